@@ -1,0 +1,1 @@
+"""Statistics and verdict rules, as pure functions of raw runs."""

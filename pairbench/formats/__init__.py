@@ -1,0 +1,1 @@
+"""The stored, versioned contracts: the suite and the report."""

@@ -1,0 +1,24 @@
+"""The metrics that every run has."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+Metric = Literal[
+    "elapsed", "first_stdout", "cpu", "user_cpu", "system_cpu", "peak_rss", "stdout_bytes"
+]
+Unit = Literal["seconds", "bytes"]
+
+UNITS: Mapping[Metric, Unit] = {
+    "elapsed": "seconds",
+    "first_stdout": "seconds",
+    "cpu": "seconds",
+    "user_cpu": "seconds",
+    "system_cpu": "seconds",
+    "peak_rss": "bytes",
+    "stdout_bytes": "bytes",
+}
+JUDGED_BY_DEFAULT: tuple[Metric, ...] = ("elapsed", "first_stdout", "cpu", "peak_rss")
+
+# Two copies of one file differ by tens of microseconds through where their pages lie, and the
+# kernel counts resident pages in batches of 128 KiB for each CPU.
+DEFAULT_FLOORS: Mapping[Unit, float] = {"seconds": 0.0002, "bytes": 512 * 1024}

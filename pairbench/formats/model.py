@@ -1,0 +1,47 @@
+"""What all stored formats share: strict models, and errors in the user's terms."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+
+import pydantic
+
+from pairbench.errors import PairbenchError
+
+
+class Model(pydantic.BaseModel):
+    """An immutable record that refuses unknown keys and non-finite numbers."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+
+def read_text(path: Path, what: str, limit_mib: int) -> str:
+    """Reads a UTF-8 file, refusing one past the limit before it fills memory."""
+    try:
+        with path.open("rb") as file:
+            data = file.read((limit_mib << 20) + 1)
+        if len(data) > limit_mib << 20:
+            raise PairbenchError(f"The {what} {path} is over the limit of {limit_mib} MiB.")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise PairbenchError(f"Cannot read the {what} {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise PairbenchError(
+            f"The {what} {path} is not UTF-8 text (line {line}). Save it as UTF-8."
+        ) from error
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """The valid word that is most like this one."""
+    return difflib.get_close_matches(word.lower(), list(valid), n=1, cutoff=0)[0]
+
+
+def location(parts: Iterable[str | int]) -> str:
+    """A pydantic error's place, such as `workload[0].name`."""
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")

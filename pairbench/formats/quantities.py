@@ -1,0 +1,50 @@
+"""Durations, sizes and percentages, as people type them."""
+
+import re
+from collections.abc import Mapping
+
+_SECONDS = {
+    name: factor
+    for factor, names in (
+        (1e-9, "ns"),
+        (1e-6, "us µs μs"),
+        (1e-3, "ms msec millisecond milliseconds"),
+        (1.0, "s sec secs second seconds"),
+        (60.0, "m min mins minute minutes"),
+        (3600.0, "h hr hrs hour hours"),
+    )
+    for name in names.split()
+}
+_BYTES = {
+    **dict.fromkeys(("b", "byte", "bytes"), 1.0),
+    **{f"{prefix}b": 1000.0**power for power, prefix in enumerate("kmg", 1)},
+    **{f"{prefix}ib": 1024.0**power for power, prefix in enumerate("kmg", 1)},
+}
+_NUMBER = r"(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)"
+_TERM = rf"({_NUMBER})\s*([^\W\d]+)\s*"
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in `90`, `1.5s`, `250 ms` or `1m30s`."""
+    return _parse(text, _SECONDS, "a duration, such as 500ms, 90s or 1m30s")
+
+
+def parse_size(text: str) -> float:
+    """Bytes in `4096`, `512KiB` or `1 MB`."""
+    return _parse(text, _BYTES, "a size, such as 4096, 512KiB or 1MB")
+
+
+def parse_percent(text: str) -> float:
+    """The percentage in `2` or `2.5%`."""
+    return _parse(text.strip().removesuffix("%"), {}, "a percentage, such as 2 or 2.5%")
+
+
+def _parse(text: str, units: Mapping[str, float], expected: str) -> float:
+    plain = text.strip().lower()
+    if re.fullmatch(_NUMBER, plain):
+        return float(plain)
+    if re.fullmatch(f"(?:{_TERM})+", plain):
+        terms = re.findall(_TERM, plain)
+        if all(unit in units for _, unit in terms):
+            return sum(float(number) * units[unit] for number, unit in terms)
+    raise ValueError(f"{text!r} is not {expected}")

@@ -1,0 +1,1 @@
+"""The native launcher and its Python client."""

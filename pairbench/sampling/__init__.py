@@ -1,0 +1,1 @@
+"""Schedules, budgets and fixtures. The executor and the clock are injected."""

@@ -1,0 +1,1 @@
+"""What is compared: binaries, commands and build identities."""
