@@ -1,0 +1,23 @@
+"""The environment that a measured program sees."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+# With these, both sides would read pairbench's runfiles and not their own.
+_RUNFILES = ("RUNFILES_", "JAVA_RUNFILES", "PYTHON_RUNFILES", "TEST_SRCDIR")
+_BAZEL_RUN = ("PYTHONSAFEPATH", "BUILD_WORKING_DIRECTORY", "BUILD_WORKSPACE_DIRECTORY", "BUILD_ID")
+
+
+def users_environment(environment: Mapping[str, str], own_file: str = __file__) -> dict[str, str]:
+    """The environment, less what Bazel added in order to start pairbench."""
+    kept = {name: value for name, value in environment.items() if not name.startswith(_RUNFILES)}
+    runfiles = next((str(p) for p in Path(own_file).parents if p.suffix == ".runfiles"), None)
+    if runfiles is None:
+        return kept
+    for name in _BAZEL_RUN:
+        kept.pop(name, None)
+    search_path = kept.pop("PYTHONPATH", "").split(os.pathsep)
+    if users_path := os.pathsep.join(e for e in search_path if not e.startswith(runfiles)):
+        kept["PYTHONPATH"] = users_path
+    return kept

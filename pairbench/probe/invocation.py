@@ -1,0 +1,104 @@
+"""What the probe is asked to run, and what it finds."""
+
+import enum
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+MAX_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    """One program, ready to start."""
+
+    path: str
+    argv: tuple[str, ...]
+    directory: Path
+    environment: Mapping[str, str] = field(default_factory=dict)
+    stdin: Path | None = None
+    capture: Path | None = None
+    """Where to keep stdout. Without it, stdout is counted and discarded."""
+    scratch: Path | None = None
+    """The folder in which only this job writes."""
+
+
+class Limits(NamedTuple):
+    """Seconds for each run, and for all the runs of one call."""
+
+    timeout: float = math.inf
+    budget: float = math.inf
+
+
+class Ending(enum.Enum):
+    """Why a run ended."""
+
+    EXITED = enum.auto()
+    TIMED_OUT = enum.auto()
+    OUT_OF_BUDGET = enum.auto()
+    NOT_STARTED = enum.auto()
+
+
+class Sighting(NamedTuple):
+    """What looking at a run's tasks showed. Times are seconds."""
+
+    watched: float
+    waiting: float
+    """With no task runnable, or not known to have had one."""
+    parallel: float
+    resident: int
+    escaped: bool
+    """A task left the process group."""
+    unreaped: bool
+    """A process ignores SIGCHLD, and so discards its children's CPU time."""
+    writes: bool
+    """A file outside the scratch folder was open for writing."""
+
+
+class Observation(NamedTuple):
+    """One run's own usage. Times are seconds, and sizes bytes."""
+
+    ending: Ending
+    exit_code: int | None
+    signal: int | None
+    elapsed: float
+    first_stdout: float | None
+    user_cpu: float
+    system_cpu: float
+    peak_rss: int
+    stdout_bytes: int
+    stderr_tail: str = ""
+    """Kept only for a run that did not succeed. For one that did not start, the cause."""
+    leftovers: int = 0
+    leftover_names: tuple[str, ...] = ()
+    blocks_written: int = 0
+    read_bytes: int | None = None
+    read_calls: int | None = None
+    tree_peak_memory: int | None = None
+    sighting: Sighting | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the program exited with 0 by itself."""
+        return self.ending is Ending.EXITED and self.exit_code == 0
+
+
+class Executor(Protocol):
+    """Runs jobs. `Probe` is the real one."""
+
+    def run(self, jobs: Sequence[Job], order: Sequence[int], limits: Limits) -> list[Observation]:
+        """Runs `jobs[i]` for each `i` in `order`, up to and including the first failure.
+
+        There are at most two jobs and `MAX_BATCH` runs.
+        """
+
+    def watch(self, job: Job, limits: Limits) -> Observation:
+        """Runs a job while looking at its tasks, which disturbs its timing."""
+
+    def inspect(self, job: Job, limits: Limits) -> Observation:
+        """Runs a job while counting its reads and its tree's memory, which disturbs its timing."""
+
+    def run_sliced(self, jobs: Sequence[Job], turn: float, limits: Limits) -> list[Observation]:
+        """Starts both jobs, and lets them take turns of `turn` seconds, in the given order."""

@@ -1,0 +1,78 @@
+#include "orphans.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "procfs.h"
+
+#ifdef __linux__
+#include <sys/prctl.h>
+
+void adopt_orphans(void) {
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) die("launcher: prctl");
+}
+
+/* One that left its group is put down to the first child. */
+static struct result *owner(pid_t pid, struct child *children, int count) {
+  static struct result nobody;
+  if (count == 0) return &nobody;
+  return &children[count == 2 && getpgid(pid) == children[1].pid].result;
+}
+
+static void record_leftover(struct result *result, pid_t pid) {
+  const char *name = read_proc(proc_path(pid, "comm"));
+  int64_t size = (int64_t)strlen(name);
+  result->figures.leftovers++;
+  if (result->figures.names_size + size > NAMES_BYTES) return;
+  memcpy(result->names + result->figures.names_size, name, (size_t)size);
+  result->figures.names_size += size;
+}
+
+/* Returns how many it ended. Their own children then become ours, for the next round. */
+static int end_children(struct child *children, int count) {
+  int ended = 0;
+  DIR *proc = opendir("/proc");
+  if (!proc) return 0;
+  for (struct dirent *entry; (entry = readdir(proc));) {
+    pid_t pid = (pid_t)leading_number(entry->d_name);
+    siginfo_t info;
+    if (pid <= 0 || waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0) continue;
+    record_leftover(owner(pid, children, count), pid);
+    if (kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid) ended++;
+  }
+  closedir(proc);
+  return ended;
+}
+
+void settle_orphans(struct child *children, int count) {
+  for (;;) {
+    siginfo_t info = {0};
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return;
+    if (info.si_pid == 0) break;
+    struct figures *figures = &owner(info.si_pid, children, count)->figures;
+    int status;
+    struct rusage usage;
+    if (wait4(info.si_pid, &status, 0, &usage) < 0) die("launcher: wait4");
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+      figures->leftovers++; /* Ended with its group. */
+    } else {
+      add_usage(figures, &usage);
+    }
+  }
+  for (int i = 0; i < count; i++) kill(-children[i].pid, SIGKILL);
+  while (end_children(children, count) > 0) continue;
+}
+
+#else
+
+void adopt_orphans(void) {}
+
+void settle_orphans(struct child *children, int count) {
+  for (int i = 0; i < count; i++) {
+    if (kill(-children[i].pid, SIGKILL) == 0) children[i].result.figures.leftovers = 1;
+  }
+}
+
+#endif

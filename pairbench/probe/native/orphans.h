@@ -1,0 +1,13 @@
+/* Descendants that outlive their parents. On Linux they become this process's children. */
+#ifndef PAIRBENCH_ORPHANS_H
+#define PAIRBENCH_ORPHANS_H
+
+#include "child.h"
+
+void adopt_orphans(void);
+
+/* For children that have been reaped: adds the usage of their orphans that have finished, and
+ * ends and counts the others. With no children, it only ends whatever is left. */
+void settle_orphans(struct child *children, int count);
+
+#endif
