@@ -33,7 +33,7 @@ def remove_fixture(directory: Path, advance: Callable[[int], None]) -> None:
         return
     is_finished = marker.name == FINISHED
     # A full disk can stop the writer between creating the marker and filling it.
-    if is_finished or marker.stat().st_size or os.listdir(directory) != [marker.name]:
+    if is_finished or marker.stat().st_size or list(directory.iterdir()) != [marker]:
         spec = read_marker(marker)
         if spec is None:
             problem = "was edited, or is from another version of the generator"
@@ -81,27 +81,27 @@ class _EarlierFixture:
         """Deletes by planned name, so that a file added since `verify` survives too."""
         for root in ROOTS:
             for folder in reversed(self._plan.folders):
-                path = f"{self._directory}/{root}/{folder.path}"
+                path = self._directory / root / folder.path
                 for slot in folder.slots:
-                    with contextlib.suppress(FileNotFoundError):
-                        os.unlink(f"{path}/{self._plan.file(root, slot).name}")
+                    (path / self._plan.file(root, slot).name).unlink(missing_ok=True)
                     self._advance(0)
                 with contextlib.suppress(FileNotFoundError):
-                    os.rmdir(path)
+                    path.rmdir()
             with contextlib.suppress(FileNotFoundError):
-                os.rmdir(self._directory / root)
+                (self._directory / root).rmdir()
 
     def _verify_root(self, root: Root) -> None:
         planned = {folder.path: folder for folder in self._plan.folders}
         pending = [Folder("", range(0))]
         while pending:
             folder = pending.pop()
-            with os.scandir(self._directory / root / folder.path) as entries:
+            place = self._directory / root / folder.path
+            with os.scandir(place) as entries:
                 for entry in entries:
                     file = self._plan.file_named(root, folder, entry.name)
-                    path = os.path.join(folder.path, entry.name)
+                    path = f"{folder.path}/{entry.name}".removeprefix("/")
                     if file and entry.is_file(follow_symlinks=False):
-                        if not self._is_unedited(entry.path, file):
+                        if not self._is_unedited(place / entry.name, file):
                             raise ForeignContentError(self._directory, entry.path, "was edited")
                     elif path in planned and entry.is_dir(follow_symlinks=False):
                         pending.append(planned[path])
@@ -109,13 +109,13 @@ class _EarlierFixture:
                         raise _stranger(self._directory, entry)
                     self._advance(0)
 
-    def _is_unedited(self, path: str, file: File) -> bool:
+    def _is_unedited(self, path: Path, file: File) -> bool:
         # Content decides, since an editor can keep a file's size and time.
-        with open(path, "rb") as stream:
+        with path.open("rb") as stream:
             for expected in file.chunks():
                 found = stream.read(len(expected))
                 if found != expected:
-                    was_cut_short = not self._is_finished and expected.startswith(found)
-                    return was_cut_short
+                    # An interrupted writer leaves a file that is right as far as it goes.
+                    return not self._is_finished and expected.startswith(found)
                 self._advance(len(found))
             return not stream.read(1)
