@@ -64,7 +64,7 @@ class Probe:
 
     def inspect(self, job: Job, limits: Limits) -> Observation:
         """See `Executor.inspect`."""
-        from pairbench.probe.memory import tree_memory  # noqa: PLC0415 - psutil is slow to load.
+        from pairbench.probe.memory import tree_memory
 
         self._send(wire.encode_request(wire.Mode.INSPECTED, [job], [0], limits))
         peak = 0

@@ -21,6 +21,8 @@ class Job:
     stdin: Path | None = None
     capture: Path | None = None
     """Where to keep stdout. Without it, stdout is counted and discarded."""
+    capture_limit: int = 2 << 30
+    """The bytes after which the rest is discarded, so that a runaway cannot fill the disk."""
     scratch: Path | None = None
     """The folder in which only this job writes."""
 

@@ -37,7 +37,7 @@ def encode_request(
     words = ["".join(map(str, order))]
     for job in jobs:
         words += [job.path, str(job.directory), str(job.stdin or os.devnull)]
-        words += [str(job.capture or ""), str(job.scratch or "")]
+        words += [str(job.capture or ""), str(job.scratch or ""), str(job.capture_limit)]
         words += [str(len(job.argv)), *job.argv, str(len(job.environment))]
         words += map("=".join, job.environment.items())
     text = os.fsencode("\0".join(words) + "\0")

@@ -90,6 +90,7 @@ bool start_child(struct child *child, const struct job *job, int slot) {
   int input = open(job->input, O_RDONLY | O_CLOEXEC);
   if (input < 0) return refuse(child, NO_STDIN);
   child->sink = null_device;
+  child->sink_limit = job->capture_limit;
   if (*job->capture) {
     child->sink = open(job->capture, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   }
@@ -133,7 +134,8 @@ static ssize_t move_output(int from, int to) {
 
 static bool drain_stdout(struct child *child, int64_t time) {
   struct figures *figures = &child->result.figures;
-  ssize_t size = move_output(child->out[0], child->sink);
+  int sink = figures->stdout_bytes < child->sink_limit ? child->sink : null_device;
+  ssize_t size = move_output(child->out[0], sink);
   if (size <= 0) return false;
   if (figures->stdout_bytes == 0) figures->first_stdout = time - child->started;
   figures->stdout_bytes += size;

@@ -10,6 +10,7 @@ struct child {
   pid_t pid;
   int64_t started, ended; /* `ended` is 0 while it runs. */
   int out[2], err[2], sink;
+  int64_t sink_limit;
   int fuse;
   struct result result;
 };

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "procfs.h"
+
 struct header {
   int64_t mode, timeout, budget, turn, words, bytes;
 };
@@ -24,7 +26,7 @@ static bool read_exactly(void *into, size_t size) {
 /* A list is its length and then its items. Moving them down a slot makes room for the NULL. */
 static char **take_list(char ***cursor) {
   char **list = *cursor;
-  size_t length = (size_t)atol(list[0]);
+  size_t length = (size_t)leading_number(list[0]);
   memmove(list, list + 1, length * sizeof *list);
   list[length] = NULL;
   *cursor += length + 1;
@@ -54,6 +56,7 @@ bool read_request(struct request *request) {
     job->input = *cursor++;
     job->capture = *cursor++;
     job->scratch = *cursor++;
+    job->capture_limit = leading_number(*cursor++);
     job->argv = take_list(&cursor);
     job->envp = take_list(&cursor);
   }

@@ -16,6 +16,7 @@ struct job {
   const char *path, *directory, *input;
   const char *capture; /* Where stdout is kept; empty to discard it. */
   const char *scratch; /* The folder in which this side alone writes. */
+  int64_t capture_limit;
   char **argv, **envp;
 };
 
