@@ -1,0 +1,151 @@
+"""The part of a report that says what was measured, where, and by which rules."""
+
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from pairbench.formats.metrics import Metric
+from pairbench.formats.model import Model
+from pairbench.formats.suite import SameWorkMode
+
+Schedule = Literal["adaptive", "alternate", "abba"]
+SideName = Literal["base", "head"]
+SIDES: tuple[SideName, SideName] = ("base", "head")
+
+Amount = Annotated[float, Field(ge=0, le=1e18)]
+Count = Annotated[int, Field(ge=0, le=10**18)]
+
+T = TypeVar("T")
+
+
+class Both(Model, Generic[T]):
+    """One value for each side."""
+
+    base: T
+    head: T
+
+    def of(self, side: SideName) -> T:
+        """The named side's value."""
+        return self.base if side == "base" else self.head
+
+
+class Side(Model):
+    """What one side is. Null means unknown."""
+
+    label: str = Field("", description="The binary or the command, as the user gave it.")
+    commit: str | None = None
+    binary_sha256: str | None = None
+    runfiles_sha256: str | None = Field(None, description="Over a Bazel binary's runfiles.")
+    build_identity: str | None = None
+    identity_inputs: dict[str, str] = Field({}, description="The digest of each part of it.")
+
+
+class Versions(Model):
+    """The versions of the tools and formats behind a report."""
+
+    pairbench: str
+    python: str
+    bazel: str | None = Field(description="The version that the workspace pins, if any.")
+    suite: int | None
+
+
+class Host(Model):
+    """The one machine on which every run was made."""
+
+    runner_class: str
+    platform: str
+    cpu_model: str | None
+    cpu_count: Count = Field(description="The CPUs that the programs were allowed to use.")
+    available_memory: Count
+    load_average: Amount = Field(description="Over the minute before the first run.")
+
+
+class Method(Model):
+    """The verdict method."""
+
+    version: Literal[1] = 1
+    error_share: float = Field(
+        0.01,
+        ge=1e-9,
+        le=0.5,
+        description="The chance of any false signal among a report's adaptive cells.",
+    )
+
+
+class Policy(Model):
+    """How runs were scheduled."""
+
+    schedule: Schedule = "adaptive"
+    repetitions: Count | None = Field(None, description="Pairs a workload; null until decided.")
+    seed: int = 0
+    budget: Amount | None = None
+    timeout: Amount | None = None
+    slicing: bool = True
+    observe: bool = False
+    accept_build_change: bool = False
+    demo: bool = Field(False, description="The change in head is planted.")
+    workers: Literal[1] = Field(1, description="Invocations that run at the same moment.")
+    cache: Literal["warm"] = Field(
+        "warm", description="Fixtures are written afresh, and no cache is flushed."
+    )
+    method: Method = Field(default_factory=Method)
+
+
+class BuildIdentities(Model):
+    """The two halves of a side's build identity."""
+
+    settings: str | None = None
+    toolchain: str | None = None
+
+
+class FixtureRecord(Model):
+    """A fixture as it was generated."""
+
+    name: str
+    kind: str
+    files: Count
+    bytes: Count
+    depth: Count | None
+    version: int
+    identity: str
+
+
+class Scenario(Model):
+    """One workload on one fixture: exactly what ran, and how it is judged."""
+
+    name: str
+    fixture: str | None = None
+    version: int = 1
+    workers: Count | None = Field(None, description="The program's own, as the suite states.")
+    commands: Both[list[str]]
+    directory: str
+    stdin: str | None = None
+    launch_bytes: Both[Count] = Field(description="The length of path, arguments and environment.")
+    same_work: SameWorkMode
+    inputs: Both[dict[str, str]] | None = Field(None, description="Each input file's digest.")
+    schedule: Schedule = Field(description="The policy's, or abba if the budget was too short.")
+    slicing: bool
+    threshold: float = Field(ge=0, lt=100, description="In percent.")
+    floors: dict[Metric, Amount] = Field(description="One for each metric that is judged.")
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        """What tells it from the report's other scenarios."""
+        return self.name, self.fixture
+
+
+class Contract(Model):
+    """Everything, besides the runs, that the results depend on."""
+
+    versions: Versions
+    host: Host
+    policy: Policy
+    build_arguments: list[str] = []
+    build_identities: Both[BuildIdentities]
+    fixtures: list[FixtureRecord] = []
+    scenarios: list[Scenario] = []
+
+
+def title(name: str, fixture: str | None) -> str:
+    """What a scenario is called in a message."""
+    return name if fixture is None else f"{name} ({fixture})"

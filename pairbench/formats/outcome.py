@@ -1,0 +1,126 @@
+"""The part of a report that is derived from its runs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pairbench.errors import AbortCode
+from pairbench.formats.contract import Both, Count
+from pairbench.formats.metrics import Unit
+from pairbench.formats.model import Model
+from pairbench.formats.run import FailureCode
+
+Verdict = Literal[
+    "regressed",
+    "improved",
+    "equivalent",
+    "no-signal",
+    "not-measured",
+    "workload-unverified",
+    "not-comparable",
+]
+SIGNALS: tuple[Verdict, Verdict] = ("regressed", "improved")
+RunsUsed = Literal["whole", "sliced"]
+
+
+class Note(Model):
+    """Something that a reader should know. Programs match the code, not the text."""
+
+    code: str
+    text: str
+    warning: bool = False
+
+
+class Distribution(Model):
+    """One side's values of one metric, from whole runs."""
+
+    samples: list[int | float] = Field(description="In the order in which they were measured.")
+    count: Count
+    median: int | float
+    min: int | float
+    max: int | float
+    stdev: float | None = Field(description="The sample standard deviation; null for one sample.")
+
+
+class Cell(Model):
+    """One metric of one workload."""
+
+    metric: str
+    unit: Unit
+    base: Distribution | None
+    head: Distribution | None
+    ratio: float | None = Field(None, description="Head over base.")
+    difference: float | None = Field(None, description="Head minus base.")
+    interval: tuple[float, float] | None = Field(
+        None, description="Around the ratio, or around the difference where there is no ratio."
+    )
+    verdict: Verdict | None = None
+    reason: str | None = None
+    judged_on: RunsUsed | None = Field(None, description="Null when no test could be made.")
+    pairs: Count | None = Field(None, description="How many pairs the test used.")
+    seconds_to_decide: float | None = Field(None, description="More sampling, roughly.")
+
+
+class SameWork(Model):
+    """Whether both sides did the same work."""
+
+    status: Literal["same", "changed", "unverified", "unchecked"]
+    reason: str | None = None
+    differing: list[str] = []
+
+
+class Observed(Model):
+    """The figures of one side's untimed observer run."""
+
+    read_bytes: Count | None
+    read_calls: Count | None
+    tree_peak_memory: Count | None
+
+
+class WorkloadResult(Model):
+    """One workload on one fixture."""
+
+    name: str
+    fixture: str | None
+    same_work: SameWork
+    cells: list[Cell]
+    observed: Both[Observed] | None = None
+    notes: list[Note] = []
+
+
+class Summarized(Model):
+    """Every needed run succeeded."""
+
+    kind: Literal["summarized"] = "summarized"
+    headline: str
+    identical_binaries: bool
+    workloads: list[WorkloadResult]
+    notes: list[Note] = []
+
+
+class InvalidRun(Model):
+    """A run that did not succeed."""
+
+    run: Count = Field(description="Its index in `runs`.")
+    code: FailureCode
+    exit_code: int | None
+    stderr_tail: str
+
+
+class Failed(Model):
+    """A program failed or timed out, so nothing is compared."""
+
+    kind: Literal["failed"] = "failed"
+    invalid: list[InvalidRun] = Field(min_length=1)
+
+
+class Aborted(Model):
+    """pairbench could not go on."""
+
+    kind: Literal["aborted"] = "aborted"
+    code: AbortCode
+    reason: str
+    next_action: str
+
+
+Outcome = Annotated[Summarized | Failed | Aborted, Field(discriminator="kind")]

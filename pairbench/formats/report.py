@@ -1,0 +1,43 @@
+"""The report: one entry, one pair of sides, one host."""
+
+from typing import Literal, Self
+
+import pydantic
+
+from pairbench.formats.contract import Amount, Both, Contract, Side
+from pairbench.formats.model import Model
+from pairbench.formats.outcome import Outcome
+from pairbench.formats.run import Run
+
+VERSION = "1.0"
+
+
+class SetupStep(Model):
+    """Untimed preparation."""
+
+    name: str
+    seconds: Amount
+
+
+class Report(Model):
+    """A pairbench report. Unless it is aborted, its outcome follows from the other fields."""
+
+    schema_version: Literal["1.0"]
+    id: str
+    created: pydantic.AwareDatetime
+    entry: str
+    contract: Contract
+    sides: Both[Side]
+    outcome: Outcome
+    runs: list[Run]
+    setup_steps: list[SetupStep]
+
+    @pydantic.model_validator(mode="after")
+    def _runs_have_scenarios(self) -> Self:
+        keys = {scenario.key for scenario in self.contract.scenarios}
+        if len(keys) < len(self.contract.scenarios):
+            raise ValueError("two scenarios have the same name and fixture")
+        for index, run in enumerate(self.runs):
+            if run.key not in keys:
+                raise ValueError(f"runs[{index}] belongs to no scenario of the contract")
+        return self

@@ -1,0 +1,74 @@
+"""A raw observation: one invocation of one side."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from pairbench.formats.contract import Amount, Count, SideName
+from pairbench.formats.model import Model
+
+RunKind = Literal["warmup", "sample", "sliced", "watch", "observe", "discarded"]
+FailureCode = Literal["nonzero-exit", "signal", "timeout", "not-started"]
+RunStatus = Literal["ok", "cut", FailureCode]
+
+
+def _rare(description: str) -> Any:
+    """A field that most runs lack, and that is left out of those."""
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+class Leftovers(Model):
+    """Processes that outlived the run, and were ended."""
+
+    count: Count
+    names: list[str]
+
+
+class Tasks(Model):
+    """What looking at a run's threads and processes showed. Times are seconds."""
+
+    watched: Amount
+    waiting: Amount = Field(description="With no task runnable, or not known to have had one.")
+    parallel: Amount = Field(description="With more than one task runnable.")
+    resident: Count = Field(description="The greatest sum of the processes' resident bytes.")
+    escaped: bool = Field(description="A task left the process group.")
+    unreaped: bool = Field(description="A process discards its children's CPU time.")
+    writes: bool = Field(description="It writes files outside its scratch folder.")
+
+
+class Usage(Model):
+    """What one invocation used. Times are seconds, and sizes bytes."""
+
+    status: RunStatus = Field(description="`cut` is a run that the budget stopped.")
+    exit_code: int | None
+    signal: int | None = _rare("The signal that ended it.")
+    elapsed: Amount
+    first_stdout: Amount | None
+    cpu: Amount
+    user_cpu: Amount
+    system_cpu: Amount
+    peak_rss: Count
+    stdout_bytes: Count
+    stderr_tail: str | None = _rare("The end of stderr, for a run that did not succeed.")
+    leftovers: Leftovers | None = _rare("What it left running.")
+    read_bytes: Count | None = _rare("Logical bytes read, from any source.")
+    read_calls: Count | None = _rare("System calls that read.")
+    tree_peak_memory: Count | None = _rare("The whole tree's peak, shared pages counted once.")
+
+
+class Run(Usage):
+    """One invocation in a report."""
+
+    workload: str
+    fixture: str | None
+    side: SideName
+    kind: RunKind = Field(description="Only `sample` runs are in the distributions.")
+    pair: Count | None = _rare("Which pair of its workload and kind it belongs to.")
+    turn: Amount | None = _rare("The length of a slice.")
+    output_digest: str | None = _rare("Of stdout, less the side's own paths.")
+    tasks: Tasks | None = _rare("For a watched or sliced run.")
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        """Its scenario's key."""
+        return self.workload, self.fixture

@@ -1,0 +1,22 @@
+"""The JSON Schemas of the stored formats."""
+
+import json
+from collections.abc import Mapping
+
+from pairbench.formats.model import Model
+from pairbench.formats.report import Report
+from pairbench.formats.run import Usage
+from pairbench.formats.suite import Suite
+
+FORMATS: Mapping[str, type[Model]] = {"report": Report, "suite": Suite, "resources": Usage}
+
+
+def schema(name: str) -> dict[str, object]:
+    """The schema of one of `FORMATS`."""
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **FORMATS[name].model_json_schema()}
+
+
+def schema_text(name: str) -> str:
+    """The schema as it stands in `schemas/`."""
+    return json.dumps(schema(name), indent=2) + "\n"
