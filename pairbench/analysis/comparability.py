@@ -1,0 +1,56 @@
+"""What the two sides' identities allow."""
+
+from pairbench.analysis.same_work import differing_names, listed
+from pairbench.formats.contract import SIDES, Both, Contract, Side
+from pairbench.formats.outcome import Note
+
+
+def build_change(sides: Both[Side]) -> str | None:
+    """How the builds differ, if both identities are known and they do."""
+    base, head = sides.base, sides.head
+    if None in (base.build_identity, head.build_identity):
+        return None
+    if base.build_identity == head.build_identity:
+        return None
+    if base.identity_inputs and head.identity_inputs:
+        names = differing_names(base.identity_inputs, head.identity_inputs)
+        return f"the builds differ in {listed(names)}"
+    return f"the build identities differ ({base.build_identity} and {head.build_identity})"
+
+
+def refusal(contract: Contract, sides: Both[Side]) -> str | None:
+    """Why no ratio may be given."""
+    return None if contract.policy.accept_build_change else build_change(sides)
+
+
+def identical_binaries(sides: Both[Side]) -> bool:
+    """Whether the binaries, and any runfiles, have the same bytes."""
+    base, head = ((s.binary_sha256, s.runfiles_sha256) for s in (sides.base, sides.head))
+    return base[0] is not None and base == head
+
+
+def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
+    """What a reader should know about the sides."""
+    notes = []
+    has_suite = contract.versions.suite is not None
+    if identical_binaries(sides) and has_suite:
+        notes.append(Note(code="identical-binaries", text="The two binaries are identical."))
+    elif identical_binaries(sides):
+        text = "Both commands start identical binaries."
+        notes.append(Note(code="identical-binaries", text=text))
+
+    unknown = [side for side in SIDES if sides.of(side).build_identity is None]
+    if refusal(contract, sides):
+        text = "If that change is what you mean to measure, pass --accept-build-change."
+        notes.append(Note(code="build-changed", text=text))
+    elif change := build_change(sides):
+        text = f"Compared on request, although {change}."
+        notes.append(Note(code="build-change-accepted", text=text, warning=True))
+    elif unknown and has_suite:
+        flags = " and ".join(f"--{side}-identity" for side in unknown)
+        text = (
+            f"The build identity of {' and '.join(unknown)} is unknown, so a change of build "
+            f"settings would pass for a change of code. See {flags}."
+        )
+        notes.append(Note(code="identity-unknown", text=text))
+    return notes

@@ -1,0 +1,106 @@
+"""Weighs a workload's whole and sliced pairs, for the report and for the sampler alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pairbench.analysis import sliceable, sliced_checks
+from pairbench.analysis.finding import Finding, Rule, fewest_pairs, find
+from pairbench.analysis.pairs import Pair, order_of, pairs_of, values_of
+from pairbench.formats.contract import SIDES, Contract, Scenario
+from pairbench.formats.metrics import Metric
+from pairbench.formats.run import Run
+
+SLICED_METRICS: tuple[Metric, ...] = ("elapsed", "cpu")
+CONTRADICTED = "whole runs contradict the sliced ones"
+_REFILL = "short and long turns disagree, so slices would measure cache refill"
+
+
+@dataclass(frozen=True)
+class CellEvidence:
+    """What each kind of run shows about one metric."""
+
+    whole: Finding
+    sliced: Finding | None = None
+    doubt: str | None = None
+    """Why the sliced finding does not stand."""
+    refill_evident: bool = False
+
+    @property
+    def best(self) -> Finding:
+        """The whole runs' finding, unless that is open and the slices' is sharper."""
+        if self.whole.verdict != "no-signal" or self.sliced is None or self.doubt:
+            return self.whole
+        if self.sliced.verdict != "no-signal" or _width(self.sliced) < _width(self.whole):
+            return self.sliced
+        return self.whole
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The judged metrics that every run has a value for."""
+
+    cells: dict[Metric, CellEvidence]
+    obstacle: str | None
+    """Why slices are not used, though they are allowed."""
+
+
+def cell_error(contract: Contract) -> float:
+    """Each cell's equal part of the report's error share."""
+    cells = sum(len(scenario.floors) for scenario in contract.scenarios)
+    return contract.policy.method.error_share / max(cells, 1)
+
+
+def _series_error(scenario: Scenario, metric: Metric, error: float) -> float:
+    """Where whole and sliced pairs are both tested, each series has half of the cell's part."""
+    return error / 2 if scenario.slicing and metric in SLICED_METRICS else error
+
+
+def fewest_deciding_pairs(scenario: Scenario, error: float) -> int:
+    """The fewest pairs with which every judged metric could signal."""
+    errors = (_series_error(scenario, metric, error) for metric in scenario.floors)
+    return fewest_pairs(min(errors, default=error))
+
+
+def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: float) -> Evidence:
+    """Tests a scenario that has at least one whole pair. `error` is from `cell_error`."""
+    whole = pairs_of(runs, "sample")
+    obstacle = sliceable.obstacle(runs, contract.host) if scenario.slicing else None
+    sliced = pairs_of(runs, "sliced") if scenario.slicing and obstacle is None else []
+    cells = {}
+    for metric, floor in scenario.floors.items():
+        base, head = (values_of(whole, side, metric) for side in SIDES)
+        if np.isnan(base + head).any():
+            continue
+        share = _series_error(scenario, metric, error)
+        rule = Rule(scenario.threshold / 100, floor, float(np.median(base)), share)
+        cells[metric] = CellEvidence(find(base, head, order_of(whole), rule))
+        if sliced and metric in SLICED_METRICS:
+            clock = "cpu" if sliceable.is_serial(runs) else metric
+            cells[metric] = _with_slices(cells[metric].whole, sliced, clock, rule)
+    if any(cell.refill_evident for cell in cells.values()):
+        return Evidence({metric: CellEvidence(c.whole) for metric, c in cells.items()}, _REFILL)
+    return Evidence(cells, obstacle)
+
+
+def _with_slices(whole: Finding, pairs: list[Pair], clock: Metric, rule: Rule) -> CellEvidence:
+    base, head = (values_of(pairs, side, clock) for side in SIDES)
+    sliced = find(base, head, order_of(pairs), rule)
+    if whole.unit is not None or sliced.unit is not None:
+        return CellEvidence(whole)
+    refill = sliced_checks.measure_refill(sliced, np.array([p.base.turn or 0.0 for p in pairs]))
+    if refill is None:
+        return CellEvidence(whole, sliced, "there are too few sliced pairs")
+    sliced = sliced_checks.widened(sliced, refill)
+    doubt = None
+    if not sliced_checks.survives_refill(sliced, refill):
+        doubt = "the signal in sliced runs may come from cache refill"
+    elif sliced_checks.contradicts(whole, sliced):
+        doubt = CONTRADICTED
+    return CellEvidence(whole, sliced, doubt, refill.evident)
+
+
+def _width(finding: Finding) -> float:
+    interval = finding.shift.interval
+    return np.inf if interval is None else interval[1] - interval[0]

@@ -1,0 +1,73 @@
+"""Notes on what could mislead a reader of one workload's figures."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pairbench.analysis.same_work import listed, output_digests
+from pairbench.formats.contract import SIDES, Policy, Scenario, SideName
+from pairbench.formats.outcome import Note
+from pairbench.formats.run import Run
+
+_SLOW_FACTOR = 2.5
+_SLOW_SHARE = 0.04
+_PREEMPTION = 0.01  # Seconds that a neighbour can take from any run.
+
+
+def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator[Note]:
+    """The notes for one scenario."""
+    yield from _slow_tails(runs)
+    for side in SIDES:
+        if left := [run.leftovers for run in runs if run.side == side and run.leftovers]:
+            names = listed(sorted({name for one in left for name in one.names}))
+            text = f"{side.capitalize()} left processes running, which were ended: {names}."
+            yield Note(code="leftover-processes", text=text, warning=True)
+    if scenario.same_work == "none" and _outputs_differ(runs):
+        text = "The outputs differ, so the sides may not do the same work."
+        yield Note(code="outputs-differ", text=text)
+    if gap := abs(scenario.launch_bytes.head - scenario.launch_bytes.base):
+        text = (
+            f"The sides' paths and arguments differ in length by {gap} "
+            f"{'byte' if gap == 1 else 'bytes'}, which moves the stack and can bias a small result."
+        )
+        yield Note(code="unequal-lengths", text=text, warning=True)
+    if scenario.schedule != policy.schedule:
+        text = "There was no time for enough pairs, so the weaker eight-run rule (abba) was used."
+        yield Note(code="fell-back", text=text, warning=True)
+    if not any(run.kind == "warmup" for run in runs):
+        text = "There was no time for a warm-up, so the first samples may have met cold caches."
+        yield Note(code="no-warmup", text=text, warning=True)
+
+
+def _outputs_differ(runs: Sequence[Run]) -> bool:
+    finished = [run for run in runs if run.kind == "sample"]
+    base, head = (output_digests(runs, side) for side in SIDES)
+    if base and head:
+        return base != head
+    return len({run.stdout_bytes for run in finished}) > 1
+
+
+def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
+    """Verdicts concern the typical run, and are blind to one in ten that is slow."""
+    slow = {side: _count_slow(runs, side) for side in SIDES}
+    total = sum(run.kind in ("sample", "sliced") for run in runs) // 2
+    for side, other in (SIDES, SIDES[::-1]):
+        if slow[side] >= max(2, _SLOW_SHARE * total) and slow[side] > 3 * slow[other]:
+            text = (
+                f"{side.capitalize()} has a slow tail: {slow[side]} of its {total} runs took over "
+                f"{_SLOW_FACTOR:g} times its median, against {slow[other]} of {other}'s. "
+                "Verdicts concern the typical run."
+            )
+            yield Note(code="slow-tail", text=text, warning=True)
+
+
+def _count_slow(runs: Sequence[Run], side: SideName) -> int:
+    count = 0
+    for kind in ("sample", "sliced"):
+        times = [(r.elapsed, r.cpu) for r in runs if r.side == side and r.kind == kind]
+        if times:
+            elapsed, cpu = np.array(times).T
+            usual = np.median(elapsed)
+            own_doing = (cpu > 2 * np.median(cpu)) | (elapsed > usual + _PREEMPTION)
+            count += int(((elapsed > _SLOW_FACTOR * usual) & own_doing).sum())
+    return count

@@ -1,0 +1,70 @@
+"""A report's answer: one sentence for people, and one word for a gate."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from pairbench.formats.contract import title
+from pairbench.formats.outcome import Cell, Verdict, WorkloadResult
+
+_Found = list[tuple[WorkloadResult, Cell]]
+
+
+def gate(workloads: Sequence[WorkloadResult]) -> Literal["regressed", "blind", "clear"]:
+    """`blind` when no cell was put to a test that it could have failed."""
+    if _cells(workloads, "regressed"):
+        return "regressed"
+    tested = any(cell.judged_on for workload in workloads for cell in workload.cells)
+    return "clear" if tested else "blind"
+
+
+def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
+    """A regression leads, whatever else improved."""
+    if refusal:
+        return f"Not comparable: {refusal}."
+    regressed, improved = _cells(workloads, "regressed"), _cells(workloads, "improved")
+    unsure = [w for w in workloads if w.same_work.status in ("changed", "unverified")]
+    if regressed:
+        sentence = _signal("Regressed", regressed, len(workloads))
+    elif improved:
+        sentence = _signal("Improved", improved, len(workloads))
+    elif len(unsure) == len(workloads):
+        return f"Not judged: {unsure[0].same_work.reason}."
+    else:
+        sentence = _no_signal([w for w in workloads if w not in unsure])
+    if unsure:
+        sentence += f" Not shown to do the same work: {len(unsure)} of {len(workloads)} workloads."
+    return sentence
+
+
+def _cells(workloads: Sequence[WorkloadResult], verdict: Verdict) -> _Found:
+    return [(w, cell) for w in workloads for cell in w.cells if cell.verdict == verdict]
+
+
+def _signal(word: str, found: _Found, workloads: int) -> str:
+    def weight(entry: tuple[WorkloadResult, Cell]) -> tuple[bool, float]:
+        return entry[1].metric == "elapsed", abs(math.log(entry[1].ratio or 1))
+
+    workload, cell = max(found, key=weight)
+    size = ""
+    if cell.ratio:
+        size = f" to {cell.ratio:.2f}x" if cell.ratio >= 2 else f" by {abs(cell.ratio - 1):.1%}"
+    sentence = f"{word}: {cell.metric} {'rose' if cell.verdict == 'regressed' else 'fell'}{size}"
+    if workloads > 1:
+        sentence += f" in {title(workload.name, workload.fixture)}"
+    if others := len({(w.name, w.fixture) for w, _ in found}) - 1:
+        sentence += f", and {others} more {'workload' if others == 1 else 'workloads'} did too"
+    return sentence + "."
+
+
+def _no_signal(workloads: Sequence[WorkloadResult]) -> str:
+    if not any(cell.verdict for workload in workloads for cell in workload.cells):
+        return "No verdict: these figures only describe the runs."
+    if gate(workloads) == "blind":
+        return "Not judged: too few pairs were measured to decide anything."
+    equivalent, undecided = (len(_cells(workloads, v)) for v in ("equivalent", "no-signal"))
+    if not undecided:
+        return "Equivalent: every judged metric lies within its threshold."
+    if not equivalent:
+        return "No signal: no change was found, and none was ruled out."
+    return f"No signal: {equivalent} equivalent and {undecided} undecided of the judged figures."

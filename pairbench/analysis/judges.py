@@ -1,0 +1,75 @@
+"""Gives a described cell its verdict, under each schedule's rule."""
+
+import math
+
+from pairbench.analysis.evidence import CellEvidence
+from pairbench.analysis.finding import EQUIVALENCE_PAIRS, Finding
+from pairbench.formats.outcome import Cell, Distribution, Verdict
+
+ABBA_PAIRS = 4
+_HOPELESS_PAIRS = 100_000
+
+
+def judge_abba(cell: Cell, base: Distribution, head: Distribution, threshold: float) -> Cell:
+    """The eight-run rule: no overlap, and medians at least `threshold` percent of base apart."""
+    if base.count != ABBA_PAIRS:
+        reason = f"undecided: the rule needs four runs a side, and there are {base.count}"
+        return cell.model_copy(update={"verdict": "no-signal", "reason": reason})
+    gap, needed = abs(head.median - base.median), base.median * threshold / 100
+    verdict: Verdict = "no-signal"
+    if head.min <= base.max and base.min <= head.max:
+        reason = "undecided: the samples overlap"
+    elif gap < needed and not math.isclose(gap, needed):
+        reason = f"undecided: the medians differ by less than {threshold:g}%"
+    else:
+        verdict = "regressed" if head.median > base.median else "improved"
+        reason = "the samples do not overlap"
+    return cell.model_copy(
+        update={"verdict": verdict, "reason": reason, "judged_on": "whole", "pairs": ABBA_PAIRS}
+    )
+
+
+def judge_adaptive(
+    cell: Cell, typical: float, evidence: CellEvidence, threshold: float, pair_seconds: float
+) -> Cell:
+    """Replaces the ratio of medians by the paired estimate, which drift does not reach."""
+    finding = evidence.best
+    shift, unit = finding.shift, finding.unit
+
+    def scaled(value: float) -> float:
+        # Rounding keeps the last bits of one machine's exp() out of the report.
+        return float(f"{math.exp(min(value, 700)) if unit is None else value * unit:.9g}")
+
+    estimate = scaled(shift.estimate)
+    kind = "whole" if finding is evidence.whole else "sliced"
+    more = finding.pairs_to_decide() if finding.verdict == "no-signal" else math.inf
+    return cell.model_copy(
+        update={
+            "ratio": estimate if unit is None else None,
+            "difference": typical * (estimate - 1) if unit is None else estimate,
+            "interval": shift.interval and tuple(map(scaled, shift.interval)),
+            "verdict": finding.verdict,
+            "reason": _reason(finding, evidence.doubt, threshold),
+            "judged_on": kind if shift.interval else None,
+            "pairs": finding.pairs,
+            "seconds_to_decide": (
+                float(f"{more * pair_seconds:.2g}") if more < _HOPELESS_PAIRS else None
+            ),
+        }
+    )
+
+
+def _reason(finding: Finding, doubt: str | None, threshold: float) -> str:
+    low, high = finding.margins
+    by_floor = finding.unit is not None or high > math.log1p(threshold / 100) + 1e-12
+    margin = "the floor" if by_floor else f"{threshold:g}%"
+    interval = finding.shift.interval
+    if finding.verdict == "equivalent":
+        return f"the interval lies within {margin}"
+    if finding.verdict != "no-signal":
+        return f"the interval excludes no change, and the estimate passes {margin}"
+    if interval is None:
+        return "undecided: too few pairs for an interval"
+    if low <= interval[0] and interval[1] <= high:
+        return f"undecided: within {margin}, but equivalence takes {EQUIVALENCE_PAIRS} pairs"
+    return f"undecided: {doubt or f'the interval reaches past {margin}'}"

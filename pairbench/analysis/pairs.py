@@ -1,0 +1,51 @@
+"""Groups a workload's runs into pairs."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pairbench.analysis.betting import Values
+from pairbench.errors import PairbenchError
+from pairbench.formats.contract import SideName, title
+from pairbench.formats.metrics import Metric
+from pairbench.formats.run import Run, RunKind
+
+
+class Pair(NamedTuple):
+    """One run of each side, made together."""
+
+    base: Run
+    head: Run
+    head_first: bool
+
+
+def pairs_of(runs: Iterable[Run], kind: RunKind) -> list[Pair]:
+    """The pairs of this kind, in order. A pair's two runs follow each other."""
+    chosen = [run for run in runs if run.kind == kind]
+    pairs = []
+    for number, index in enumerate(range(0, len(chosen), 2)):
+        first, second = chosen[index], chosen[min(index + 1, len(chosen) - 1)]
+        if first.side == second.side or not first.pair == second.pair == number:
+            raise PairbenchError(
+                f"The report is damaged: {kind} pair {number} of {title(*first.key)} does not "
+                "have one run of each side."
+            )
+        head_first = first.side == "head"
+        pairs.append(Pair(second, first, True) if head_first else Pair(first, second, False))
+    return pairs
+
+
+def runs_of(pairs: Iterable[Pair], side: SideName) -> list[Run]:
+    """One side's runs."""
+    return [pair.base if side == "base" else pair.head for pair in pairs]
+
+
+def values_of(pairs: Iterable[Pair], side: SideName, metric: Metric) -> Values:
+    """One side's values, with NaN where a run has none."""
+    return np.array([getattr(run, metric) for run in runs_of(pairs, side)], dtype=np.float64)
+
+
+def order_of(pairs: Sequence[Pair]) -> Values:
+    """1 where head went first, and -1 where base did."""
+    return np.array([1.0 if pair.head_first else -1.0 for pair in pairs])

@@ -1,0 +1,99 @@
+"""Whether a workload's sides may take turns, and on which clock their turns are compared."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from pairbench.analysis.pairs import Pair, pairs_of, runs_of, values_of
+from pairbench.formats.contract import SIDES, Host, SideName
+from pairbench.formats.run import Run, Tasks
+
+WAITING_LIMIT = 0.005
+"""A wait goes on while its side is stopped, so slices can miss this share of the time."""
+
+_PARALLEL_LIMIT = 0.01
+# Looks at the ends of turns are few and coarse. They only catch what slicing itself brings about.
+_SLICED_WAITING_LIMIT = 0.03
+_SLICED_PARALLEL_LIMIT = 0.1
+_CPU_FACTOR_LIMIT = 1.6
+_PAIRS_TO_COMPARE = 3
+
+
+def last_look(runs: Sequence[Run], side: SideName) -> Tasks | None:
+    """The side's latest watched run."""
+    watched = (r for r in reversed(runs) if r.side == side and r.kind != "sliced" and r.tasks)
+    return next((run.tasks for run in watched), None)
+
+
+def side_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
+    """Why this side cannot be sliced, going by its whole runs."""
+    tasks = last_look(runs, side)
+    if tasks is None:
+        return "this system does not show what a program waits for"
+    if tasks.escaped:
+        return f"a process of {side} leaves its process group"
+    if any(run.leftovers for run in runs if run.side == side):
+        return f"{side} leaves processes behind"
+    if tasks.writes:
+        return f"{side} writes files outside {{scratch}}, which the sides might share"
+    if tasks.waiting > WAITING_LIMIT * tasks.watched:
+        share = tasks.waiting / tasks.watched
+        return f"{side} may be waiting for something outside it, for {share:.1%} of a run"
+    return None
+
+
+def obstacle(runs: Sequence[Run], host: Host) -> str | None:
+    """Why the workload cannot be sliced, or why its sliced runs cannot be trusted."""
+    for side in SIDES:
+        if reason := side_obstacle(runs, side):
+            return reason
+    resident = max(run.tasks.resident for run in runs if run.tasks)
+    if 2.5 * max(resident, *(run.peak_rss for run in runs)) > host.available_memory:
+        return "both sides would not fit in memory at once"
+    if any(run.kind == "sliced" and run.status != "ok" for run in runs):
+        return "a side failed or hung when both were alive at once"
+    whole, sliced = pairs_of(runs, "sample"), pairs_of(runs, "sliced")
+    return _changed_by_slicing(whole, sliced, serial=is_serial(runs)) if sliced else None
+
+
+def _changed_by_slicing(whole: list[Pair], sliced: list[Pair], *, serial: bool) -> str | None:
+    for side in SIDES:
+        turns = runs_of(sliced, side)
+        looks = [run.tasks for run in turns if run.tasks]
+        if len(looks) < len(turns) or any(look.escaped for look in looks):
+            return f"not all processes of {side} could be stopped"
+        elapsed = sum(run.elapsed for run in turns)
+        if sum(look.waiting for look in looks) > _SLICED_WAITING_LIMIT * elapsed:
+            return f"{side} waits when both sides are alive at once"
+        parallel = sum(look.parallel for look in looks) > _SLICED_PARALLEL_LIMIT * elapsed
+        if serial and parallel and len(sliced) >= _PAIRS_TO_COMPARE:
+            return f"{side} runs in parallel only in some runs"
+        sizes = {run.stdout_bytes for run in runs_of(whole, side)}
+        if len(sizes) == 1 and any(run.stdout_bytes not in sizes for run in turns):
+            return f"{side} prints something else when both sides are alive at once"
+    usual = np.array([[np.median(values_of(whole, side, "cpu"))] for side in SIDES])
+    used = np.array([values_of(sliced, side, "cpu") for side in SIDES])
+    unusual = (used > usual * _CPU_FACTOR_LIMIT) | (used < usual / _CPU_FACTOR_LIMIT)
+    if len(sliced) >= _PAIRS_TO_COMPARE and unusual.any(axis=0).mean() > 0.5:
+        return "the sides do other work when both are alive at once"
+    return None
+
+
+def nearly_serial(look: Tasks) -> bool:
+    """Whether tasks overlap so little that a parent's wait for a CPU after a fork may be all."""
+    return _PARALLEL_LIMIT < look.parallel / max(look.watched, 1e-9) < _SLICED_PARALLEL_LIMIT
+
+
+def is_serial(runs: Sequence[Run]) -> bool:
+    """Whether each side had one runnable task at all times, before slicing began.
+
+    Such a side's turns add up to its CPU time plus what neighbours took from it. So its CPU time
+    is its elapsed time with that noise left out.
+    """
+    earlier = list(itertools.takewhile(lambda run: run.kind != "sliced", runs))
+    looks = [last_look(earlier, side) for side in SIDES]
+    return all(
+        look and not look.unreaped and look.parallel <= _PARALLEL_LIMIT * look.watched
+        for look in looks
+    ) and all(run.cpu <= (1 + 2 * _PARALLEL_LIMIT) * run.elapsed for run in earlier)

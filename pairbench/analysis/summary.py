@@ -1,0 +1,184 @@
+"""Derives a report's outcome from its contract, sides and runs."""
+
+import collections
+from collections.abc import Sequence
+from typing import cast, get_args
+
+import numpy as np
+
+from pairbench.analysis import comparability, judges
+from pairbench.analysis.evidence import Evidence, cell_error, weigh
+from pairbench.analysis.hazards import hazards
+from pairbench.analysis.headline import headline
+from pairbench.analysis.pairs import Pair, pairs_of, runs_of
+from pairbench.analysis.same_work import check_same_work
+from pairbench.errors import PairbenchError
+from pairbench.formats.contract import SIDES, Both, Contract, Scenario, Side, SideName, title
+from pairbench.formats.metrics import UNITS, Metric
+from pairbench.formats.outcome import (
+    Cell,
+    Distribution,
+    Failed,
+    InvalidRun,
+    Note,
+    Observed,
+    SameWork,
+    Summarized,
+    Verdict,
+    WorkloadResult,
+)
+from pairbench.formats.report import Report
+from pairbench.formats.run import FailureCode, Run
+
+_ABBA_BOUND = Note(
+    code="abba-bound",
+    text=(
+        "Under the eight-run rule a false signal can occur in up to 2 of 70 orderings a cell, "
+        "so a lone signal is a reason to run again."
+    ),
+)
+
+
+def recomputed(report: Report) -> Report:
+    """The report with the outcome that its raw runs give."""
+    if report.outcome.kind == "aborted":
+        return report
+    outcome = summarize(report.contract, report.sides, report.runs)
+    return report.model_copy(update={"outcome": outcome})
+
+
+def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Summarized | Failed:
+    """A pure function: the same arguments always give the same verdicts."""
+    invalid = [
+        InvalidRun(
+            run=index,
+            code=cast("FailureCode", run.status),
+            exit_code=run.exit_code,
+            stderr_tail=run.stderr_tail or "",
+        )
+        for index, run in enumerate(runs)
+        if run.status in get_args(FailureCode) and run.kind != "sliced"
+    ]
+    if invalid:
+        return Failed(invalid=invalid)
+    if not contract.scenarios:
+        raise PairbenchError("The report is damaged: it has no workloads.")
+
+    by_scenario = collections.defaultdict(list)
+    for run in runs:
+        by_scenario[run.key].append(run)
+    refusal, error = comparability.refusal(contract, sides), cell_error(contract)
+    workloads = [
+        _workload(scenario, by_scenario[scenario.key], contract, refusal, error)
+        for scenario in contract.scenarios
+    ]
+    notes = comparability.side_notes(contract, sides)
+    if not refusal and any(scenario.schedule == "abba" for scenario in contract.scenarios):
+        notes.insert(0, _ABBA_BOUND)
+    return Summarized(
+        headline=headline(workloads, refusal),
+        identical_binaries=comparability.identical_binaries(sides),
+        workloads=workloads,
+        notes=notes,
+    )
+
+
+def _workload(
+    scenario: Scenario, runs: list[Run], contract: Contract, refusal: str | None, error: float
+) -> WorkloadResult:
+    pairs = pairs_of(runs, "sample")
+    if not pairs or any(run.status != "ok" for run in runs if run.kind == "sample"):
+        raise PairbenchError(f"The report is damaged: {title(*scenario.key)} lacks samples.")
+    same_work = check_same_work(scenario, runs)
+    barred = _barred(refusal, same_work)
+    evidence = None
+    if scenario.schedule == "adaptive" and not barred:
+        evidence = weigh(scenario, runs, contract, error)
+
+    cells = []
+    for metric in UNITS:
+        cell = _describe(metric, pairs, compare=refusal is None)
+        if scenario.schedule != "alternate" and metric in scenario.floors:
+            cell = (
+                cell.model_copy(update=barred)
+                if barred
+                else _judge(cell, scenario, pairs, evidence)
+            )
+        cells.append(cell)
+
+    notes = list(hazards(scenario, runs, contract.policy))
+    wanted = any(run.kind in ("watch", "sliced") for run in runs) or any(
+        cell.metric == "elapsed" and cell.verdict == "no-signal" for cell in cells
+    )
+    if evidence and evidence.obstacle and wanted:
+        text = f"Judged on whole runs only: {evidence.obstacle}."
+        notes.append(Note(code="not-sliced", text=text))
+    return WorkloadResult(
+        name=scenario.name,
+        fixture=scenario.fixture,
+        same_work=same_work,
+        cells=cells,
+        observed=_observed(runs),
+        notes=notes,
+    )
+
+
+def _barred(refusal: str | None, same_work: SameWork) -> dict[str, Verdict | str] | None:
+    """The verdict and reason of every judged cell, where no test may be made."""
+    if refusal:
+        return {"verdict": "not-comparable", "reason": refusal}
+    if same_work.status == "changed":
+        return {"verdict": "no-signal", "reason": f"workload changed: {same_work.reason}"}
+    if same_work.status == "unverified":
+        return {"verdict": "workload-unverified", "reason": str(same_work.reason)}
+    return None
+
+
+def _describe(metric: Metric, pairs: list[Pair], *, compare: bool) -> Cell:
+    base, head = (_distribution(pairs, side, metric) for side in SIDES)
+    ratio = difference = None
+    if base and head and compare:
+        ratio = head.median / base.median if base.median else None
+        difference = head.median - base.median
+    return Cell(
+        metric=metric, unit=UNITS[metric], base=base, head=head, ratio=ratio, difference=difference
+    )
+
+
+def _distribution(pairs: list[Pair], side: SideName, metric: Metric) -> Distribution | None:
+    samples = [value for run in runs_of(pairs, side) if (value := getattr(run, metric)) is not None]
+    if not samples:
+        return None
+    return Distribution(
+        samples=samples,
+        count=len(samples),
+        median=float(np.median(samples)),
+        min=min(samples),
+        max=max(samples),
+        stdev=float(f"{np.std(samples, ddof=1):.12g}") if len(samples) > 1 else None,
+    )
+
+
+def _judge(cell: Cell, scenario: Scenario, pairs: list[Pair], evidence: Evidence | None) -> Cell:
+    base, head = cell.base, cell.head
+    if base is None or head is None or min(base.count, head.count) < len(pairs):
+        reason = "a side printed nothing" + (" in some runs" if base and head else "")
+        return cell.model_copy(update={"verdict": "not-measured", "reason": reason})
+    if evidence is None:
+        return judges.judge_abba(cell, base, head, scenario.threshold)
+    seconds = sum(pair.base.elapsed + pair.head.elapsed for pair in pairs) / len(pairs)
+    found = evidence.cells[cast("Metric", cell.metric)]
+    return judges.judge_adaptive(cell, base.median, found, scenario.threshold, seconds)
+
+
+def _observed(runs: list[Run]) -> Both[Observed] | None:
+    figures = {
+        run.side: Observed(
+            read_bytes=run.read_bytes,
+            read_calls=run.read_calls,
+            tree_peak_memory=run.tree_peak_memory,
+        )
+        for run in runs
+        if run.kind == "observe"
+    }
+    return Both[Observed](base=figures["base"], head=figures["head"]) if len(figures) == 2 else None
