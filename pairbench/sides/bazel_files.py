@@ -1,0 +1,69 @@
+"""The files of a Bazel workspace that decide how it is built."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+_ROOT_FILES = ("MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE", "WORKSPACE.bzlmod")
+_IMPORT = re.compile(r"^\s*(?:try-)?import\s+(.+)$", re.MULTILINE)
+_TOOLCHAIN_FLAG = re.compile(
+    r"--(?:extra_toolchains|extra_execution_platforms|(?:host_)?platforms?|(?:host_)?crosstool_top)"
+    r"[= ]\s*(\S+)"
+)
+_REGISTRATION = re.compile(r"register_(?:toolchains|execution_platforms)\(([^)]*)\)")
+_LOCAL_PACKAGE = re.compile(r"(?:^|[\"',=])@{0,2}//([\w./+-]*)")
+
+
+def is_workspace(root: Path) -> bool:
+    """Whether Bazel builds this folder."""
+    return any((root / name).is_file() for name in (*_ROOT_FILES, ".bazelrc"))
+
+
+def pinned_version(root: Path) -> str | None:
+    """The Bazel version that a workspace asks for."""
+    path = root / ".bazelversion"
+    return next(iter(_text(path).split()), None) if path.is_file() else None
+
+
+def settings_files(root: Path) -> set[Path]:
+    """`.bazelrc`, and all that it imports."""
+    found: set[Path] = set()
+    waiting = [root / ".bazelrc"]
+    while waiting:
+        path = waiting.pop().resolve()
+        if path not in found and path.is_file():
+            found.add(path)
+            for line in _IMPORT.findall(_text(path)):
+                name = next(iter(shlex.split(line, comments=True)), "")
+                waiting.append(root / name.replace("%workspace%", "."))
+    return found
+
+
+def toolchain_files(root: Path, arguments: str) -> set[Path]:
+    """The Bazel version, root files that set up toolchains, and the local packages so named."""
+    declarations = [
+        path
+        for path in (*(root / name for name in _ROOT_FILES), *root.glob("*.MODULE.bazel"))
+        if path.is_file() and "toolchain" in _text(path)
+    ]
+    flags = "\n".join([arguments, *map(_text, settings_files(root))])
+    labels = _TOOLCHAIN_FLAG.findall(flags)
+    for path in declarations:
+        labels += _REGISTRATION.findall(_text(path))
+    files = {root / ".bazelversion", *declarations}
+    for text in labels:
+        for package in _LOCAL_PACKAGE.findall(text):
+            files.update(_package_files(root, package.removesuffix("...").strip("/")))
+    return {path for path in files if path.is_file()}
+
+
+def _package_files(root: Path, package: str) -> Iterator[Path]:
+    if package:
+        yield from (root / package).rglob("*")
+    else:  # Everything lies below the root package, the program's own sources too.
+        yield from (root / "BUILD", root / "BUILD.bazel", *root.glob("*.bzl"))
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")

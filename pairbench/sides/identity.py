@@ -1,0 +1,56 @@
+"""A build identity: a hash over the build arguments and the files that decide the build.
+
+It is conservative. Files are hashed as they are, so even a comment changes it.
+"""
+
+import hashlib
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pairbench.formats.contract import BuildIdentities
+from pairbench.formats.suite import Build
+from pairbench.sides import bazel_files
+from pairbench.sides.digests import combined, digests_of, matching_files
+
+_ARGUMENTS = "the build arguments"
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A side's identity and its parts. The default is an unknown one."""
+
+    value: str | None = None
+    inputs: dict[str, str] = field(default_factory=dict)
+    halves: BuildIdentities = field(default_factory=BuildIdentities)
+
+
+def build_arguments(build: Build) -> list[str]:
+    """The build command, as it would be run."""
+    return ["sh", "-c", build.command] if isinstance(build.command, str) else build.command or []
+
+
+def identify(checkout: Path, build: Build) -> Identity:
+    """Hashes the suite's identity files and, for a Bazel build, Bazel's own.
+
+    With neither, nothing is known: equal arguments alone would claim too much.
+    """
+    root = checkout.resolve()
+    arguments = shlex.join(build_arguments(build))
+    files = {file for pattern in build.identity for file in matching_files(root, pattern)}
+    runs_bazel = re.search(r"\bbazel(isk)?\b", arguments) or not build.identity
+    uses_bazel = root / ".bazelrc" in files or (runs_bazel and bazel_files.is_workspace(root))
+    if not build.identity and not uses_bazel:
+        return Identity()
+
+    toolchain = {}
+    if uses_bazel:
+        files |= bazel_files.settings_files(root)
+        toolchain = digests_of(root, bazel_files.toolchain_files(root, arguments))
+    settings = {_ARGUMENTS: hashlib.sha256(arguments.encode()).hexdigest()}
+    settings |= digests_of(root, files)
+    halves = BuildIdentities(
+        settings=combined(settings), toolchain=combined(toolchain) if uses_bazel else None
+    )
+    return Identity(combined(settings | toolchain), settings | toolchain, halves)
