@@ -1,0 +1,127 @@
+"""The adaptive schedule: pairs in a random order, until each workload is decided."""
+
+import statistics
+from collections.abc import Sequence
+
+from pairbench.analysis import sliceable
+from pairbench.analysis.evidence import cell_error, fewest_deciding_pairs, weigh
+from pairbench.analysis.sliced_checks import LONG_TURN_FACTOR
+from pairbench.formats.contract import SIDES, Contract
+from pairbench.sampling.case import Case
+from pairbench.sampling.runner import OutOfTimeError, Runner
+from pairbench.sampling.strategy import FIRST_PAIRS, Standing
+
+MAX_PAIRS = 200_000
+"""In one report, so that it stays within the size that can be read back."""
+
+_STEP_SECONDS = 0.05
+_TURNS_A_RUN = 60
+_SHORTEST_TURN = 0.001
+_LONGEST_TURN = 0.01
+_SHORTEST_SLICED_RUN = 0.008
+_LOOKS = 4
+_PLAINLY_WAITING = 0.2
+
+
+class _Track:
+    """One workload's progress."""
+
+    def __init__(self, case: Case, contract: Contract, error: float) -> None:
+        self.case = case
+        self.fewest = fewest_deciding_pairs(case.scenario, error)
+        self.coins = {kind: case.coin(contract.policy.seed, kind) for kind in case.pairs}
+        self.standing: Standing | None = None
+        self.weight = 1.0
+        self.spent = 0.0
+        self.turn = 0.0
+
+    @property
+    def pairs(self) -> int:
+        return sum(self.case.pairs.values())
+
+    def priority(self) -> tuple[bool, bool, float]:
+        """The least goes next. Every workload gets its fewest pairs before any gets more."""
+        return self.pairs >= FIRST_PAIRS, self.pairs >= self.fewest, self.spent / self.weight
+
+
+class AdaptiveSampler:
+    """Shares the time among the workloads that are still undecided."""
+
+    def __init__(self, runner: Runner, contract: Contract, seconds: float) -> None:
+        """`seconds` is how long to sample. The budget may end it sooner."""
+        self._runner = runner
+        self._contract = contract
+        self._error = cell_error(contract)
+        self._clock = runner.budget.clock
+        self._end = self._clock() + seconds
+
+    def sample(self, cases: Sequence[Case]) -> None:
+        """Returns when all are decided, or no further pair fits."""
+        tracks = [_Track(case, self._contract, self._error) for case in cases]
+        most_pairs = MAX_PAIRS // len(self._contract.scenarios)
+        try:
+            while tracks:
+                track = min(tracks, key=_Track.priority)
+                left = min(self._end - self._clock(), self._runner.budget.remaining)
+                fit = min(left / max(track.case.pair_seconds, 1e-6), most_pairs - track.pairs)
+                share = fit * track.weight / sum(other.weight for other in tracks)
+                if (fit < 1 and track.pairs) or not self._advance(track, share, max(fit, 1)):
+                    tracks.remove(track)
+        except OutOfTimeError:
+            if any(case.pairs["sample"] == 0 for case in cases):
+                raise
+
+    def _advance(self, track: _Track, share: float, fit: float) -> bool:
+        """Makes some runs, and says whether the workload is still undecided."""
+        case, start = track.case, self._clock()
+        # Looking at the evidence costs time, so looks thin out as pairs pile up.
+        count = max(1, track.pairs // 12, int(_STEP_SECONDS / max(case.pair_seconds, 1e-6)))
+        count = min(count, max(track.pairs, track.fewest), int(fit))
+        if not self._try_slices(track, count, share, fit):
+            firsts = [track.coins["sample"].getrandbits(1) for _ in range(count)]
+            self._runner.whole_pairs(case, firsts)
+        if case.pairs["sample"] >= FIRST_PAIRS:
+            evidence = weigh(case.scenario, case.runs, self._contract, self._error)
+            whole, sliced = case.pairs["sample"], case.pairs["sliced"]
+            track.standing = Standing(evidence, whole, sliced, track.fewest)
+            track.weight = track.standing.weight()
+        track.spent += self._clock() - start
+        return track.standing is None or bool(track.standing.open_cells())
+
+    def _try_slices(self, track: _Track, count: int, share: float, fit: float) -> bool:
+        case, standing = track.case, track.standing
+        if not case.scenario.slicing or standing is None:
+            return False
+        if standing.next_kind(share, min(2 * share, fit)) == "whole":
+            return False
+        if not track.turn:
+            typical = min(
+                statistics.median(r.elapsed for r in case.runs if r.side == side) for side in SIDES
+            )
+            if typical < _SHORTEST_SLICED_RUN:
+                return False
+            if self._look_again(case):
+                return True
+            track.turn = min(max(typical / _TURNS_A_RUN, _SHORTEST_TURN), _LONGEST_TURN)
+        if standing.evidence.obstacle:
+            return False
+        for _ in range(count):
+            turn = track.turn * (LONG_TURN_FACTOR if case.pairs["sliced"] % 2 else 1)
+            self._runner.sliced_pair(case, track.coins["sliced"].getrandbits(1), turn)
+            if any(run.status != "ok" for run in case.runs[-2:]):
+                break
+        return True
+
+    def _look_again(self, case: Case) -> bool:
+        """A first run may have waited for a cold disk, or the probe for a busy CPU."""
+        for number, side in enumerate(SIDES):
+            looks = [run.tasks for run in case.runs if run.side == side and run.tasks]
+            if not looks or looks[-1].escaped or len(looks) >= _LOOKS:
+                continue
+            waits = [look.waiting > _PLAINLY_WAITING * look.watched for look in looks[-2:]]
+            if waits == [True, True]:
+                return False
+            if sliceable.side_obstacle(case.runs, side) or sliceable.nearly_serial(looks[-1]):
+                self._runner.watch(case, number)
+                return True
+        return False

@@ -1,0 +1,121 @@
+"""Runs a measurement's cases under its schedule."""
+
+import math
+from collections.abc import Callable
+
+from pairbench.analysis.comparability import refusal
+from pairbench.analysis.evidence import cell_error, fewest_deciding_pairs
+from pairbench.analysis.same_work import check_same_work, output_digests
+from pairbench.errors import UsageError
+from pairbench.sampling import allotment
+from pairbench.sampling.adaptive import MAX_PAIRS, AdaptiveSampler
+from pairbench.sampling.budget import exceeded
+from pairbench.sampling.case import Case
+from pairbench.sampling.draft import Draft
+from pairbench.sampling.runner import Runner
+from pairbench.sampling.strategy import FIRST_PAIRS
+
+ABBA_FIRSTS = (0, 1, 1, 0)
+"""A B, B A, B A, A B."""
+
+Announce = Callable[[float, bool], None]
+"""Takes the seconds that sampling is expected to last, and whether it may stop sooner."""
+
+_REPORTING_SECONDS_A_CASE = 0.01
+_COLD_FACTOR = 1.5
+
+
+def sample(draft: Draft, runner: Runner, announce: Announce) -> None:
+    """Adds the runs to the draft. Raises `RunFailedError` or `AbortError` if it cannot finish."""
+    policy, cases = draft.policy, draft.cases
+    if (policy.repetitions or 0) * len(cases) > MAX_PAIRS:
+        raise UsageError(f"A report holds at most {MAX_PAIRS:,} pairs. Lower --repetitions.")
+    runner.budget.reserved += _REPORTING_SECONDS_A_CASE * len(cases)
+    _warm_up(cases, runner)
+    for case in cases if policy.observe else ():
+        runner.observe(case)
+
+    if policy.repetitions is None:
+        _until_decided(draft, runner, announce)
+        return
+    announce(policy.repetitions * sum(case.pair_seconds for case in cases), False)
+    for case in cases:
+        runner.whole_pairs(case, _fixed_order(case, policy.seed, policy.repetitions))
+
+
+def _warm_up(cases: list[Case], runner: Runner) -> None:
+    for case in cases:
+        runner.warm_up(case)
+    for case in cases:
+        # A second round tells output that varies from output that changed, and a base that met
+        # cold caches from one that is slow.
+        base, head = case.runs
+        differ = output_digests(case.runs, "base") != output_digests(case.runs, "head")
+        checked = case.scenario.same_work in ("stdout", "sorted-lines")
+        cold = case.scenario.schedule == "adaptive" and base.elapsed > _COLD_FACTOR * head.elapsed
+        spare = runner.budget.remaining - len(ABBA_FIRSTS) * sum(c.pair_seconds for c in cases)
+        if ((differ and checked) or cold) and spare > case.pair_seconds:
+            runner.warm_up(case)
+
+
+def _fixed_order(case: Case, seed: int, pairs: int) -> list[int]:
+    if case.scenario.schedule == "abba":
+        return list(ABBA_FIRSTS[case.pairs["sample"] :])
+    if case.scenario.schedule == "alternate":
+        return [number % 2 for number in range(pairs)]
+    coin = case.coin(seed, "sample")
+    return [coin.getrandbits(1) for _ in range(pairs)]
+
+
+def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
+    cases, budget = draft.cases, runner.budget
+    contract = draft.contract()
+    error = cell_error(contract)
+    barred = refusal(contract, draft.side_records)
+
+    def can_signal(case: Case) -> bool:
+        status = check_same_work(case.scenario, case.runs).status
+        return not barred and bool(case.scenario.floors) and status in ("same", "unchecked")
+
+    needs = [
+        allotment.Need(
+            case.pair_seconds,
+            fewest_deciding_pairs(case.scenario, error) if can_signal(case) else FIRST_PAIRS,
+        )
+        for case in cases
+    ]
+    for index in allotment.falling_back(needs, budget.remaining):
+        cases[index].fall_back()
+    is_open = [case.scenario.schedule == "adaptive" and can_signal(case) for case in cases]
+    fixed = [case for case, opened in zip(cases, is_open, strict=True) if not opened]
+    _make_room(fixed, runner)
+
+    orders = [_fixed_order(case, draft.policy.seed, FIRST_PAIRS) for case in fixed]
+    fixed_seconds = sum(len(o) * case.pair_seconds for case, o in zip(fixed, orders, strict=True))
+    seconds = budget.remaining - fixed_seconds if any(is_open) else 0.0
+    if math.isinf(seconds):
+        open_needs = [need for need, opened in zip(needs, is_open, strict=True) if opened]
+        seconds = allotment.estimated_seconds(open_needs)
+    announce(fixed_seconds + seconds, any(is_open))
+
+    for case, order in zip(fixed, orders, strict=True):
+        runner.whole_pairs(case, order)
+    sampler = AdaptiveSampler(runner, draft.contract(), seconds)
+    sampler.sample([case for case, opened in zip(cases, is_open, strict=True) if opened])
+
+
+def _make_room(cases: list[Case], runner: Runner) -> None:
+    """Gives up the warm-up if eight runs fit only with it, and aborts if they cannot fit at all."""
+    remaining, pairs = runner.budget.remaining, len(ABBA_FIRSTS)
+    if pairs * sum(case.pair_seconds for case in cases) * 1.05 <= remaining:
+        return
+    # First runs are often the slowest, so only a wide miss is believed before it happens.
+    needed = (pairs - 1) * sum(case.pair_seconds for case in cases)
+    if needed > 2 * remaining:
+        raise exceeded(
+            f"Even eight runs of each workload need about {needed:.3g} s more, and "
+            f"{max(remaining, 0):.3g} s of the budget are left."
+        )
+    for case in cases:
+        if case.scenario.schedule == "abba" and sum(r.kind == "warmup" for r in case.runs) == 2:
+            runner.count_warm_up_as_samples(case)

@@ -1,0 +1,75 @@
+"""What to run next for one workload. It affects how soon a verdict comes, not its validity."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pairbench.analysis.evidence import CONTRADICTED, SLICED_METRICS, CellEvidence, Evidence
+from pairbench.analysis.finding import EQUIVALENCE_PAIRS
+from pairbench.formats.metrics import Metric
+from pairbench.formats.outcome import SIGNALS
+
+FIRST_PAIRS = 5
+"""Whole pairs, before anything is concluded about the noise."""
+
+_SLICES_ALONE = EQUIVALENCE_PAIRS + 6
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a workload's sampling stands."""
+
+    evidence: Evidence
+    whole_pairs: int
+    sliced_pairs: int
+    fewest: int
+
+    def open_cells(self) -> dict[Metric, CellEvidence]:
+        """The cells that are worth more time."""
+        cells = self.evidence.cells
+        undecided = {m: cell for m, cell in cells.items() if cell.best.verdict == "no-signal"}
+        elapsed = cells.get("elapsed")
+        if elapsed is None or elapsed.best.verdict not in SIGNALS:
+            return undecided
+        # The other times usually follow elapsed. Wait only for a cell about to tell another story.
+        return {
+            metric: cell
+            for metric, cell in undecided.items()
+            if self._about_to_signal(cell)
+            and (metric == "peak_rss" or cell.whole.lean != elapsed.best.lean)
+        }
+
+    def weight(self) -> float:
+        """Its claim on the time: a likely change first, and side metrics last."""
+        cells = self.open_cells()
+        main = cells.get("elapsed")
+        if main is None:
+            return 1.0 if any(cell.best.lean for cell in cells.values()) else 0.25
+        return 4.0 if main.best.lean or (main.sliced and main.sliced.lean) else 1.0
+
+    def next_kind(self, share: float, most: float) -> Literal["whole", "sliced"]:
+        """`share` is the pairs that it can count on, and `most` those that it could get."""
+        cells = self.open_cells()
+        sliceable = [cells[metric] for metric in SLICED_METRICS if metric in cells]
+        others = [cell for metric, cell in cells.items() if metric not in SLICED_METRICS]
+        if "peak_rss" in cells and self._about_to_signal(cells["peak_rss"]):
+            return "whole"
+        if self.fewest - self.sliced_pairs > most:
+            return "whole"
+        if not any(
+            c.whole.pairs_to_decide() > max(share / 2, self._by_slices(c)) for c in sliceable
+        ):
+            return "whole"
+        extra_whole = self.whole_pairs - FIRST_PAIRS
+        if any(cell.doubt == CONTRADICTED for cell in sliceable):
+            return "whole" if extra_whole < self.sliced_pairs else "sliced"
+        return "whole" if others and extra_whole < self.sliced_pairs - _SLICES_ALONE else "sliced"
+
+    def _about_to_signal(self, cell: CellEvidence) -> bool:
+        needed = cell.whole.pairs + cell.whole.pairs_to_decide()
+        return bool(cell.whole.lean) and needed <= 2 * self.fewest
+
+    def _by_slices(self, cell: CellEvidence) -> float:
+        """Until they have been tried, slices are given the benefit of the doubt."""
+        if cell.sliced is None or self.sliced_pairs < self.fewest:
+            return self.fewest - self.sliced_pairs
+        return cell.sliced.pairs_to_decide()

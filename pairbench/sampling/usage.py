@@ -1,0 +1,47 @@
+"""Turns the probe's observations into the fields of a stored run."""
+
+from typing import Any
+
+from pairbench.formats.run import Leftovers, RunStatus, Tasks
+from pairbench.probe.invocation import Ending, Job, Observation
+
+_STATUS: dict[Ending, RunStatus] = {
+    Ending.TIMED_OUT: "timeout",
+    Ending.OUT_OF_BUDGET: "cut",
+    Ending.NOT_STARTED: "not-started",
+}
+
+
+def usage_fields(seen: Observation) -> dict[str, Any]:
+    """The arguments of `Usage`."""
+    status: RunStatus = "ok"
+    if not seen.succeeded:
+        status = _STATUS.get(seen.ending, "nonzero-exit" if seen.signal is None else "signal")
+    leftovers = None
+    if seen.leftovers:
+        leftovers = Leftovers(count=seen.leftovers, names=sorted(set(seen.leftover_names)))
+    return {
+        "status": status,
+        "exit_code": seen.exit_code,
+        "signal": seen.signal,
+        "elapsed": seen.elapsed,
+        "first_stdout": seen.first_stdout,
+        "cpu": round(seen.user_cpu + seen.system_cpu, 9),
+        "user_cpu": seen.user_cpu,
+        "system_cpu": seen.system_cpu,
+        "peak_rss": seen.peak_rss,
+        "stdout_bytes": seen.stdout_bytes,
+        "stderr_tail": None if seen.succeeded else seen.stderr_tail,
+        "leftovers": leftovers,
+        "read_bytes": seen.read_bytes,
+        "read_calls": seen.read_calls,
+        "tree_peak_memory": seen.tree_peak_memory,
+    }
+
+
+def tasks_of(seen: Observation, job: Job) -> Tasks | None:
+    """A file can be open too briefly to be seen, but the kernel counts the blocks written."""
+    if seen.sighting is None:
+        return None
+    writes = seen.sighting.writes or (seen.blocks_written > 0 and job.scratch is None)
+    return Tasks(**seen.sighting._replace(writes=writes)._asdict())

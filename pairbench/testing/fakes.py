@@ -1,0 +1,103 @@
+"""An executor that runs nothing, on a clock that only it moves."""
+
+import collections
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting
+
+
+class Call(NamedTuple):
+    """What a fake program may base its behaviour on."""
+
+    workload: str
+    side: str
+    mode: Literal["whole", "watched", "inspected", "sliced"]
+    number: int
+    """How many runs this workload has had, on both sides."""
+    first: bool
+    """Whether it is the first of its pair."""
+    turn: float | None
+
+
+Program = Callable[[Call], Observation]
+
+
+def took(seconds: float, **fields: object) -> Observation:
+    """A successful run of a program that computes on one thread and prints at the end."""
+    usual = Observation(Ending.EXITED, 0, None, seconds, seconds, seconds, 0.0, 8 << 20, 3)
+    return usual._replace(**fields)  # type: ignore[arg-type]
+
+
+def sighting(seconds: float, **fields: object) -> Sighting:
+    """A look at a program that computes on one thread."""
+    usual = Sighting(seconds, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
+    return usual._replace(**fields)  # type: ignore[arg-type]
+
+
+@dataclass
+class FakeExecutor:
+    """Takes a job's two arguments for its workload and its side."""
+
+    program: Program
+    output: Callable[[Call], bytes] = lambda _: b"ok\n"
+    now: float = 0.0
+    calls: list[Call] = field(default_factory=list)
+    _counts: collections.Counter[str] = field(default_factory=collections.Counter)
+
+    def clock(self) -> float:
+        """The seconds that all runs have taken."""
+        return self.now
+
+    def run(self, jobs: Sequence[Job], order: Sequence[int], limits: Limits) -> list[Observation]:
+        """See `Executor.run`."""
+        deadline, results = self.now + limits.budget, []
+        for position, index in enumerate(order):
+            left = Limits(limits.timeout, deadline - self.now)
+            results.append(self._one(jobs[index], "whole", left, first=position % 2 == 0))
+            if not results[-1].succeeded:
+                break
+        return results
+
+    def watch(self, job: Job, limits: Limits) -> Observation:
+        """See `Executor.watch`."""
+        return self._one(job, "watched", limits)
+
+    def inspect(self, job: Job, limits: Limits) -> Observation:
+        """See `Executor.inspect`."""
+        return self._one(job, "inspected", limits)
+
+    def run_sliced(self, jobs: Sequence[Job], turn: float, limits: Limits) -> list[Observation]:
+        """See `Executor.run_sliced`."""
+        deadline = self.now + limits.budget
+        return [
+            self._one(job, "sliced", Limits(limits.timeout, deadline - self.now), not index, turn)
+            for index, job in enumerate(jobs)
+        ]
+
+    def _one(
+        self,
+        job: Job,
+        mode: Literal["whole", "watched", "inspected", "sliced"],
+        limits: Limits,
+        first: bool = False,
+        turn: float | None = None,
+    ) -> Observation:
+        workload, side = job.argv
+        call = Call(workload, side, mode, self._counts[workload], first, turn)
+        self._counts[workload] += 1
+        self.calls.append(call)
+        seen = self.program(call)
+        if mode in ("watched", "sliced"):
+            seen = seen._replace(sighting=seen.sighting or sighting(seen.elapsed))
+        else:
+            seen = seen._replace(sighting=None)
+        if job.capture:
+            job.capture.write_bytes(self.output(call))
+        if seen.elapsed > min(limits):
+            ending = Ending.TIMED_OUT if limits.timeout <= limits.budget else Ending.OUT_OF_BUDGET
+            elapsed = max(min(limits), 0)
+            seen = seen._replace(ending=ending, exit_code=None, signal=9, elapsed=elapsed)
+        self.now += seen.elapsed
+        return seen
