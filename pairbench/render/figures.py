@@ -1,0 +1,75 @@
+"""Numbers as people read them."""
+
+import math
+
+from pairbench.formats.metrics import Unit
+from pairbench.formats.outcome import Cell, Distribution
+
+ABSENT = "-"
+
+_SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
+    "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs")),
+    "bytes": ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B")),
+}
+
+
+def amount(value: float | None, unit: Unit, like: float | None = None) -> str:
+    """Three significant digits or more, in the unit that suits `like`, or else the value."""
+    if value is None:
+        return ABSENT
+    scales = _SCALES[unit]
+    size = abs(value if like is None else like)
+    factor, symbol = next((s for s in scales if size >= s[0] * 0.9995), scales[-1])
+    scaled = value / factor
+    whole = scaled == 0 or (symbol == "B" and scaled == int(scaled))
+    decimals = 0 if whole else min(max(2 - math.floor(math.log10(abs(scaled) * 1.0005)), 0), 3)
+    return f"{scaled:.{decimals}f} {symbol}"
+
+
+def medians(cell: Cell) -> tuple[str, str]:
+    """Both sides' medians, in one unit unless they are far apart."""
+    values = [side.median if side else None for side in (cell.base, cell.head)]
+    known = [value for value in values if value]
+    like = min(known) if known and max(known) < 100 * min(known) else None
+    return amount(values[0], cell.unit, like), amount(values[1], cell.unit, like)
+
+
+def statistics(side: Distribution | None, unit: Unit) -> list[str]:
+    """Count, median, minimum, maximum and standard deviation."""
+    if side is None:
+        return ["0", *[ABSENT] * 4]
+    values = (side.median, side.min, side.max, side.stdev)
+    return [str(side.count), *(amount(value, unit, side.median or None) for value in values)]
+
+
+def change(cell: Cell) -> str:
+    """Head against base: a percentage, a factor if that is large, or else a difference."""
+    if cell.ratio is not None:
+        return _relative(cell.ratio, as_factor=cell.ratio >= 2)
+    return ABSENT if cell.difference is None else _signed(cell.difference, cell.unit)
+
+
+def interval(cell: Cell) -> str:
+    """The bounds of `change`."""
+    if cell.interval is None:
+        return ABSENT
+    if cell.ratio is None:
+        return " to ".join(_signed(bound, cell.unit) for bound in cell.interval)
+    return " to ".join(_relative(bound, as_factor=cell.ratio >= 2) for bound in cell.interval)
+
+
+def duration(seconds: float) -> str:
+    """A rough length of time."""
+    if seconds < 120:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def _relative(ratio: float, *, as_factor: bool) -> str:
+    if as_factor:
+        return f"{ratio:.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}x"
+    return f"{ratio - 1:+z.{1 if ratio < 2 else 0}%}"
+
+
+def _signed(value: float, unit: Unit) -> str:
+    return ("+" if value > 0 else "") + amount(value, unit)

@@ -1,0 +1,61 @@
+"""Progress on stderr: a bar on a terminal, and plain lines elsewhere."""
+
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from pairbench.render import figures
+from pairbench.render.text import visible
+
+_REDRAW_SECONDS = 0.1
+
+
+class Progress:
+    """Draws only when told, between runs: a drawing thread would compete with the program."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._live = Live(
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._drawn = self._start = 0.0
+        self._seconds: float | None = None
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def announce(self, seconds: float, may_stop_early: bool) -> None:
+        """Says how long sampling will take."""
+        length = figures.duration(seconds)
+        text = f"until decided, for at most {length}" if may_stop_early else f"for about {length}"
+        self._console.print(Text(f"Sampling {text}.", style="dim"))
+        self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)
+
+    def update(self, doing: str) -> None:
+        """Moves the bar."""
+        now = time.monotonic()
+        if not self._live.is_started or now - self._drawn < _REDRAW_SECONDS:
+            return
+        self._drawn = now
+        done = 0.0 if self._seconds is None else min((now - self._start) / self._seconds, 1)
+        line = Table.grid(padding=(0, 1))
+        line.add_row(
+            ProgressBar(total=1, completed=done, width=24),
+            f"{done:4.0%}",
+            Text(visible(doing), no_wrap=True, overflow="ellipsis"),
+        )
+        self._live.update(line, refresh=True)
