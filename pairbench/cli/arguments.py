@@ -1,0 +1,181 @@
+"""The commands and their flags. Nothing heavy is imported here, so --help is quick."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from absl.flags import argparse_flags
+
+import pairbench
+from pairbench.formats import quantities
+
+_EXAMPLES = {
+    "demo": "pairbench demo",
+    "compare": "pairbench compare 'gzip -1 -c big.txt' 'gzip -2 -c big.txt'",
+    "measure": "pairbench measure --base-binary old/tool --head-binary new/tool --output r.json",
+    "resources": "pairbench resources -- sort big.txt",
+    "fixture": "pairbench fixture deep trees --files 500 --depth 20",
+    "show": "pairbench show r.json --format markdown",
+    "schema": "pairbench schema report",
+}
+_EXIT_STATUS = """exit status:
+  0 summarized, even with a regression; 1 failed or aborted; 2 wrong usage.
+  --fail-on-regression adds 3 for a regression, and 1 if nothing could be judged."""
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Exits with 2 on wrong usage."""
+    parser: argparse.ArgumentParser = argparse_flags.ArgumentParser(  # type: ignore[no-untyped-call]
+        prog="pairbench",
+        description=pairbench.__doc__,
+        epilog="examples:\n  " + "\n  ".join(list(_EXAMPLES.values())[:3]) + f"\n\n{_EXIT_STATUS}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"pairbench {pairbench.__version__}")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", parser_class=argparse.ArgumentParser
+    )
+    for name, summary, add_flags in (
+        ("demo", "measure the bundled reference program", _measuring),
+        ("compare", "compare two commands, with no suite", _compare),
+        ("measure", "run a suite over two built binaries", _measure),
+        ("resources", "print one invocation's usage as JSON", _resources),
+        ("fixture", "write a fixture", _fixture),
+        ("show", "render a stored report", _show),
+        ("schema", "print a JSON Schema", _schema),
+    ):
+        add_flags(
+            commands.add_parser(
+                name,
+                help=summary,
+                description=f"{summary[0].upper()}{summary[1:]}.",
+                epilog=f"example:\n  {_EXAMPLES[name]}",
+                formatter_class=argparse.RawDescriptionHelpFormatter,
+                allow_abbrev=False,
+            )
+        )
+    return parser.parse_args(argv)
+
+
+def _number(parse: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            value = parse(text)
+        except ValueError as error:
+            cause = f"{text!r} is not a whole number" if parse is int else str(error)
+            raise argparse.ArgumentTypeError(cause) from error
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"{text!r} is not between {low:g} and {high:g}")
+        return value
+
+    return convert
+
+
+_DURATION = _number(quantities.parse_duration, 0.001, 1e7)
+
+
+def _measuring(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("sampling").add_argument
+    add(
+        "--schedule",
+        choices=("adaptive", "alternate", "abba"),
+        default="adaptive",
+        help="adaptive (the default) samples until decided; alternate only describes; "
+        "abba makes eight runs",
+    )
+    add("--repetitions", type=_number(int, 1, 200_000), metavar="N", help="a fixed number of pairs")
+    add(
+        "--threshold",
+        type=_number(quantities.parse_percent, 0, 99),
+        metavar="PERCENT",
+        help="the least change that is news (default 2; 3 under abba)",
+    )
+    add("--seed", type=_number(int, 0, 2**53), metavar="N", help="for the order in each pair")
+    add("--budget", type=_DURATION, metavar="DURATION", help="for the whole command, such as 90s")
+    add("--timeout", type=_DURATION, metavar="DURATION", help="for one run")
+    add(
+        "--slicing",
+        choices=("auto", "off"),
+        default="auto",
+        help="whether the sides may take turns when whole runs are too noisy",
+    )
+    add("--observe", action="store_true", help="add an untimed run for reads and tree memory")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write the JSON report here")
+    _viewing(parser)
+
+
+def _viewing(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--format", choices=("terminal", "markdown", "json"), default="terminal", help="of stdout")
+    add("--details", action="store_true", help="show every metric and statistic in the terminal")
+    add(
+        "--fail-on-regression",
+        action="store_true",
+        help="exit with 3 on a regression, and with 1 if nothing could be judged",
+    )
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("base", metavar="'BASE CMD'")
+    parser.add_argument("head", metavar="'HEAD CMD'")
+    parser.add_argument("--shell", action="store_true", help="run both commands with sh")
+    _stdin(parser)
+    parser.add_argument(
+        "--same-work",
+        choices=("none", "stdout", "sorted-lines"),
+        default="none",
+        help="judge only if the outputs agree in this way (default none)",
+    )
+    _measuring(parser)
+
+
+def _measure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--suite",
+        type=Path,
+        default=Path("pairbench.toml"),
+        metavar="FILE",
+        help="default %(default)s",
+    )
+    for side in ("base", "head"):
+        add(f"--{side}-binary", type=Path, required=True, metavar="PATH")
+        add(f"--{side}-commit", metavar="SHA", help="recorded in the report")
+        add(
+            f"--{side}-identity",
+            metavar="DIR|TEXT",
+            help="a checkout, whose identity files are hashed, or text to compare as typed",
+        )
+    add("--accept-build-change", action="store_true", help="compare though the identities differ")
+    _measuring(parser)
+
+
+def _stdin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--stdin", type=Path, metavar="FILE", help="what each run reads")
+
+
+def _resources(parser: argparse.ArgumentParser) -> None:
+    _stdin(parser)
+    parser.add_argument("--timeout", type=_DURATION, metavar="DURATION")
+    parser.add_argument("--observe", action="store_true", help="add reads and tree memory")
+    parser.add_argument("argv", nargs=argparse.REMAINDER, metavar="-- CMD ARG...")
+
+
+def _fixture(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("kind", choices=("broad", "deep"))
+    add("directory", type=Path, metavar="DIR", help="gets the roots left/ and right/")
+    add("--files", type=int, metavar="N", help="in each root (default 2000)")
+    add("--bytes", metavar="SIZE", help="in each file (default 1024)")
+    add("--depth", type=int, metavar="N", help="levels of a deep fixture (default 40)")
+
+
+def _show(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("report", type=Path, metavar="REPORT")
+    _viewing(parser)
+
+
+def _schema(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "name", nargs="?", choices=("report", "suite", "resources"), default="report"
+    )

@@ -1,0 +1,52 @@
+"""`pairbench compare`: two commands, and no suite."""
+
+import argparse
+import contextlib
+from pathlib import Path
+
+from pairbench.cli.measuring import run_measurement
+from pairbench.formats.contract import Side
+from pairbench.formats.suite import Workload
+from pairbench.probe.invocation import Job
+from pairbench.sampling.case import make_case
+from pairbench.sampling.draft import Draft
+from pairbench.sampling.jobs import make_job
+from pairbench.sampling.suite_cases import Setting
+from pairbench.sides.binaries import BuiltSide
+from pairbench.sides.commands import of_equal_length, split_command, through_shell
+from pairbench.sides.digests import file_digest, printable
+
+
+def main(options: argparse.Namespace) -> int:
+    """Returns the exit status."""
+    typed = (options.base, options.head)
+    commands = [through_shell(text) if options.shell else split_command(text) for text in typed]
+    commands[0][0], commands[1][0] = of_equal_length(commands[0][0], commands[1][0])
+
+    def prepare(draft: Draft, setting: Setting) -> None:
+        base, head = (
+            make_job(argv, Path.cwd(), setting.environment, options.stdin) for argv in commands
+        )
+        draft.sides = (
+            _side(options.base, None if options.shell else Path(base.path)),
+            _side(options.head, None if options.shell else Path(head.path)),
+        )
+        workload = Workload(name="command", command=["command"], same_work=options.same_work)
+        case = make_case(workload, None, (base, head), draft.policy, setting.threshold)
+        case.own_paths = (_own_path(base), _own_path(head))
+        draft.cases.append(case)
+
+    return run_measurement(options, prepare)
+
+
+def _side(label: str, binary: Path | None) -> BuiltSide:
+    with contextlib.suppress(PermissionError):  # A program can be executable and not readable.
+        if binary:
+            return BuiltSide(
+                Side(label=printable(label), binary_sha256=file_digest(binary)), binary
+            )
+    return BuiltSide(Side(label=printable(label)), None)
+
+
+def _own_path(job: Job) -> dict[str, str]:
+    return {job.argv[0]: "binary"} if "/" in job.argv[0] else {}

@@ -1,0 +1,30 @@
+"""`pairbench fixture`: writes a fixture into a folder."""
+
+import argparse
+import json
+
+import pydantic
+
+from pairbench.errors import UsageError
+from pairbench.formats.suite import FixtureSpec
+from pairbench.sampling import fixtures
+
+
+def main(options: argparse.Namespace) -> int:
+    """Prints the fixture's roots, version and identity as JSON."""
+    given = {key: getattr(options, key) for key in FixtureSpec.model_fields}
+    try:
+        spec = FixtureSpec.model_validate({k: v for k, v in given.items() if v is not None})
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        flag = f"--{problem['loc'][0]}: " if problem["loc"] else ""
+        raise UsageError(f"{flag}{problem['msg'].removeprefix('Value error, ')}.") from error
+    fixture = fixtures.write_fixture(spec, options.directory)
+    facts = {
+        "left": str(fixture.left),
+        "right": str(fixture.right),
+        "version": fixtures.VERSION,
+        "identity": fixture.identity,
+    }
+    print(json.dumps(facts, indent=2))
+    return 0

@@ -1,0 +1,58 @@
+"""The entry point: parses the command line, runs a command, and sets the exit status."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from typing import NoReturn
+
+from absl import app
+
+from pairbench.cli import arguments
+from pairbench.errors import PairbenchError, UsageError
+from pairbench.probe.environment import users_environment
+from pairbench.render.text import visible
+
+
+def run(*leading: str) -> NoReturn:
+    """Runs pairbench. `leading` goes before the user's own arguments."""
+    started = time.monotonic()
+    if sys.platform == "win32":
+        sys.exit("pairbench needs Linux or macOS. On Windows, use WSL 2.")
+    # `bazel run` starts in the runfiles tree, but users' paths belong to where they typed it.
+    if ".runfiles" in __file__ and (directory := os.environ.get("BUILD_WORKING_DIRECTORY")):
+        os.chdir(directory)
+
+    def parse(argv: Sequence[str]) -> argparse.Namespace:
+        options = arguments.parse([*leading, *argv[1:]])
+        options.started = started
+        return options
+
+    app.run(_main, flags_parser=parse)
+
+
+def _main(options: argparse.Namespace) -> int:
+    options.environment = users_environment(os.environ)
+    # Left to itself, numpy starts threads that spin beside the first runs.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        # Imported only now, so that --help and each command load no more than they use.
+        status: int = importlib.import_module(f"pairbench.cli.{options.command}").main(options)
+        sys.stdout.flush()
+    except PairbenchError as error:
+        print(f"pairbench: {visible(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("pairbench: interrupted.", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status

@@ -1,0 +1,6 @@
+"""`pairbench resources`, as a Bazel target."""
+
+from pairbench.cli.main import run
+
+if __name__ == "__main__":
+    run("resources")
