@@ -1,0 +1,57 @@
+"""Run the project's checks, from the top of the checkout, and print one total."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tally import Tally, count_bazel_tests
+
+
+def _run_command(command: list[str]) -> Tally:
+    return Tally(failed=1) if subprocess.call(command) else Tally(passed=1)
+
+
+def _run_bazel_tests(command: list[str]) -> Tally:
+    with tempfile.NamedTemporaryFile(suffix=".json") as events:
+        status = subprocess.call([*command, f"--build_event_json_file={events.name}"])
+        return count_bazel_tests(Path(events.name)).given(success=status == 0)
+
+
+def _commands(buildifier: str) -> dict[str, list[str]]:
+    module = [sys.executable, "-I", "-m"]
+    return {
+        "bazel": ["tools/bazel", "test", "--keep_going", "--test_summary=terse", "//..."],
+        "ruff": [*module, "ruff", "check"],
+        "ruff-format": [*module, "ruff", "format", "--check"],
+        "mypy": [*module, "mypy"],
+        "buildifier": [buildifier, "-mode=check", "-lint=warn", "-r", "."],
+        "wheel": [sys.executable, "tools/checks/try_wheel.py"],
+    }
+
+
+def main() -> int:
+    """Run every chosen check, even after one has failed."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--buildifier", required=True, help="path of the program")
+    parser.add_argument("checks", nargs="*", help="default: all")
+    arguments = parser.parse_args()
+    commands = _commands(arguments.buildifier)
+    if unknown := set(arguments.checks) - commands.keys():
+        parser.error(f"no check is named {min(unknown)}; choose from {', '.join(commands)}")
+
+    results = {}
+    for name in arguments.checks or commands:
+        print(f"== {name}", flush=True)
+        run = _run_bazel_tests if name == "bazel" else _run_command
+        results[name] = run(commands[name])
+
+    if failed := [name for name, tally in results.items() if tally.failed]:
+        print(f"Failed checks: {', '.join(failed)}")
+    print(sum(results.values(), Tally()))
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
