@@ -17,8 +17,8 @@ Values = npt.NDArray[np.float64]
 
 # Bold stakes win fastest when nearly every pair agrees; timid ones survive noise. Large scales
 # make a sign test, which shrugs off outliers; small ones weigh each pair by its size.
-_STAKES = {0.98: 0.55, 0.75: 0.25, 0.4: 0.12, 0.15: 0.08}
-_SCALES = {6.0: 0.1, 24.0: 0.2, 96.0: 0.35, 768.0: 0.35}
+_STAKES = {0.98: 0.55, 0.75: 0.25, 0.4: 0.11, 0.15: 0.06, 0.04: 0.03}
+_SCALES = {12.0: 0.1, 48.0: 0.2, 192.0: 0.3, 1536.0: 0.4}
 
 _STAKE = np.array(list(_STAKES))[:, None, None]
 _SCALE = np.array(list(_SCALES))[:, None]

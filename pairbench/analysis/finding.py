@@ -7,7 +7,7 @@ import numpy as np
 
 from pairbench.analysis import betting
 from pairbench.analysis.betting import Values
-from pairbench.analysis.shift import Shift, estimate_shift
+from pairbench.analysis.shift import Shift, estimate_shift, spread
 from pairbench.formats.outcome import Verdict
 
 EQUIVALENCE_PAIRS = 30
@@ -73,6 +73,9 @@ class Finding:
         if self.lean:
             needed = betting.values_to_refute(self.lean * values, self.error)
         else:
+            # An estimate near a margin is more often noise than a change of just that size.
+            noise = spread(values - self.shift.estimate) / math.sqrt(self.pairs)
+            values = values - min(max(self.shift.estimate, -noise), noise)
             needed = max(
                 EQUIVALENCE_PAIRS,
                 betting.values_to_refute(values - self.margins[0], self.error),

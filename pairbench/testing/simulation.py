@@ -88,4 +88,5 @@ def note_codes(report: Report) -> set[str]:
     outcome = report.outcome
     if outcome.kind != "summarized":
         raise AssertionError(f"not summarized: {outcome}")
-    return {note.code for owner in (outcome, *outcome.workloads) for note in owner.notes}
+    notes = [*outcome.notes, *(note for one in outcome.workloads for note in one.notes)]
+    return {note.code for note in notes}

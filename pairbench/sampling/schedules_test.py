@@ -1,0 +1,123 @@
+"""Run order, budgets and failures, on a fake clock."""
+
+from absl.testing import absltest, parameterized
+
+from pairbench.testing.fakes import FakeExecutor, took
+from pairbench.testing.simulation import cell, noisy, note_codes, simulate, workload
+
+
+def order(report, kind="sample"):
+    return "".join("AB"[run.side == "head"] for run in report.runs if run.kind == kind)
+
+
+def slow(call):
+    return took(12 if call.side == "head" else 10)
+
+
+class OrderTest(absltest.TestCase):
+    def test_alternate(self):
+        report = simulate(noisy(1), schedule="alternate")
+        self.assertEqual((order(report, "warmup"), order(report)), ("AB", "ABBAABBAAB"))
+
+    def test_abba(self):
+        self.assertEqual(order(simulate(noisy(1), schedule="abba")), "ABBABAAB")
+
+    def test_the_seed_decides_the_adaptive_order(self):
+        first, again, other = (order(simulate(noisy(1), repetitions=40, seed=s)) for s in (1, 1, 2))
+        self.assertLen(first, 80)
+        self.assertEqual(first, again)
+        self.assertNotEqual(first, other)
+
+    def test_repetitions_are_fixed_even_when_the_answer_is_clear(self):
+        report = simulate(noisy(2), repetitions=50)
+        self.assertEqual((cell(report).verdict, cell(report).base.count), ("regressed", 50))
+
+    def test_too_few_repetitions_judge_nothing(self):
+        found = cell(simulate(noisy(2), repetitions=3))
+        self.assertEqual(
+            (found.verdict, found.interval, found.judged_on), ("no-signal", None, None)
+        )
+
+    def test_the_observer_runs_are_no_samples(self):
+        report = simulate(
+            lambda call: took(9 if call.mode == "inspected" else 1, read_calls=7),
+            schedule="abba",
+            observe=True,
+        )
+        self.assertEqual((order(report, "observe"), cell(report).base.max), ("AB", 1))
+        self.assertEqual(report.outcome.workloads[0].observed.head.read_calls, 7)
+
+
+class FailureTest(parameterized.TestCase):
+    @parameterized.parameters(1, 4, 9)
+    def test_a_failure_ends_the_measurement(self, number):
+        failure = took(1, exit_code=7, stderr_tail="oops")
+        report = simulate(lambda call: failure if call.number == number else took(1))
+        (invalid,) = report.outcome.invalid
+        self.assertEqual((invalid.run, len(report.runs)), (number, number + 1))
+        self.assertEqual(
+            (invalid.code, invalid.exit_code, invalid.stderr_tail), ("nonzero-exit", 7, "oops")
+        )
+
+    def test_a_timeout_fails(self):
+        self.assertEqual(simulate(slow, timeout=11).outcome.invalid[0].code, "timeout")
+
+    def test_a_hang_that_eats_the_budget_is_not_summarized(self):
+        report = simulate(lambda call: took(999 if call.number == 9 else 0.06), budget=10)
+        self.assertEqual(report.outcome.code, "budget-exceeded")
+
+
+class BudgetTest(parameterized.TestCase):
+    @parameterized.parameters(2, 3.3, 6, 20)
+    def test_sampling_ends_in_time_with_whole_pairs(self, budget):
+        executor = FakeExecutor(noisy(1, whole=0.3, sliced=0.3))
+        report = simulate(executor, budget=budget)
+        self.assertBetween(executor.now, 0.8 * budget, budget)
+        self.assertEqual(cell(report).base.count, cell(report).head.count)
+
+    def test_a_pair_that_the_budget_cuts_is_discarded(self):
+        report = simulate(lambda call: took(0.5 if call.number == 31 else 0.06), budget=2.1)
+        self.assertEqual(
+            [run.kind for run in report.runs[-3:]], ["sample", "discarded", "discarded"]
+        )
+        self.assertEqual(cell(report).head.max, 0.06)
+
+    def test_falls_back_to_eight_runs(self):
+        report = simulate(slow, budget=150)
+        self.assertEqual((order(report), cell(report).verdict), ("ABBABAAB", "regressed"))
+        self.assertEqual(report.contract.scenarios[0].threshold, 3)
+        self.assertContainsSubset({"fell-back", "abba-bound"}, note_codes(report))
+
+    def test_eight_runs_are_enough(self):
+        report = simulate(slow, budget=90)
+        self.assertEqual((order(report), len(report.runs)), ("ABBABAAB", 8))
+        self.assertIn("no-warmup", note_codes(report))
+
+    @parameterized.parameters(5, 30, 80)
+    def test_aborts_when_eight_runs_do_not_fit(self, budget):
+        executor = FakeExecutor(slow)
+        self.assertEqual(simulate(executor, budget=budget).outcome.code, "budget-exceeded")
+        self.assertLessEqual(executor.now, budget)
+
+    def test_a_cold_first_run_does_not_force_the_weaker_rule(self):
+        report = simulate(lambda call: took(2 if call.number == 0 else 0.06), budget=15)
+        self.assertEqual(cell(report).verdict, "equivalent")
+
+    def test_only_the_slow_workload_falls_back(self):
+        def program(call):
+            return slow(call) if call.workload == "slow" else took(0.06)
+
+        report = simulate(program, [workload("slow"), workload("quick")], budget=130)
+        self.assertEqual([s.schedule for s in report.contract.scenarios], ["abba", "adaptive"])
+        self.assertEqual(cell(report, workload=1).verdict, "equivalent")
+
+    def test_without_a_budget_sampling_is_bounded_by_an_estimate(self):
+        executor = FakeExecutor(noisy(1, whole=0.3, sliced=0.3))
+        found = cell(simulate(executor))
+        self.assertBetween(executor.now, 5, 30)
+        self.assertEqual(found.verdict, "no-signal")
+        self.assertGreater(found.seconds_to_decide, 30)
+
+
+if __name__ == "__main__":
+    absltest.main()
