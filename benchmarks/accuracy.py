@@ -1,0 +1,130 @@
+"""Plants known changes, and counts what pairbench and hyperfine find in equal wall time."""
+
+import argparse
+import statistics
+import sys
+from pathlib import Path
+
+from scipy import stats
+
+from benchmarks import scores, tools
+from benchmarks.cases import Calibration, Case, planted_cases, real_cases
+from benchmarks.planted import Planted
+from benchmarks.trials import Trial, Trials, is_noisy
+from pairbench.formats.outcome import SIGNALS
+
+_ERROR = 0.01
+_REFERENCE_PAIRS = 24
+
+
+def _pairbench_trial(case: Case, number: int) -> Trial:
+    report, seconds = tools.pairbench(*case.pairbench_arguments(), "--budget", case.budget)
+    workloads = tools.workloads(report)
+    elapsed = next(cell for cell in workloads[0].cells if cell.metric == "elapsed")
+    return Trial(
+        case=case.name,
+        tool="pairbench",
+        number=number,
+        seconds=seconds,
+        direction=(elapsed.verdict == "regressed") - (elapsed.verdict == "improved"),
+        signals=[
+            f"{index} {cell.metric} {cell.verdict}"
+            for index, workload in enumerate(workloads)
+            for cell in workload.cells
+            if cell.verdict in SIGNALS
+        ],
+        ratio=elapsed.ratio,
+        interval=elapsed.interval,
+        sliced=elapsed.judged_on == "sliced",
+        equivalent=elapsed.verdict == "equivalent",
+    )
+
+
+def _hyperfine_trial(case: Case, number: int) -> Trial:
+    """Welch's test gets the same 1% as pairbench, shared by the workloads."""
+    commands = [command for pair in case.commands for command in pair]
+    each = case.budget / len(commands)
+    times, seconds = tools.hyperfine(commands, "--warmup", 1, "--min-benchmarking-time", each)
+    directions, ratios = [], []
+    for base, head in zip(times[::2], times[1::2], strict=True):
+        ratios.append(statistics.mean(head) / statistics.mean(base))
+        significant = stats.ttest_ind(base, head, equal_var=False).pvalue < _ERROR / len(
+            case.commands
+        )
+        directions.append(int(significant) * (1 if ratios[-1] > 1 else -1))
+    return Trial(
+        case=case.name,
+        tool="hyperfine",
+        number=number,
+        seconds=seconds,
+        direction=directions[0],
+        signals=[f"{i} elapsed {SIGNALS[d < 0]}" for i, d in enumerate(directions) if d],
+        ratio=ratios[0],
+    )
+
+
+def _reference_trial(case: Case, number: int) -> Trial:
+    """Whole runs in a fixed order, of which only the raw times are used."""
+    flags = ("--schedule", "alternate", "--repetitions", _REFERENCE_PAIRS)
+    report, seconds = tools.pairbench(*case.pairbench_arguments(), *flags)
+    base, head = (
+        [run.elapsed for run in report.runs if run.kind == "sample" and run.side == side]
+        for side in ("base", "head")
+    )
+    ratios = [later / earlier for earlier, later in zip(base, head, strict=True)]
+    return Trial(
+        case=case.name, tool="reference", number=number, seconds=seconds, pair_ratios=ratios
+    )
+
+
+def _run(folder: Path, names: list[str], trials: Trials) -> None:
+    planted = Planted.build(folder)
+    stored = folder / "calibration.json"
+    if not stored.exists():
+        stored.write_text(Calibration.measure(planted).model_dump_json())
+    steps = Calibration.model_validate_json(stored.read_text())
+    cases = {
+        case.name: case for case in (*planted_cases(planted, steps, folder), *real_cases(folder))
+    }
+    if unknown := set(names) - cases.keys():
+        sys.exit(f"Unknown cases: {', '.join(unknown)}. There are: {', '.join(cases)}.")
+    make = {
+        "pairbench": _pairbench_trial,
+        "hyperfine": _hyperfine_trial,
+        "reference": _reference_trial,
+    }
+    for name in names or cases:
+        for tool, number in trials.missing(name, cases[name].counts):
+            with planted.neighbours(is_noisy(number)):
+                trials.add(make[tool](cases[name], number))
+            print(name, tool, number, file=sys.stderr)
+
+
+def main() -> int:
+    """Makes the trials that are missing, and prints the figures. Returns 1 on a missed target."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="keeps the trials; name it again to resume")
+    parser.add_argument("cases", nargs="*", help="default: all")
+    parser.add_argument("--no-trials", action="store_true", help="only score what is there")
+    parser.add_argument("--plot", type=Path, metavar="SVG")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    trials = Trials(options.folder / "trials.jsonl")
+    if not options.no_trials:
+        _run(options.folder.resolve(), options.cases, trials)
+
+    print(tools.machine(), end="\n\n")
+    rows = list(scores.targets(trials))
+    tools.print_table(
+        ["Case", "Figure", "pairbench", "hyperfine", "Target"], [r.cells() for r in rows]
+    )
+    tools.print_table(scores.COVERAGE_HEADINGS, list(scores.coverage(trials)))
+    if options.plot:
+        from benchmarks.plot import plot
+
+        plot(trials, options.plot)
+    return 0 if all(row.met for row in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,127 @@
+"""The comparisons whose right answer is known."""
+
+import json
+import random
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pydantic
+
+from benchmarks.planted import Planted
+from benchmarks.tools import Words, typed
+from benchmarks.trials import Tool
+
+_RUN_SECONDS = 0.06
+_MORE_INPUT = 1.04
+_WORD_COUNT = """\
+import collections, sys
+with open(sys.argv[1]) as file:
+    words = collections.Counter(word.upper() for line in file for word in line.split())
+print(words.most_common(3))
+"""
+
+
+class Calibration(pydantic.BaseModel):
+    """Step counts for this machine. They are stored, so that resumed trials are the same trials."""
+
+    spin: int
+    spin_per_percent: int
+    spin_73_ms: int
+    chase_small: int
+    chase_large: int
+
+    @classmethod
+    def measure(cls, planted: Planted) -> "Calibration":
+        """Takes some seconds, on a machine that should be quiet."""
+        spin = planted.steps_for(_RUN_SECONDS, lambda steps: ("spin", steps))
+        idle, busy = planted.seconds(("spin", 0), ("spin", spin))
+        small = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", 16, steps))
+        large = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", 1024, steps))
+        small_time, large_time = planted.seconds(
+            ("chase", 16, small), ("chase", 1024, large), runs=60
+        )
+        return cls(
+            spin=spin,
+            spin_per_percent=round(spin * busy / (busy - idle) / 100),  # Start-up does not grow.
+            spin_73_ms=planted.steps_for(0.073, lambda steps: ("spin", steps)),
+            chase_small=round(small * large_time / small_time),
+            chase_large=large,
+        )
+
+
+@dataclass(frozen=True)
+class Case:
+    """`commands` are each workload's base and head. The first workload has the planted change."""
+
+    name: str
+    commands: list[tuple[Words, Words]]
+    counts: dict[Tool, int]
+    budget: float = 6
+    arguments: Words = ()
+    """pairbench's, if `compare` will not do."""
+
+    def pairbench_arguments(self) -> Words:
+        """The command line, less its sampling flags."""
+        return self.arguments or ["compare", *map(typed, self.commands[0])]
+
+
+def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Case]:
+    """Changes of a size that is known by construction."""
+
+    def spin(percent: int) -> tuple[Words, Words]:
+        words = ("spin", steps.spin, percent * steps.spin_per_percent)
+        return (planted.base, *words), (planted.head, *words)
+
+    twelve = [spin(3), *[spin(0)] * 11]
+    suite = folder / "twelve.toml"
+    suite.write_text(
+        "".join(
+            f'[[workload]]\nname = "{number}"\n'
+            f"command = {json.dumps(['{binary}', *map(str, base[1:])])}\n"
+            for number, (base, _) in enumerate(twelve)
+        )
+    )
+    binaries = ("--base-binary", planted.base, "--head-binary", planted.head)
+    sleeper = ((planted.base, "spin", steps.spin_73_ms), (planted.base, "sleep", 92))
+    small = (planted.base, "chase", "0016", f"{steps.chase_small:010}")
+    large = (planted.base, "chase", "1024", f"{steps.chase_large:010}")
+    return [
+        Case("plus-3", [spin(3)], {"pairbench": 40, "hyperfine": 30}),
+        Case("plus-10", [spin(10)], {"pairbench": 40, "hyperfine": 10}),
+        Case("sleep", [sleeper], {"pairbench": 40, "hyperfine": 6, "reference": 10}),
+        Case("working-set", [(small, large)], {"pairbench": 40, "hyperfine": 6, "reference": 20}),
+        Case(
+            "twelve",
+            twelve,
+            {"pairbench": 10, "hyperfine": 2},
+            60,
+            ("measure", "--suite", suite, *binaries),
+        ),
+        Case("identical", [(spin(0)[0],) * 2], {"pairbench": 200, "hyperfine": 30}),
+    ]
+
+
+def real_cases(folder: Path) -> list[Case]:
+    """Real programs, whose head gets 4% more input."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("etaoinshrdlucm", k=rng.randint(2, 9))) for _ in range(5000)]
+    text = "".join(" ".join(rng.choices(words, k=10)) + "\n" for _ in range(100_000))
+    script = folder / "word_count.py"
+    script.write_text(_WORD_COUNT)
+
+    def case(name: str, size: int, command: Callable[[Path], Words]) -> Case:
+        base, head = folder / f"{name}-base.txt", folder / f"{name}-head.txt"
+        base.write_text(text[:size])
+        head.write_text(text[: round(size * _MORE_INPUT)])
+        return Case(name, [(command(base), command(head))], {"pairbench": 8, "reference": 8}, 10)
+
+    return [
+        case("gzip", 1_200_000, lambda path: ("gzip", "-c", path)),
+        case("xz", 2_000_000, lambda path: ("xz", "-T2", "-1", "--block-size=20000", "-c", path)),
+        case(
+            "grep", 6_000_000, lambda path: ("grep", "-cE", r"(e[a-z]+t|o[a-z]+n) [a-z]*s$", path)
+        ),
+        case("python", 2_000_000, lambda path: (sys.executable, "-I", script, path)),
+    ]

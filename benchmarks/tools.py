@@ -1,0 +1,80 @@
+"""Runs pairbench and its peers as their users do."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from pairbench.formats.outcome import WorkloadResult
+from pairbench.formats.report import Report
+from pairbench.formats.report_file import load_report
+from pairbench.sampling.host import describe_host
+
+Words = Sequence[object]
+
+
+def program(name: str) -> str:
+    """A program beside this Python, or else on the PATH."""
+    found = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
+    if found is None:
+        sys.exit(f"{name} is not installed. See docs/benchmarks.md.")
+    return found
+
+
+def typed(words: Words) -> str:
+    """A command as one argument."""
+    return shlex.join(map(str, words))
+
+
+def timed(words: Words) -> float:
+    """The wall time of a command that must succeed."""
+    start = time.monotonic()
+    result = subprocess.run(
+        list(map(str, words)), capture_output=True, text=True, start_new_session=True, check=False
+    )
+    if result.returncode:
+        sys.exit(f"{typed(words)} failed:\n{result.stderr}")
+    return time.monotonic() - start
+
+
+def pairbench(*words: object) -> tuple[Report, float]:
+    """A measuring command's report, and its wall time."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "report.json"
+        seconds = timed([program("pairbench"), *words, "--output", output])
+        return load_report(output), seconds
+
+
+def workloads(report: Report) -> list[WorkloadResult]:
+    """The results of a report that must be summarized."""
+    if report.outcome.kind != "summarized":
+        sys.exit(f"pairbench gave no summary: {report.outcome}")
+    return report.outcome.workloads
+
+
+def hyperfine(commands: Sequence[Words], *flags: object) -> tuple[list[list[float]], float]:
+    """Each command's times, with no shell and a drained pipe, and hyperfine's own wall time."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "times.json"
+        fixed = [program("hyperfine"), "-N", "--output=pipe", "--style=none", "--export-json"]
+        seconds = timed([*fixed, output, *flags, *map(typed, commands)])
+        return [result["times"] for result in json.loads(output.read_text())["results"]], seconds
+
+
+def machine() -> str:
+    """The hardware and the peer's version, to stand beside any figure."""
+    host = describe_host({})
+    peer = subprocess.check_output([program("hyperfine"), "--version"], text=True).strip()
+    return f"{host.cpu_count} CPUs of {host.cpu_model}, {peer}"
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """As Markdown, ready for the docs."""
+    for row in (headings, ["---"] * len(headings), *rows):
+        print(f"| {' | '.join(row)} |")
+    print()
