@@ -48,12 +48,12 @@ def _fits(bazel: str) -> bool:
 def _users_command() -> list[str] | None:
     # Bazelisk sets BAZEL_REAL when it hands over to the wrapper.
     bazel = shutil.which(os.environ.get("BAZEL_REAL") or "bazel") or shutil.which("bazelisk")
-    if bazel is None or not _fits(bazel):
+    if bazel is None:
         return None
-    prefix = Path(bazel).resolve().parents[1]
-    if (prefix / "conda-meta").is_dir() and (prefix / "bin/bazel-real").exists():
-        return _conda_command(prefix)
-    return [bazel]
+    prefix = Path(bazel).resolve().parent.parent
+    from_conda = (prefix / "conda-meta").is_dir() and (prefix / "bin/bazel-real").exists()
+    command = _conda_command(prefix) if from_conda else [bazel]
+    return command if _fits(command[0]) else None
 
 
 def _air_gapped_command() -> list[str]:

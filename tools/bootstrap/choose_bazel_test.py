@@ -132,7 +132,7 @@ class WrapperTest(parameterized.TestCase):
     def test_avoids_the_script_of_a_users_conda_environment(self):
         (self.home / "conda-meta").mkdir()
         real = _fake_bazel(self.bin / "bazel-real", "9.0.0- (@non-git)")
-        _script(self.bin / "bazel", f'exec "{real}" $*')
+        _script(self.bin / "bazel", f'exec "{real}" --batch $*')
         command, _ = self.report(_WRAPPER, "two words")
         self.assertEqual([command[0], command[-1]], [str(real), "two words"])
         self.assertEmpty([word for word in command if word.startswith("--bazelrc")])
