@@ -10,6 +10,7 @@ from pairbench.formats.outcome import Outcome
 from pairbench.formats.run import Run
 
 VERSION = "1.0"
+_LEAST_TIME = 1e-100  # No clock gives less, and a ratio to less could overflow.
 
 
 class SetupStep(Model):
@@ -33,11 +34,14 @@ class Report(Model):
     setup_steps: list[SetupStep]
 
     @pydantic.model_validator(mode="after")
-    def _runs_have_scenarios(self) -> Self:
+    def _runs_are_possible(self) -> Self:
         keys = {scenario.key for scenario in self.contract.scenarios}
         if len(keys) < len(self.contract.scenarios):
             raise ValueError("two scenarios have the same name and fixture")
         for index, run in enumerate(self.runs):
             if run.key not in keys:
                 raise ValueError(f"runs[{index}] belongs to no scenario of the contract")
+            times = (run.elapsed, run.first_stdout, run.cpu, run.user_cpu, run.system_cpu)
+            if min(filter(None, times), default=1) < _LEAST_TIME:
+                raise ValueError(f"runs[{index}] has a time that no clock could have measured")
         return self

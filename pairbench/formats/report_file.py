@@ -36,10 +36,7 @@ def _explain(error: pydantic_core.ErrorDetails) -> str:
 
 def check_writable(path: Path) -> None:
     """Finds out before measuring whether a report could be saved here."""
-    if path.is_dir():
-        raise PairbenchError(f"Cannot write the report {path}: it is a folder.")
-    if not _is_stream(path):
-        _write(path, b"", replace=False)
+    _write(path, b"", replace=False)
 
 
 def save_report(report: Report, path: Path) -> None:
@@ -53,11 +50,14 @@ def _is_stream(path: Path) -> bool:
 
 
 def _write(path: Path, data: bytes, *, replace: bool) -> None:
-    target = path.resolve()
+    target = Path(os.path.realpath(path))  # resolve() would raise on a loop of links.
     draft = target.with_name(f".pairbench-{uuid.uuid4().hex}.tmp")
     try:
+        if path.is_dir():
+            raise PairbenchError(f"Cannot write the report {path}: it is a folder.")
         if _is_stream(path):
-            path.write_bytes(data)
+            if replace:
+                path.write_bytes(data)
             return
         try:
             with draft.open("xb") as file:

@@ -14,6 +14,7 @@ from pairbench.formats.model import Model, nearest
 VERSION = 1
 MAX_WORKLOADS = 1000
 MAX_FIXTURE_BYTES = 8 << 30
+_MOST = 10**15  # Well within what a report can record.
 
 SameWorkMode = Literal["stdout", "sorted-lines", "inputs", "none"]
 
@@ -42,8 +43,8 @@ def _no_nul(text: str) -> str:
 
 Text = Annotated[str, pydantic.AfterValidator(_no_nul)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Seconds = Annotated[float, Field(ge=0), _typed(quantities.parse_duration, float)]
-Bytes = Annotated[int, Field(ge=0), _typed(quantities.parse_size, int)]
+Seconds = Annotated[float, Field(ge=0, le=_MOST), _typed(quantities.parse_duration, float)]
+Bytes = Annotated[int, Field(ge=0, le=_MOST), _typed(quantities.parse_size, int)]
 Percent = Annotated[float, Field(ge=0, lt=100), _typed(quantities.parse_percent, float)]
 
 
@@ -110,7 +111,7 @@ class Workload(_Table):
     inputs: list[Text] = []
     stdin: Text | None = None
     version: int = Field(1, ge=1)
-    workers: int | None = Field(None, ge=1)
+    workers: int | None = Field(None, ge=1, le=_MOST)
     threshold: Percent | None = None
     floors: Floors = Field(default_factory=Floors)
     metrics: list[Metric] = Field(list(JUDGED_BY_DEFAULT), max_length=len(UNITS))
@@ -128,6 +129,9 @@ class Workload(_Table):
             raise ValueError("the command is empty")
         if not self.fixtures and self.placeholders & {"left", "right"}:
             raise ValueError("{left} and {right} are a fixture's roots, so list `fixtures`")
+        for metric in sorted(self.floors.model_fields_set - set(self.metrics)):
+            if getattr(self.floors, metric) is not None:
+                raise ValueError(f"{metric} has a floor but is not judged, so add it to `metrics`")
         if bool(self.inputs) != (self.same_work == "inputs"):
             raise ValueError('`inputs` and same_work = "inputs" go together')
         _refuse_repeats(self.fixtures, "fixture")

@@ -1,0 +1,105 @@
+import errno
+import json
+import os
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from absl.testing import absltest, parameterized
+
+from pairbench.errors import PairbenchError
+from pairbench.formats import report_file
+from pairbench.formats.report_file import check_writable, load_report, save_report
+from pairbench.testing import reports
+
+
+class ReportFileTest(parameterized.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        self.path = self.folder / "report.json"
+        self.report = reports.summarized("日本語")
+
+    def edited(self, **fields):
+        return json.dumps(self.report.model_dump(mode="json") | fields)
+
+    def refusal(self, text):
+        self.path.write_text(text)
+        with self.assertRaises(PairbenchError) as caught:
+            load_report(self.path)
+        return str(caught.exception)
+
+    @parameterized.parameters(reports.summarized, reports.failed, reports.aborted)
+    def test_a_report_survives_a_round_trip(self, make):
+        report = make()
+        save_report(report, self.path)
+        self.assertEqual(load_report(self.path), report)
+
+    def test_a_reformatted_report_reads_the_same(self):
+        text = self.report.model_dump_json(indent=2).replace("\n", "\r\n")
+        self.path.write_bytes(text.encode("utf-8-sig"))
+        self.assertEqual(load_report(self.path), self.report)
+
+    def test_a_newer_version_is_named_before_its_unknown_fields(self):
+        message = self.refusal(self.edited(schema_version="1.1", later=1))
+        self.assertIn("needs a pairbench that reads format '1.1'", message)
+
+    @parameterized.parameters(
+        ("", "line 1"), ('{"id": ', "line 1"), ("[]", "object"), ("{}", "did not write it")
+    )
+    def test_a_file_that_is_no_report_gets_a_cause(self, text, cause):
+        self.assertIn(cause, self.refusal(text))
+
+    def test_a_wrong_field_is_named(self):
+        self.assertIn("runs[0].", self.refusal(self.edited(runs=[{"elapsed": "fast"}])))
+
+    def test_a_run_must_belong_to_a_scenario(self):
+        run = self.report.runs[0].model_dump() | {"workload": "other"}
+        self.assertIn("runs[0] belongs to no scenario", self.refusal(self.edited(runs=[run])))
+
+    def test_the_size_is_limited(self):
+        with mock.patch.object(report_file, "LIMIT_MIB", 1):
+            self.assertIn("limit of 1 MiB", self.refusal(self.edited() + " " * (1 << 20)))
+
+    def test_a_failed_write_leaves_the_old_file_and_nothing_else(self):
+        self.path.write_text("old")
+        full = OSError(errno.ENOSPC, "No space left")
+        with (
+            mock.patch.object(os, "fsync", side_effect=full),
+            self.assertRaisesRegex(PairbenchError, "No space left"),
+        ):
+            save_report(self.report, self.path)
+        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["old"])
+
+    def test_a_reader_of_the_old_file_is_not_disturbed(self):
+        self.path.write_text("old")
+        with self.path.open() as reader:
+            save_report(self.report, self.path)
+            self.assertEqual(reader.read(), "old")
+
+    def test_a_link_is_written_through(self):
+        self.path.symlink_to("target.json")
+        save_report(self.report, self.path)
+        self.assertEqual(load_report(self.folder / "target.json"), self.report)
+
+    def test_a_pipe_is_written_to_and_not_replaced(self):
+        os.mkfifo(self.path)
+        with os.fdopen(os.open(self.path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+            save_report(reports.aborted(), self.path)
+            self.assertEqual(json.loads(pipe.read())["outcome"]["kind"], "aborted")
+
+    def test_checking_a_path_changes_nothing(self):
+        self.path.write_text("old")
+        check_writable(self.path)
+        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["old"])
+
+    @parameterized.parameters(
+        (".", "it is a folder"), ("absent/r.json", "No such file"), ("x" * 300, "too long")
+    )
+    def test_an_unwritable_path_is_found_beforehand(self, name, cause):
+        with self.assertRaisesRegex(PairbenchError, cause):
+            check_writable(self.folder / name)
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,39 @@
+"""Small reports of each outcome, for tests of the formats and the views."""
+
+from typing import Any
+
+from pairbench.formats.contract import Side
+from pairbench.formats.outcome import Summarized
+from pairbench.formats.report import Report
+from pairbench.testing.fakes import took
+from pairbench.testing.simulation import noisy, simulate, workload
+
+SIDES = (Side(label="old", build_identity="same"), Side(label="new", build_identity="same"))
+
+
+def summarized(*names: str, **policy: Any) -> Report:
+    """Eight runs of each named workload: 60 ms in base, and 66 ms in head."""
+    workloads = [workload(name) for name in names]
+    return simulate(
+        noisy(1.1, whole=0), workloads, **{"schedule": "abba", "sides": SIDES, **policy}
+    )
+
+
+def failed(stderr: str = "no such file\n", name: str = "work") -> Report:
+    """Head exits with 3."""
+    failure = took(0.01, exit_code=3, stderr_tail=stderr)
+    return simulate(lambda call: failure if call.side == "head" else took(0.01), [workload(name)])
+
+
+def aborted() -> Report:
+    """The budget ends before the first run does."""
+    return simulate(lambda _: took(10), budget=1)
+
+
+def with_elapsed_cells(report: Report, **fields: Any) -> Report:
+    """The summarized report, with these fields set in each workload's `elapsed` cell."""
+    changed = report.model_copy(deep=True)
+    assert isinstance(changed.outcome, Summarized)
+    for result in changed.outcome.workloads:
+        result.cells[0] = result.cells[0].model_copy(update=fields)
+    return changed
