@@ -6,6 +6,7 @@ from pairbench.formats.metrics import Unit
 from pairbench.formats.outcome import Cell, Distribution
 
 ABSENT = "-"
+_MOST_IN_FULL = 1e5
 
 _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
     "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs")),
@@ -21,6 +22,8 @@ def amount(value: float | None, unit: Unit, like: float | None = None) -> str:
     size = abs(value if like is None else like)
     factor, symbol = next((s for s in scales if size >= s[0] * 0.9995), scales[-1])
     scaled = value / factor
+    if abs(scaled) >= _MOST_IN_FULL:
+        return f"{scaled:.1e} {symbol}"
     whole = scaled == 0 or (symbol == "B" and scaled == int(scaled))
     decimals = 0 if whole else min(max(2 - math.floor(math.log10(abs(scaled) * 1.0005)), 0), 3)
     return f"{scaled:.{decimals}f} {symbol}"
@@ -55,17 +58,20 @@ def interval(cell: Cell) -> str:
         return ABSENT
     if cell.ratio is None:
         return " to ".join(_signed(bound, cell.unit) for bound in cell.interval)
-    return " to ".join(_relative(bound, as_factor=cell.ratio >= 2) for bound in cell.interval)
+    as_factor = cell.ratio >= 2 or cell.interval[1] >= 10
+    return " to ".join(_relative(bound, as_factor=as_factor) for bound in cell.interval)
 
 
 def duration(seconds: float) -> str:
     """A rough length of time."""
     if seconds < 120:
         return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
 
 
 def _relative(ratio: float, *, as_factor: bool) -> str:
+    if ratio >= _MOST_IN_FULL:
+        return f"{ratio:.0e}x"
     if as_factor:
         return f"{ratio:.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}x"
     return f"{ratio - 1:+z.{1 if ratio < 2 else 0}%}"

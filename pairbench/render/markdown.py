@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pairbench.formats.contract import title
-from pairbench.formats.outcome import SIGNALS, Failed, Summarized
+from pairbench.formats.outcome import Failed, Note, Summarized
 from pairbench.formats.report import Report
-from pairbench.render import tables, wording
+from pairbench.render import remarks, tables, wording
+from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!#]")
+# An underscore between two letters or digits is no markup.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
 # GitHub links these after it has undone escapes, so only a character in between stops it.
-_AUTOLINK = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//|[\w+-]+:)|(?<=www)(?=\.)", re.IGNORECASE)
+_AUTOLINK = re.compile(r"(?<=[@#])(?=\S)|(?<=:)(?=//|[\w+-]+:)|(?<=www)(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "&#8288;"
+# Up to the mark that would make a line a list item or a rule.
+_BLOCK_MARK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+]))")
 _LEFT_ALIGNED = ("workload", "metric", "side", "observed", "verdict")
 
 
@@ -23,7 +27,7 @@ def render_markdown(report: Report) -> str:
     if outcome.kind == "aborted":
         blocks = [
             f"**Aborted ({outcome.code}):** {escape(outcome.reason)}",
-            escape(outcome.next_action),
+            _paragraph(outcome.next_action),
         ]
     elif outcome.kind == "failed":
         blocks = _failure(report, outcome)
@@ -33,14 +37,22 @@ def render_markdown(report: Report) -> str:
 
 
 def escape(text: str) -> str:
-    """Text that stays text: no markup, no link, no mention and no new table cell."""
+    """Text that stays text within a line: no markup, link, mention or new table cell."""
     pieces = _AUTOLINK.split(visible(text))
-    escaped = _WORD_JOINER.join(_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces)
-    return (
-        re.sub(r"^(\s*\d*)([-+.)=])(?=\s|$|[-=])", r"\1\\\2", escaped.lstrip())
-        if text != "-"
-        else text
-    )
+    return _WORD_JOINER.join(_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces)
+
+
+def _paragraph(text: str) -> str:
+    """Text that stays text at the start of a line."""
+    return _BLOCK_MARK.sub(r"\g<0>\\", escape(text).lstrip())
+
+
+def _note(note: Note) -> str:
+    return f"**Warning:** {escape(note.text)}" if note.warning else _paragraph(note.text)
+
+
+def _list(items: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"- {label}: {escape(text)}" for label, text in items)
 
 
 def _failure(report: Report, outcome: Failed) -> Iterator[str]:
@@ -54,29 +66,31 @@ def _failure(report: Report, outcome: Failed) -> Iterator[str]:
 
 def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     yield f"**{escape(outcome.headline)}**"
-    yield "\n".join(f"- {name}: {escape(text)}" for name, text in wording.side_lines(report))
-    cells = [
-        (workload, cell)
-        for workload in outcome.workloads
-        for cell in workload.cells
-        if cell.metric == "elapsed" or cell.verdict in SIGNALS or len(outcome.workloads) == 1
-    ]
+    yield from map(_note, remarks.beside_headline(outcome))
+    yield _list(wording.side_lines(report))
+    shown = tables.main_cells if len(outcome.workloads) == 1 else tables.overview_cells
+    cells = [(workload, cell) for workload in outcome.workloads for cell in shown(workload)]
     cells.sort(key=lambda entry: entry[1].verdict != "regressed")
     rows = ([title(w.name, w.fixture), *tables.comparison_row(cell)] for w, cell in cells)
     yield _table(("workload", *tables.COMPARISON), rows)
-    for note in wording.remarks(report, outcome):
-        yield ("**Warning:** " if note.warning else "") + escape(note.text)
-    yield escape(wording.method(report))
+    yield from map(_note, remarks.below_table(report, outcome, shown))
+    yield from map(_note, remarks.time_to_decide(outcome))
+    yield _paragraph(wording.method(report))
+    yield "<details><summary>All metrics, and what was measured</summary>"
+    yield from _details(report, outcome)
+    yield "</details>"
 
-    yield "<details><summary>All metrics</summary>"
+
+def _details(report: Report, outcome: Summarized) -> Iterator[str]:
+    yield _list(facts(report))
     for workload in outcome.workloads:
         yield f"#### {escape(title(workload.name, workload.fixture))}"
-        if len(outcome.workloads) > 1:
-            yield _table(tables.COMPARISON, map(tables.comparison_row, workload.cells))
+        yield _table(tables.COMPARISON, map(tables.comparison_row, workload.cells))
+        if rules := wording.rules(report, workload):
+            yield _paragraph(rules)
         yield _table(tables.STATISTICS, tables.statistics_rows(workload))
         if workload.observed:
             yield _table(tables.OBSERVED, tables.observed_rows(workload))
-    yield "</details>"
 
 
 def _table(headings: Sequence[str], rows: Iterable[list[str]]) -> str:

@@ -53,6 +53,8 @@ class Progress:
         self._drawn = now
         done = 0.0 if self._seconds is None else min((now - self._start) / self._seconds, 1)
         line = Table.grid(padding=(0, 1))
+        line.add_column(no_wrap=True)
+        line.add_column(no_wrap=True)
         line.add_row(
             ProgressBar(total=1, completed=done, width=24),
             f"{done:4.0%}",

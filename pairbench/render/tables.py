@@ -3,12 +3,23 @@
 from collections.abc import Iterator
 
 from pairbench.formats.contract import SIDES
-from pairbench.formats.outcome import Cell, WorkloadResult
+from pairbench.formats.metrics import JUDGED_BY_DEFAULT
+from pairbench.formats.outcome import SIGNALS, Cell, WorkloadResult
 from pairbench.render import figures, wording
 
 COMPARISON = ("metric", "base", "head", "change", "interval", "verdict")
 STATISTICS = ("metric", "side", "n", "median", "min", "max", "stdev")
 OBSERVED = ("observed", "base", "head")
+
+
+def main_cells(workload: WorkloadResult) -> list[Cell]:
+    """The judged cells, and those that most readers look for."""
+    return [c for c in workload.cells if c.verdict or c.metric in JUDGED_BY_DEFAULT]
+
+
+def overview_cells(workload: WorkloadResult) -> list[Cell]:
+    """For one workload among many: its elapsed time, and any other cell that signals."""
+    return [c for c in workload.cells if c.metric == "elapsed" or c.verdict in SIGNALS]
 
 
 def comparison_row(cell: Cell) -> list[str]:

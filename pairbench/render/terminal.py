@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from pairbench.formats.contract import title
-from pairbench.formats.metrics import JUDGED_BY_DEFAULT
-from pairbench.formats.outcome import SIGNALS, Cell, Failed, Summarized
+from pairbench.formats.outcome import Cell, Failed, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
-from pairbench.render import figures, tables, wording
+from pairbench.render import figures, remarks, tables, wording
+from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
 WIDTH = 80
 _FEW_WORKLOADS = 3
+_GAP = 2
+_NARROWEST_NAME = 14
 _STYLES = {"regressed": "bold red", "improved": "bold green", "no-signal": "yellow"}
 _LEFT_ALIGNED = ("metric", "side", "observed", "verdict", "elapsed")
 
@@ -41,72 +43,97 @@ def _print_failure(report: Report, outcome: Failed, console: Console) -> None:
 
 
 def _print_summary(report: Report, outcome: Summarized, console: Console, *, details: bool) -> None:
-    console.print(_text(outcome.headline, "bold"), end="\n\n")
-    console.print(_labelled(wording.side_lines(report)), end="\n")
+    console.print(_text(outcome.headline, "bold"))
+    _print_notes(console, remarks.beside_headline(outcome))
+    console.print()
+    console.print(_labelled(wording.side_lines(report)))
+
+    shown: remarks.Shown = _all_cells if details else tables.main_cells
+    several = len(outcome.workloads) > 1
     compact = len(outcome.workloads) > _FEW_WORKLOADS and not details
     if compact:
+        shown = tables.overview_cells
         _print_table(console, ("elapsed", *tables.COMPARISON[1:]), _overview(outcome))
     for workload in outcome.workloads:
-        if compact and workload.observed is None:
-            continue
-        if len(outcome.workloads) > 1:
+        if several and (workload.observed or not compact):
             console.print()
             console.print(_text(title(workload.name, workload.fixture), "bold"))
-        spaced = len(outcome.workloads) == 1
         if not compact:
-            cells = [c for c in workload.cells if details or _is_main(c)]
-            _print_table(
-                console, tables.COMPARISON, map(tables.comparison_row, cells), spaced=spaced
-            )
+            rows = map(tables.comparison_row, shown(workload))
+            _print_table(console, tables.COMPARISON, rows, spaced=not several)
         if details:
+            if rules := wording.rules(report, workload):
+                console.print(_text(rules, "dim"))
             _print_table(console, tables.STATISTICS, tables.statistics_rows(workload))
         if workload.observed:
-            _print_table(
-                console, tables.OBSERVED, tables.observed_rows(workload), spaced=not compact
-            )
+            observed = tables.observed_rows(workload)
+            _print_table(console, tables.OBSERVED, observed, spaced=not compact)
 
     console.print()
-    for note in wording.remarks(report, outcome):
-        prefix, style = ("Warning: ", "yellow") if note.warning else ("", "")
-        console.print(_text(prefix + note.text, style))
+    if details:
+        console.print(_labelled(facts(report)))
+        console.print()
+    _print_notes(console, remarks.below_table(report, outcome, shown))
+    if not details:
+        _print_notes(console, remarks.time_to_decide(outcome))
     console.print(_text(wording.method(report), "dim"))
 
 
-def _is_main(cell: Cell) -> bool:
-    return cell.verdict is not None or cell.metric in JUDGED_BY_DEFAULT
+def _print_notes(console: Console, notes: Iterable[Note]) -> None:
+    for note in notes:
+        prefix, style = ("Warning: ", "yellow") if note.warning else ("", "")
+        console.print(_text(prefix + note.text, style))
+
+
+def _all_cells(workload: WorkloadResult) -> list[Cell]:
+    return workload.cells
 
 
 def _overview(outcome: Summarized) -> Iterable[list[str]]:
-    """Each workload's elapsed time, and below it any other cell that signals."""
     for workload in outcome.workloads:
-        for cell in workload.cells:
-            _, *row = tables.comparison_row(cell)
-            if cell.metric == "elapsed":
-                yield [title(workload.name, workload.fixture), *row]
-            elif cell.verdict in SIGNALS:
-                yield [f"  {cell.metric}", *row]
+        name = title(workload.name, workload.fixture)
+        for cell in tables.overview_cells(workload):
+            label = name if cell.metric == "elapsed" else f"  {cell.metric}"
+            yield [label, *tables.comparison_row(cell)[1:]]
 
 
 def _print_table(
     console: Console, headings: Sequence[str], rows: Iterable[list[str]], *, spaced: bool = True
 ) -> None:
-    """Columns with nothing to say are left out, and only the first may wrap."""
-    body = list(rows)
-    shown = [i for i in range(len(headings)) if any(r[i] not in ("", figures.ABSENT) for r in body)]
-    table = Table(
-        box=None, padding=(0, 1), pad_edge=False, collapse_padding=False, header_style="dim"
-    )
-    for index in shown:
+    """Columns with nothing to say are left out. What does not fit wraps, and is never cut."""
+    columns = {
+        heading: [visible(text) for text in texts]
+        for heading, *texts in zip(headings, *rows, strict=True)
+        if heading == headings[0] or any(text not in ("", figures.ABSENT) for text in texts)
+    }
+    table = Table(box=None, padding=(0, _GAP // 2), pad_edge=False, header_style="dim")
+    for heading, width in zip(columns, _widths(columns, console.width), strict=True):
         table.add_column(
-            headings[index],
-            justify="left" if headings[index] in _LEFT_ALIGNED else "right",
-            no_wrap=index > 0,
+            heading,
+            justify="left" if heading in _LEFT_ALIGNED else "right",
+            width=width,
             overflow="fold",
         )
-    for row in body:
+    for row in zip(*columns.values(), strict=True):
         style = _STYLES.get(row[-1].rstrip("*"), "")
-        table.add_row(*(_text(row[i], style if headings[i] == "verdict" else "") for i in shown))
-    console.print(Padding(table, (int(spaced), 0, 0, 0), expand=False))
+        table.add_row(*map(Text, row[:-1]), Text(row[-1], style))
+    if spaced:
+        console.print()
+    console.print(table)
+
+
+def _widths(columns: dict[str, list[str]], room: int) -> list[int]:
+    """Names give way first, and then the interval, which can break between its bounds."""
+    widths = {heading: max(map(cell_len, [heading, *texts])) for heading, texts in columns.items()}
+    first = next(iter(widths))
+    steps = [(first, _NARROWEST_NAME), (first, 1)]
+    if "interval" in columns:
+        bounds = (bound for text in columns["interval"] for bound in text.split(" to "))
+        steps.insert(1, ("interval", max(map(cell_len, bounds)) + len(" to")))
+    for heading, least in steps:
+        excess = sum(widths.values()) + _GAP * (len(widths) - 1) - room
+        widths[heading] -= max(min(excess, widths[heading] - least), 0)
+    return list(widths.values())
 
 
 def _labelled(lines: Iterable[tuple[str, str]]) -> Table:

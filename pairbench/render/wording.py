@@ -3,16 +3,16 @@
 import collections
 import shlex
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from pairbench.formats.contract import SIDES, title
-from pairbench.formats.outcome import Cell, InvalidRun, Note, Summarized, WorkloadResult
+from pairbench.formats.contract import SIDES, Scenario, title
+from pairbench.formats.metrics import UNITS, Metric
+from pairbench.formats.outcome import Cell, InvalidRun, WorkloadResult
 from pairbench.formats.report import Report
 from pairbench.render import figures
 from pairbench.render.text import visible
 
 _TAIL_LINES = 12
-_MOST_NAMES = 3
 
 
 def side_lines(report: Report) -> Iterator[tuple[str, str]]:
@@ -26,10 +26,11 @@ def method(report: Report) -> str:
     """How the runs were made, and what a verdict is worth."""
     policy, scenarios = report.contract.policy, report.contract.scenarios
     kinds = collections.Counter(run.kind for run in report.runs)
-    text = f"{kinds['sample'] // 2:,} whole"
-    if kinds["sliced"]:
-        text += f" and {kinds['sliced'] // 2:,} sliced"
-    text += f" pairs, {policy.schedule} schedule"
+    whole, sliced = kinds["sample"] // 2, kinds["sliced"] // 2
+    text = f"{whole:,} whole and {sliced:,} sliced" if sliced else f"{whole:,}"
+    text += f" {'pair' if whole + sliced == 1 else 'pairs'}, {policy.schedule} schedule"
+    if thresholds := sorted(s.threshold for s in scenarios if _is_judged(s)):
+        text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
     if any(scenario.schedule == "adaptive" for scenario in scenarios):
         cells = "here" if all(s.schedule == "adaptive" for s in scenarios) else "in adaptive cells"
         chance = f"{policy.method.error_share * 100:g}%"
@@ -42,37 +43,43 @@ def verdict(cell: Cell) -> str:
     return (cell.verdict or "") + ("*" if cell.judged_on == "sliced" else "")
 
 
-def remarks(report: Report, outcome: Summarized) -> Iterator[Note]:
-    """The report's notes. One that several workloads share is given once."""
-    if any(cell.judged_on == "sliced" for w in outcome.workloads for cell in w.cells):
-        text = "* Judged on runs that took turns. Base and head are medians of whole runs."
-        yield Note(code="sliced", text=text)
-    shared: dict[Note, list[str]] = collections.defaultdict(list)
-    for workload in outcome.workloads:
-        for note in (
-            *_open_questions(workload, alone=len(outcome.workloads) == 1),
-            *workload.notes,
-        ):
-            shared[note].append(title(workload.name, workload.fixture))
-    for note, names in shared.items():
-        about = ", ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} workloads"
-        everywhere = len(names) == len(report.contract.scenarios)
-        yield note if everywhere else note.model_copy(update={"text": f"{about}: {note.text}"})
-    yield from outcome.notes
+def rules(report: Report, workload: WorkloadResult) -> str:
+    """A workload's threshold and floors, and how long its open cells would take to decide."""
+    scenario = scenario_of(report, (workload.name, workload.fixture))
+    if not _is_judged(scenario):
+        return ""
+    text = f"Threshold {scenario.threshold:g}%."
+    if scenario.schedule == "adaptive":
+        text += f" Floors: {floors(scenario.floors.items())}."
+    return f"{text} {time_to_decide(workload)}".rstrip()
 
 
-def _open_questions(workload: WorkloadResult, *, alone: bool) -> Iterator[Note]:
-    if workload.same_work.reason:
-        text = f"Workload {workload.same_work.status}: {workload.same_work.reason}."
-        yield Note(code="same-work", text=text, warning=True)
+def floors(values: Iterable[tuple[Metric, float]]) -> str:
+    """Each floor once, with the metrics that have it."""
+    metrics: dict[str, list[str]] = collections.defaultdict(list)
+    for metric, floor in dict.fromkeys(values):
+        metrics[figures.amount(floor, UNITS[metric])].append(metric)
+    return "; ".join(f"{floor} for {', '.join(names)}" for floor, names in metrics.items())
+
+
+def time_to_decide(workload: WorkloadResult) -> str:
+    """A sentence on the workload's undecided cells, or nothing."""
     waits = [
         f"{figures.duration(cell.seconds_to_decide)} more for {cell.metric}"
         for cell in workload.cells
-        if cell.seconds_to_decide and (alone or cell.metric == "elapsed")
+        if cell.seconds_to_decide
     ]
-    signalled = any(cell.verdict in ("regressed", "improved") for cell in workload.cells)
-    if waits and not signalled:
-        yield Note(code="undecided", text=f"Deciding would take about {', '.join(waits)}.")
+    return f"Deciding would take about {', '.join(waits)}." if waits else ""
+
+
+def span(least: str, most: str) -> str:
+    """A range, or one figure if both ends read the same."""
+    return least if least == most else f"{least} to {most}"
+
+
+def scenario_of(report: Report, key: tuple[str, str | None]) -> Scenario:
+    """The scenario with this name and fixture."""
+    return next(scenario for scenario in report.contract.scenarios if scenario.key == key)
 
 
 def failure(report: Report, invalid: InvalidRun) -> str:
@@ -90,14 +97,17 @@ def failure(report: Report, invalid: InvalidRun) -> str:
 def failed_command(report: Report, invalid: InvalidRun) -> str:
     """The command of a run, as a shell would take it."""
     run = report.runs[invalid.run]
-    scenario = next(s for s in report.contract.scenarios if s.key == run.key)
-    return shlex.join(scenario.commands.of(run.side))
+    return shlex.join(scenario_of(report, run.key).commands.of(run.side))
 
 
 def tail_lines(invalid: InvalidRun) -> list[str]:
     """The last lines of stderr, made safe to print."""
     lines = invalid.stderr_tail.replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
     return [visible(line.expandtabs()[-400:]) for line in lines] if any(lines) else []
+
+
+def _is_judged(scenario: Scenario) -> bool:
+    return scenario.schedule != "alternate" and bool(scenario.floors)
 
 
 def _signal_name(number: int | None) -> str:

@@ -1,0 +1,39 @@
+"""What was measured and where, for a view's details. It holds users' text, not yet escaped."""
+
+from collections.abc import Iterator
+
+from pairbench.formats.contract import SIDES
+from pairbench.formats.report import Report
+from pairbench.render import figures
+
+_DIGITS = 16
+
+
+def facts(report: Report) -> Iterator[tuple[str, str]]:
+    """Labels and values. What is unknown is left out."""
+    for name in SIDES:
+        side = report.sides.of(name)
+        digests = {
+            "binary SHA-256": side.binary_sha256,
+            "runfiles SHA-256": side.runfiles_sha256,
+        }
+        known = [f"{label} {value[:_DIGITS]}" for label, value in digests.items() if value]
+        if side.build_identity:  # One that was typed is no digest, so each character counts.
+            length = _DIGITS if side.identity_inputs else None
+            known.append(f"build identity {side.build_identity[:length]}")
+        if known:
+            yield name, ", ".join(known)
+
+    contract = report.contract
+    host, versions = contract.host, contract.versions
+    if contract.build_arguments:
+        yield "build", " ".join(contract.build_arguments)
+    for fixture in contract.fixtures:
+        size = f"{fixture.files:,} files of {figures.amount(fixture.bytes, 'bytes')}"
+        yield "fixture", f"{fixture.name}: {size}, identity {fixture.identity[:_DIGITS]}"
+    cpus = f"{host.cpu_count} x {host.cpu_model or 'CPU'}"
+    yield "host", f"{host.runner_class}, {host.platform}, {cpus}, load {host.load_average:.1f}"
+    bazel = f", Bazel {versions.bazel}" if versions.bazel else ""
+    yield "versions", f"pairbench {versions.pairbench}, Python {versions.python}{bazel}"
+    created = f"{report.created:%Y-%m-%d %H:%M %z}"
+    yield "measured", f"{created}, with {contract.policy.cache} caches"
