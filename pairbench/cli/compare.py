@@ -33,7 +33,9 @@ def main(options: argparse.Namespace) -> int:
         )
         workload = Workload(name="command", command=["command"], same_work=options.same_work)
         case = make_case(workload, None, (base, head), draft.policy, setting.threshold)
-        case.own_paths = (_own_path(base), _own_path(head))
+        # Both sides' output is masked alike, or `./a` would alter a listed `./apple` in only one.
+        own_paths = _own_path(base) | _own_path(head)
+        case.own_paths = (own_paths, own_paths)
         draft.cases.append(case)
 
     return run_measurement(options, prepare)

@@ -13,7 +13,7 @@ from absl import app
 
 from pairbench.cli import arguments
 from pairbench.errors import PairbenchError, UsageError
-from pairbench.probe.environment import users_environment
+from pairbench.probe.environment import startup_environment, users_environment
 from pairbench.render.text import visible
 
 
@@ -35,7 +35,7 @@ def run(*leading: str) -> NoReturn:
 
 
 def _main(options: argparse.Namespace) -> int:
-    options.environment = users_environment(os.environ)
+    options.environment = users_environment(startup_environment())
     # Left to itself, numpy starts threads that spin beside the first runs.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -54,5 +54,8 @@ def _main(options: argparse.Namespace) -> int:
         return 1
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        print(f"pairbench: {visible(str(error))}.", file=sys.stderr)
         return 1
     return status

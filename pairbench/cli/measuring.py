@@ -43,6 +43,8 @@ def run_measurement(options: argparse.Namespace, prepare: Prepare) -> int:
             _sample(draft, options, prepare)
     except AbortError as error:
         abort = error
+    except OSError as error:
+        abort = AbortError("environment-incomplete", f"{error}.", "Put that right, and run again.")
     except KeyboardInterrupt:
         abort = AbortError("interrupted", "pairbench was told to stop.", "Run it again.")
 

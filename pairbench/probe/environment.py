@@ -9,6 +9,18 @@ _RUNFILES = ("RUNFILES_", "JAVA_RUNFILES", "PYTHON_RUNFILES", "TEST_SRCDIR")
 _BAZEL_RUN = ("PYTHONSAFEPATH", "BUILD_WORKING_DIRECTORY", "BUILD_WORKSPACE_DIRECTORY", "BUILD_ID")
 
 
+def startup_environment() -> dict[str, str]:
+    """This process's environment, as it was given.
+
+    In the C locale, Python sets LC_CTYPE to a UTF-8 one, in which grep or wc does other work.
+    """
+    if "LC_CTYPE" not in os.environ:
+        return dict(os.environ)
+    import psutil
+
+    return psutil.Process().environ()
+
+
 def users_environment(environment: Mapping[str, str], own_file: str = __file__) -> dict[str, str]:
     """The environment, less what Bazel added in order to start pairbench."""
     kept = {name: value for name, value in environment.items() if not name.startswith(_RUNFILES)}

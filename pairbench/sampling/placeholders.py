@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pairbench.formats.suite import PLACEHOLDER
 from pairbench.sides.commands import through_shell
 
-_CLOSED_QUOTING = re.compile(r"""(?:[^\\'"]|\\.|'[^']*'|"(?:\\.|[^"\\])*")*+""", re.DOTALL)
+_TOKEN = re.compile(r"""\\[^']|\$\(|(?<!\S)#|[\\'"`()\n]""")
+_CLOSERS = {"'": "'", '"': '"', "`": "`", "$(": ")", "(": ")", "#": "\n"}
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
@@ -23,10 +24,30 @@ def arguments(command: str | list[str], values: Mapping[str, str]) -> list[str]:
     def quoted(match: re.Match[str]) -> str:
         if match[1]:
             return match[1]
-        open_quote = _CLOSED_QUOTING.sub("", command[: match.start()], count=1)[:1]
-        # Leave the user's quotes, give the path in our own, and enter theirs again. A path is
-        # quoted even where it need not be, so that both sides' commands are equally long.
-        path = shlex.quote(values[match[2]])
-        return open_quote + (path if path.startswith("'") else f"'{path}'") + open_quote
+        path = values[match[2]]
+        if shlex.quote(path) == path:
+            return path
+        # Leave the user's quotes, give the path in our own, and enter theirs again.
+        quote = _open_quote(command[: match.start()])
+        return quote + shlex.quote(path) + quote
 
     return through_shell(PLACEHOLDER.sub(quoted, command))
+
+
+def _open_quote(start: str) -> str:
+    """The quote that is open after the start of a command. A substitution begins with none."""
+    awaited = [""]
+    escaped_at = -1
+    for match in _TOKEN.finditer(start):
+        token, inside = match[0], awaited[-1]
+        if token == "\\" and inside != "'":
+            escaped_at = match.end()
+        elif match.start() == escaped_at:
+            continue
+        elif token == inside:
+            awaited.pop()
+        elif inside == '"':
+            awaited += [_CLOSERS[token]] if token in ("$(", "`") else []
+        elif inside not in ("'", "\n") and token in _CLOSERS:
+            awaited.append(_CLOSERS[token])
+    return awaited[-1] if awaited[-1] in ("'", '"') else ""

@@ -37,6 +37,8 @@ def add_suite_cases(draft: Draft, suite: Suite, folder: Path, setting: Setting) 
         _write_fixture(draft, suite, name, places[name], setting.budget)
     for workload in suite.workload:
         values = _side_values(draft, workload, setting.work)
+        # Masked alike in both sides' output, since either may list the other's files too.
+        own_paths = _own_paths(values[0]) | _own_paths(values[1])
         inputs = _inputs(draft, workload)
         names: list[str | None] = [*workload.fixtures] or [None]
         for fixture in names:
@@ -44,7 +46,7 @@ def add_suite_cases(draft: Draft, suite: Suite, folder: Path, setting: Setting) 
             base, head = (_job(workload, own | roots, folder, setting) for own in values)
             case = make_case(workload, fixture, (base, head), draft.policy, setting.threshold)
             case.scenario = case.scenario.model_copy(update={"inputs": inputs})
-            case.own_paths = (_own_paths(values[0]), _own_paths(values[1]))
+            case.own_paths = (own_paths, own_paths)
             draft.cases.append(case)
 
 

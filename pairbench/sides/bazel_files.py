@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _ROOT_FILES = ("MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE", "WORKSPACE.bzlmod")
-_IMPORT = re.compile(r"^\s*(?:try-)?import\s+(.+)$", re.MULTILINE)
+_IMPORT = re.compile(r"^\s*(?:try-)?import(?:-if-bazel-version\s+\S+)?\s+(.+)$", re.MULTILINE)
 _TOOLCHAIN_FLAG = re.compile(
     r"--(?:extra_toolchains|extra_execution_platforms|(?:host_)?platforms?|(?:host_)?crosstool_top)"
     r"[= ]\s*(\S+)"
@@ -27,17 +27,17 @@ def pinned_version(root: Path) -> str | None:
 
 
 def settings_files(root: Path) -> set[Path]:
-    """`.bazelrc`, and all that it imports."""
-    found: set[Path] = set()
+    """`.bazelrc`, and all that it imports, by the names that do not depend on where the root is."""
+    found: dict[Path, Path] = {}
     waiting = [root / ".bazelrc"]
     while waiting:
-        path = waiting.pop().resolve()
-        if path not in found and path.is_file():
-            found.add(path)
+        path = waiting.pop()
+        if path.is_file() and path.resolve() not in found:
+            found[path.resolve()] = path
             for line in _IMPORT.findall(_text(path)):
                 name = next(iter(shlex.split(line, comments=True)), "")
                 waiting.append(root / name.replace("%workspace%", "."))
-    return found
+    return set(found.values())
 
 
 def toolchain_files(root: Path, arguments: str) -> set[Path]:

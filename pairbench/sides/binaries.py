@@ -33,7 +33,7 @@ def describe_binary(
             f"Build it, or correct --{name}-binary.",
         )
     # Path.is_dir() would raise for text that is too long to be a file name.
-    checkout = Path(identity).absolute() if identity and os.path.isdir(identity) else None  # noqa: PTH112
+    checkout = Path(identity).absolute() if identity and os.path.isdir(identity) else None
     try:
         known = (
             identify(checkout, build) if checkout else Identity(printable(identity or "") or None)

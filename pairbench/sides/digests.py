@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from pairbench.errors import AbortError
+
 
 def file_digest(path: Path) -> str:
     """Of a file's bytes."""
@@ -25,11 +27,28 @@ def printable(name: str | Path) -> str:
 
 def matching_files(root: Path, pattern: str) -> Iterator[Path]:
     """The files that a path or a glob names. A folder stands for all the files below it."""
-    matches = [root / pattern] if (root / pattern).exists() else root.glob(pattern)
+    try:
+        matches = [root / pattern] if (root / pattern).exists() else list(root.glob(pattern))
+    except (ValueError, NotImplementedError) as error:
+        raise AbortError(
+            "corpus-unreadable", f"Cannot use the pattern {pattern!r}: {error}.", "Correct it."
+        ) from error
     for match in matches:
-        yield from (p for p in (match.rglob("*") if match.is_dir() else [match]) if p.is_file())
+        yield from _files_below(match, frozenset())
+
+
+def _files_below(path: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Follows links, since that is how runfiles hold a generated folder."""
+    if path.is_file():
+        yield path
+    elif path.is_dir() and (real := path.resolve()) not in above:
+        for entry in path.iterdir():
+            yield from _files_below(entry, above | {real})
 
 
 def digests_of(root: Path, files: Iterable[Path]) -> dict[str, str]:
-    """Each file's digest, by its path from the root."""
-    return {printable(os.path.relpath(file, root)): file_digest(file) for file in sorted(files)}
+    """Each file's digest, by its path from the root. One outside keeps its absolute path."""
+    return {
+        printable(file.relative_to(root) if file.is_relative_to(root) else file): file_digest(file)
+        for file in sorted(files)
+    }

@@ -8,6 +8,8 @@
 #include <sys/select.h>
 #include <sys/wait.h>
 
+#include "orphans.h"
+
 /* The most that an unprivileged process may ask for. A program seldom blocks on so wide a pipe. */
 #define PIPE_BYTES (1 << 20)
 
@@ -189,6 +191,7 @@ bool await_child(struct child *child, int64_t until) {
       /* The harness sends nothing during a run, so this is the end of its pipe. */
       if (FD_ISSET(STDIN_FILENO, &ready)) {
         kill(-child->pid, SIGKILL);
+        settle_orphans(NULL, 0); /* The guardian may be gone too. */
         _exit(0);
       }
       if (FD_ISSET(child->out[0], &ready)) drain_stdout(child, now());

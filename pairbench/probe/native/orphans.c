@@ -51,15 +51,12 @@ void settle_orphans(struct child *children, int count) {
     siginfo_t info = {0};
     if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return;
     if (info.si_pid == 0) break;
-    struct figures *figures = &owner(info.si_pid, children, count)->figures;
-    int status;
+    struct result *result = owner(info.si_pid, children, count);
+    bool ended_with_group = info.si_code == CLD_KILLED && info.si_status == SIGKILL;
+    if (ended_with_group) record_leftover(result, info.si_pid);
     struct rusage usage;
-    if (wait4(info.si_pid, &status, 0, &usage) < 0) die("launcher: wait4");
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
-      figures->leftovers++; /* Ended with its group. */
-    } else {
-      add_usage(figures, &usage);
-    }
+    if (wait4(info.si_pid, NULL, 0, &usage) < 0) die("launcher: wait4");
+    if (!ended_with_group) add_usage(&result->figures, &usage);
   }
   for (int i = 0; i < count; i++) kill(-children[i].pid, SIGKILL);
   while (end_children(children, count) > 0) continue;

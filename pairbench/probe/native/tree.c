@@ -49,6 +49,11 @@ static bool add_candidates(struct tree *tree) {
   return true;
 }
 
+static bool is_below(const char *path, const char *folder) {
+  size_t length = strlen(folder);
+  return length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
 static bool writes_outside(pid_t pid, const char *scratch) {
   DIR *files = opendir(proc_path(pid, "fd"));
   if (!files) return false;
@@ -61,7 +66,7 @@ static bool writes_outside(pid_t pid, const char *scratch) {
             fstatat(dirfd(files), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
             file.st_nlink > 0 &&
             readlinkat(dirfd(files), entry->d_name, target, sizeof target - 1) > 0 &&
-            (!*scratch || strncmp(target, scratch, strlen(scratch)) != 0);
+            !is_below(target, scratch);
   }
   closedir(files);
   return found;

@@ -1,0 +1,27 @@
+from absl.testing import absltest, parameterized
+
+from pairbench.sampling.output_digest import output_digest
+from pairbench.testing.processes import MIB, new_folder
+
+OWN_PATHS = {"/old": "checkout", "/old/a": "binary", "/new": "checkout", "/new/b": "binary"}
+
+
+class OutputDigestTest(parameterized.TestCase):
+    @parameterized.named_parameters(
+        ("order_counts", "a\nb\n", "b\na\n", False, False),
+        ("order_is_ignored", "a\nb\n", "b\na", True, True),
+        ("repeats_count", "a\na\nb\n", "b\n", True, False),
+        ("own_paths_are_masked", "/old/a /old/x", "/new/b /new/x", False, True),
+        ("long_lines_stay_whole", "x" * 3 * MIB + "\na\n", "a\n" + "x" * 3 * MIB, True, True),
+    )
+    def test_sameness(self, base, head, in_any_order, same):
+        folder = new_folder(self, {"base": base, "head": head})
+        digests = {
+            output_digest(folder / side, OWN_PATHS, in_any_order=in_any_order, check=lambda: None)
+            for side in ("base", "head")
+        }
+        self.assertLen(digests, 1 if same else 2)
+
+
+if __name__ == "__main__":
+    absltest.main()

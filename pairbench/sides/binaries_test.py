@@ -1,0 +1,57 @@
+from absl.testing import absltest, parameterized
+
+from pairbench.errors import AbortError
+from pairbench.formats.suite import Build
+from pairbench.sides import binaries
+from pairbench.testing.processes import new_folder, write_files
+
+
+class BinariesTest(parameterized.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.folder = new_folder(self, {"tool": "abc", "tool.runfiles/main/data": "1"})
+
+    def describe(self, identity=None, name="tool"):
+        return binaries.describe_binary("head", self.folder / name, None, identity, Build())
+
+    @parameterized.parameters(None, "gcc 13 -O2", "x" * 5000)
+    def test_an_identity_that_is_no_folder_is_kept_as_typed(self, text):
+        side = self.describe(text)
+        self.assertEqual((side.record.build_identity, side.checkout), (text, None))
+
+    @parameterized.parameters(("absent", "does not exist"), ("tool.runfiles", "is not a file"))
+    def test_a_bad_path_names_the_fault_and_the_flag(self, name, fault):
+        with self.assertRaisesRegex(AbortError, f"{fault}.*--head-binary"):
+            self.describe(name=name)
+
+    @parameterized.parameters(
+        ("main/data", True), ("MANIFEST", False), ("main/__pycache__/a.pyc", False)
+    )
+    def test_the_runfiles_digest_covers_the_programs_own_files(self, name, counts):
+        before = self.describe().record.runfiles_sha256
+        write_files(self.folder / "tool.runfiles", {name: "2"})
+        self.assertEqual(self.describe().record.runfiles_sha256 != before, counts)
+
+    def test_a_linked_folder_of_runfiles_counts_even_with_a_loop_in_it(self):
+        linked = new_folder(self, {"table": "1"})
+        (linked / "loop").symlink_to(linked)
+        (self.folder / "tool.runfiles/generated").symlink_to(linked)
+        before = self.describe().record.runfiles_sha256
+        write_files(linked, {"table": "2"})
+        self.assertNotEqual(self.describe().record.runfiles_sha256, before)
+
+    def test_a_pattern_that_matches_in_neither_checkout_aborts(self):
+        side = self.describe(str(self.folder))
+        with self.assertRaisesRegex(AbortError, "Makefiel"):
+            binaries.check_identity_patterns(Build(identity=["tool", "Makefiel"]), (side, side))
+
+    def test_a_removed_binary_has_changed(self):
+        side = self.describe()
+        binaries.check_unchanged("head", side)
+        side.binary.unlink()
+        with self.assertRaisesRegex(AbortError, "changed while"):
+            binaries.check_unchanged("head", side)
+
+
+if __name__ == "__main__":
+    absltest.main()

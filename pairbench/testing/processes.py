@@ -1,0 +1,105 @@
+"""Real processes for tests: making jobs of them, and checking that they are gone."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+import unittest
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from pairbench.probe.invocation import Job, Limits
+
+MIB = 1 << 20
+PATIENCE = 60.0
+"""Seconds after which a test gives up. Nothing that works comes near it."""
+LIMITS = Limits(timeout=PATIENCE)
+
+_PRELUDE = """
+import os, sys, time
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        sum(range(1000))
+"""
+
+
+def python_command(code: str) -> tuple[str, ...]:
+    """The code can use `os`, `sys`, `time`, and `spin(seconds)`, which burns that much CPU."""
+    return (sys.executable, "-ISB", "-c", _PRELUDE + code)
+
+
+def make_job(folder: Path, *argv: str, **fields: Any) -> Job:
+    """A job whose environment holds only PATH, unless another is given."""
+    fields.setdefault("environment", {"PATH": os.defpath})
+    return Job(argv[0], argv, folder, **fields)
+
+
+def shell_job(folder: Path, script: str, **fields: Any) -> Job:
+    """A job for sh."""
+    return make_job(folder, "/bin/sh", "-c", script, **fields)
+
+
+def python_job(folder: Path, code: str, **fields: Any) -> Job:
+    """A job for `python_command`."""
+    return make_job(folder, *python_command(code), **fields)
+
+
+def new_folder(test: unittest.TestCase, files: Mapping[str, str] | None = None) -> Path:
+    """A folder that lasts as long as the test."""
+    folder = Path(test.enterContext(tempfile.TemporaryDirectory())).resolve()
+    write_files(folder, files or {})
+    return folder
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Those that begin with #! are made executable."""
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        if text.startswith("#!"):
+            path.chmod(0o755)
+
+
+def wait_until(condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
+    """Whether the condition came true in time."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.005)
+    return True
+
+
+def logged_pids(folder: Path) -> list[int]:
+    """The ids that jobs have appended to the file `pids`."""
+    path = folder / "pids"
+    return [int(word) for word in path.read_text().split()] if path.exists() else []
+
+
+def survivors(folder: Path, seconds: float = 0) -> list[int]:
+    """The logged processes that are still alive, stopped or not, after at most that long.
+
+    They are killed, so that a failing test leaves none behind.
+    """
+    pids = logged_pids(folder)
+    if not pids:
+        raise AssertionError("No process logged its id.")
+    wait_until(lambda: not any(map(_is_alive, pids)), seconds)
+    alive = [pid for pid in pids if _is_alive(pid)]
+    for pid in alive:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            psutil.Process(pid).kill()
+    return alive
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+    except psutil.NoSuchProcess:
+        return False
