@@ -7,19 +7,23 @@ from pathlib import Path
 
 from scipy import stats
 
+import pairbench
 from benchmarks import scores, tools
 from benchmarks.cases import Calibration, Case, planted_cases, real_cases
 from benchmarks.planted import Planted
 from benchmarks.trials import Trial, Trials, is_noisy
 from pairbench.formats.outcome import SIGNALS
+from pairbench.sides.digests import combined, digests_of
 
 _ERROR = 0.01
-_REFERENCE_PAIRS = 24
+_REFERENCE_PAIRS = 40
 
 
 def _pairbench_trial(case: Case, number: int) -> Trial:
     report, seconds = tools.pairbench(*case.pairbench_arguments(), "--budget", case.budget)
-    workloads = tools.workloads(report)
+    if report.outcome.kind != "summarized":  # It found nothing, and that counts.
+        return Trial(case=case.name, tool="pairbench", number=number, seconds=seconds)
+    workloads = report.outcome.workloads
     elapsed = next(cell for cell in workloads[0].cells if cell.metric == "elapsed")
     return Trial(
         case=case.name,
@@ -77,15 +81,28 @@ def _reference_trial(case: Case, number: int) -> Trial:
     )
 
 
-def _run(folder: Path, names: list[str], trials: Trials) -> None:
-    planted = Planted.build(folder)
+def _method_digest() -> str:
+    """Over the code that decides what a trial finds."""
+    root = Path(pairbench.__file__).parent
+    files = [root / "probe/launcher", *root.glob("analysis/*.py"), *root.glob("sampling/*.py")]
+    return combined(digests_of(root, files))
+
+
+def _cases(folder: Path, planted: Planted) -> dict[str, Case]:
     stored = folder / "calibration.json"
     if not stored.exists():
         stored.write_text(Calibration.measure(planted).model_dump_json())
     steps = Calibration.model_validate_json(stored.read_text())
-    cases = {
-        case.name: case for case in (*planted_cases(planted, steps, folder), *real_cases(folder))
-    }
+    return {c.name: c for c in (*planted_cases(planted, steps, folder), *real_cases(folder))}
+
+
+def _run(folder: Path, names: list[str], trials: Trials) -> None:
+    method = folder / "method"
+    if method.exists() and method.read_text() != _method_digest():
+        sys.exit(f"The trials in {folder} were made with other code. Name a new folder.")
+    method.write_text(_method_digest())
+    planted = Planted.build(folder)
+    cases = _cases(folder, planted)
     if unknown := set(names) - cases.keys():
         sys.exit(f"Unknown cases: {', '.join(unknown)}. There are: {', '.join(cases)}.")
     make = {
@@ -105,13 +122,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="keeps the trials; name it again to resume")
     parser.add_argument("cases", nargs="*", help="default: all")
-    parser.add_argument("--no-trials", action="store_true", help="only score what is there")
     parser.add_argument("--plot", type=Path, metavar="SVG")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     trials = Trials(options.folder / "trials.jsonl")
-    if not options.no_trials:
-        _run(options.folder.resolve(), options.cases, trials)
+    _run(options.folder.resolve(), options.cases, trials)
 
     print(tools.machine(), end="\n\n")
     rows = list(scores.targets(trials))
@@ -123,7 +138,7 @@ def main() -> int:
         from benchmarks.plot import plot
 
         plot(trials, options.plot)
-    return 0 if all(row.met for row in rows) else 1
+    return 0 if rows and all(row.met for row in rows) else 1
 
 
 if __name__ == "__main__":

@@ -29,8 +29,8 @@ class Calibration(pydantic.BaseModel):
     spin: int
     spin_per_percent: int
     spin_73_ms: int
-    chase_small: int
-    chase_large: int
+    chase: dict[int, tuple[int, int]]
+    """For a working set in KiB: the steps through 16 KiB and through it that take equally long."""
 
     @classmethod
     def measure(cls, planted: Planted) -> "Calibration":
@@ -38,16 +38,17 @@ class Calibration(pydantic.BaseModel):
         spin = planted.steps_for(_RUN_SECONDS, lambda steps: ("spin", steps))
         idle, busy = planted.seconds(("spin", 0), ("spin", spin))
         small = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", 16, steps))
-        large = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", 1024, steps))
-        small_time, large_time = planted.seconds(
-            ("chase", 16, small), ("chase", 1024, large), runs=60
-        )
+
+        def equally_fast(kib: int) -> tuple[int, int]:
+            large = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", kib, steps))
+            times = planted.seconds(("chase", 16, small), ("chase", kib, large), runs=60)
+            return round(small * times[1] / times[0]), large
+
         return cls(
             spin=spin,
             spin_per_percent=round(spin * busy / (busy - idle) / 100),  # Start-up does not grow.
             spin_73_ms=planted.steps_for(0.073, lambda steps: ("spin", steps)),
-            chase_small=round(small * large_time / small_time),
-            chase_large=large,
+            chase={kib: equally_fast(kib) for kib in (1024, 8192)},
         )
 
 
@@ -85,13 +86,20 @@ def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Ca
     )
     binaries = ("--base-binary", planted.base, "--head-binary", planted.head)
     sleeper = ((planted.base, "spin", steps.spin_73_ms), (planted.base, "sleep", 92))
-    small = (planted.base, "chase", "0016", f"{steps.chase_small:010}")
-    large = (planted.base, "chase", "1024", f"{steps.chase_large:010}")
+
+    def chase(kib: int) -> tuple[Words, Words]:
+        small, large = steps.chase[kib]
+        return (
+            (planted.base, "chase", "0016", f"{small:010}"),
+            (planted.base, "chase", kib, f"{large:010}"),
+        )
+
     return [
         Case("plus-3", [spin(3)], {"pairbench": 40, "hyperfine": 30}),
         Case("plus-10", [spin(10)], {"pairbench": 40, "hyperfine": 10}),
-        Case("sleep", [sleeper], {"pairbench": 40, "hyperfine": 6, "reference": 10}),
-        Case("working-set", [(small, large)], {"pairbench": 40, "hyperfine": 6, "reference": 20}),
+        Case("sleep", [sleeper], {"pairbench": 40, "hyperfine": 4, "reference": 2}),
+        Case("working-set", [chase(1024)], {"pairbench": 40, "hyperfine": 6, "reference": 12}),
+        Case("large-set", [chase(8192)], {"pairbench": 16, "reference": 8}),
         Case(
             "twelve",
             twelve,
@@ -115,7 +123,7 @@ def real_cases(folder: Path) -> list[Case]:
         base, head = folder / f"{name}-base.txt", folder / f"{name}-head.txt"
         base.write_text(text[:size])
         head.write_text(text[: round(size * _MORE_INPUT)])
-        return Case(name, [(command(base), command(head))], {"pairbench": 8, "reference": 8}, 10)
+        return Case(name, [(command(base), command(head))], {"pairbench": 8, "reference": 6}, 8)
 
     return [
         case("gzip", 1_200_000, lambda path: ("gzip", "-c", path)),

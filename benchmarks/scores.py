@@ -16,7 +16,7 @@ COVERAGE_HEADINGS = (
     "Sliced",
     "Intervals that cover it",
 )
-_REFERENCED = ("gzip", "xz", "grep", "python", "sleep", "working-set")
+_REFERENCED = ("gzip", "xz", "grep", "python", "sleep", "working-set", "large-set")
 
 
 class Row(NamedTuple):
@@ -67,15 +67,24 @@ def targets(trials: Trials) -> Iterator[Row]:
             yield Row(label, figure, _share(ours, test), _share(peers, test), shown, met)
 
     def unfounded(trial: Trial) -> bool:
+        """A signal in time needs the series to show its sign, and a size within its interval."""
         series = reference(trials, trial.case, trial.noisy)
-        if trial.direction == 0 or series is None:
-            return trial.direction != 0
-        return series.low <= 1 if trial.direction > 0 else series.high >= 1
+        timed = [s for s in trial.signals if s.split()[1] in ("elapsed", "cpu")]
+        if not timed or series is None:
+            return bool(timed)
+        low, high = trial.interval or (0, math.inf)
+        signs = (series.low > 1 if s.endswith("regressed") else series.high < 1 for s in timed)
+        return not (all(signs) and low <= series.high and series.low <= high)
+
+    def beyond_threshold(trial: Trial) -> bool:
+        past = abs((trial.ratio or 1) - 1) >= 0.02
+        return bool(trial.signals) and (trial.tool == "pairbench" or past)
 
     def elsewhere(trial: Trial) -> bool:
         return any(not signal.startswith("0 ") for signal in trial.signals)
 
     yield from count("identical", "Identical, 6 s", "any signal", lambda t: t.signals, 0, 0.01)
+    yield from count("identical", "", "a signal of 2% or more", beyond_threshold, 0, 1)
     yield from count("identical", "", "shown equivalent", lambda t: t.equivalent, 0, 1)
     yield from count("plus-3", "+3%, 6 s", "found", lambda t: t.direction > 0, 0.9, 1)
     yield from count("plus-3", "", "called faster", lambda t: t.direction < 0, 0, 0)
@@ -96,6 +105,9 @@ def targets(trials: Trials) -> Iterator[Row]:
     )
     yield from count(
         "working-set", "16 KiB, 1 MiB working sets", "signal not borne out", unfounded, 0, 0
+    )
+    yield from count(
+        "large-set", "16 KiB, 8 MiB working sets", "signal not borne out", unfounded, 0, 0
     )
 
 

@@ -10,7 +10,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from pairbench.formats.outcome import WorkloadResult
 from pairbench.formats.report import Report
 from pairbench.formats.report_file import load_report
 from pairbench.sampling.host import describe_host
@@ -31,30 +30,27 @@ def typed(words: Words) -> str:
     return shlex.join(map(str, words))
 
 
-def timed(words: Words) -> float:
-    """The wall time of a command that must succeed."""
+def _timed(words: Words, output: Path) -> float:
+    """The wall time of a command that must write its output file, whatever its exit status."""
     start = time.monotonic()
     result = subprocess.run(
         list(map(str, words)), capture_output=True, text=True, start_new_session=True, check=False
     )
-    if result.returncode:
+    seconds = time.monotonic() - start
+    if not output.exists() or not output.stat().st_size:
         sys.exit(f"{typed(words)} failed:\n{result.stderr}")
-    return time.monotonic() - start
+    return seconds
 
 
 def pairbench(*words: object) -> tuple[Report, float]:
     """A measuring command's report, and its wall time."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "report.json"
-        seconds = timed([program("pairbench"), *words, "--output", output])
-        return load_report(output), seconds
-
-
-def workloads(report: Report) -> list[WorkloadResult]:
-    """The results of a report that must be summarized."""
-    if report.outcome.kind != "summarized":
-        sys.exit(f"pairbench gave no summary: {report.outcome}")
-    return report.outcome.workloads
+        seconds = _timed([program("pairbench"), *words, "--output", output], output)
+        report = load_report(output)
+    if report.outcome.kind == "failed":
+        sys.exit(f"{typed(words)} failed: {report.outcome}")
+    return report, seconds
 
 
 def hyperfine(commands: Sequence[Words], *flags: object) -> tuple[list[list[float]], float]:
@@ -62,7 +58,7 @@ def hyperfine(commands: Sequence[Words], *flags: object) -> tuple[list[list[floa
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "times.json"
         fixed = [program("hyperfine"), "-N", "--output=pipe", "--style=none", "--export-json"]
-        seconds = timed([*fixed, output, *flags, *map(typed, commands)])
+        seconds = _timed([*fixed, output, *flags, *map(typed, commands)], output)
         return [result["times"] for result in json.loads(output.read_text())["results"]], seconds
 
 

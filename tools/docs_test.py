@@ -41,8 +41,8 @@ class DocsTest(parameterized.TestCase):
         self.assertContainsSubset(names, re.findall(r"`([\w-]+)`", page(f"docs/{topic}.md")))
 
     def test_the_default_floors_are_as_stated(self):
-        seconds, size = DEFAULT_FLOORS["seconds"], DEFAULT_FLOORS["bytes"]
-        self.assertIn(f"| {seconds * 1e6:g} µs; {size / 1024:g} KiB |", page("docs/suite.md"))
+        seconds, size = DEFAULT_FLOORS["elapsed"], DEFAULT_FLOORS["peak_rss"]
+        self.assertIn(f"| {seconds * 1e6:g} µs; {size / 1024:g} KiB for", page("docs/suite.md"))
 
 
 if __name__ == "__main__":

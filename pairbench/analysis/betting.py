@@ -14,6 +14,7 @@ import numpy as np
 import numpy.typing as npt
 
 Values = npt.NDArray[np.float64]
+NONE: Values = np.empty(0)
 
 # Bold stakes win fastest when nearly every pair agrees; timid ones survive noise. Large scales
 # make a sign test, which shrugs off outliers; small ones weigh each pair by its size.
@@ -32,47 +33,56 @@ def _log_gains(values: Values) -> Values:
     return gains
 
 
-def _wins(log_gains: Values, error: float) -> bool:
-    """Whether the wealth refutes its centre. Each direction has half of the error."""
-    return bool(np.logaddexp.reduce(log_gains + _LOG_WEIGHT, axis=None) >= math.log(2 / error))
+def _log_wealth(log_gains: Values) -> float:
+    return float(np.logaddexp.reduce(log_gains + _LOG_WEIGHT, axis=None))
 
 
-def _lower_bound(values: Values, error: float) -> float | None:
-    refuted = math.floor((float(values.min()) - _REACH) / _RESOLUTION)
-    standing = math.ceil(values.max() / _RESOLUTION)
-    if not _wins(_log_gains(values - refuted * _RESOLUTION), error):
+def _goal(error: float) -> float:
+    """The log wealth that refutes a centre. Each direction has half of the error."""
+    return math.log(2 / error)
+
+
+def _lower_bound(series: list[Values], error: float) -> float | None:
+    def refutes(step: int) -> bool:
+        wealth = sum(_log_wealth(_log_gains(values - step * _RESOLUTION)) for values in series)
+        return wealth >= _goal(error)
+
+    everything = np.concatenate(series)
+    refuted = math.floor((float(everything.min()) - _REACH) / _RESOLUTION)
+    standing = math.ceil(float(everything.max()) / _RESOLUTION)
+    if not refutes(refuted):
         return None
     while standing - refuted > 1:
         middle = (refuted + standing) // 2
-        if _wins(_log_gains(values - middle * _RESOLUTION), error):
-            refuted = middle
-        else:
-            standing = middle
+        refuted, standing = (middle, standing) if refutes(middle) else (refuted, middle)
     return refuted * _RESOLUTION
 
 
-def interval(values: Values, error: float) -> tuple[float, float] | None:
-    """Bounds on the centre, or None while there are too few values to give any."""
-    if len(values) == 0:
-        return None
-    low, high = _lower_bound(values, error), _lower_bound(-values, error)
-    return None if low is None or high is None else (low, -high)
+def interval(values: Values, error: float, earlier: Values = NONE) -> tuple[float, float] | None:
+    """Bounds on the centre. None while there are too few values, or if the series disagree.
+
+    `earlier` is a series with the same centre and other noise. What it won is staked on `values`:
+    the product of the two wealths is a fair game too.
+    """
+    series = [one for one in (values, earlier) if len(one)]
+    low, high = _lower_bound(series, error), _lower_bound([-one for one in series], error)
+    return None if low is None or high is None or low > -high else (low, -high)
 
 
 def fewest_values(error: float) -> int:
     """How many values it takes to refute anything, when all agree."""
     gain, count = _log_gains(np.array([_REACH])), 1
-    while not _wins(count * gain, error):
+    while _log_wealth(count * gain) < _goal(error):
         count += 1
     return count
 
 
-def values_to_refute(values: Values, error: float) -> float:
-    """About how many values like these, in all, would show that the centre is above zero."""
-    growth = _log_gains(values) / len(values)
-    winning = growth > 0
+def values_to_refute(values: Values, error: float, earlier: Values = NONE) -> float:
+    """About how many more values like these would show that the centre is above zero."""
+    gains = _log_gains(values)
+    winning = gains > 0
     if not winning.any():
         return math.inf
     # The neighbours of the best bet win too, which is worth about a factor of two.
-    needed = (math.log(1 / error) - _LOG_WEIGHT[winning]) / growth[winning]
-    return max(float(needed.min()), fewest_values(error))
+    missing = _goal(2 * error) - _log_wealth(_log_gains(earlier)) - _LOG_WEIGHT - gains
+    return float((missing[winning] / gains[winning]).min()) * len(values)

@@ -29,14 +29,18 @@ def identical_binaries(sides: Both[Side]) -> bool:
     return base[0] is not None and base == head
 
 
+def _same_arguments(contract: Contract) -> bool:
+    return all(s.commands.base[1:] == s.commands.head[1:] for s in contract.scenarios)
+
+
 def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
     """What a reader should know about the sides."""
     notes = []
     has_suite = contract.versions.suite is not None
     if identical_binaries(sides) and has_suite:
         notes.append(Note(code="identical-binaries", text="The two binaries are identical."))
-    elif identical_binaries(sides):
-        text = "Both commands start identical binaries."
+    elif identical_binaries(sides) and _same_arguments(contract):
+        text = "Both commands start identical binaries, with the same arguments."
         notes.append(Note(code="identical-binaries", text=text))
 
     unknown = [side for side in SIDES if sides.of(side).build_identity is None]

@@ -26,6 +26,8 @@ class CellEvidence:
     doubt: str | None = None
     """Why the sliced finding does not stand."""
     refill_evident: bool = False
+    clock: Metric | None = None
+    """The metric of the sliced runs that was tested."""
 
     @property
     def best(self) -> Finding:
@@ -78,16 +80,24 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
         cells[metric] = CellEvidence(find(base, head, order_of(whole), rule))
         if sliced and metric in SLICED_METRICS:
             clock = "cpu" if sliceable.is_serial(runs) else metric
-            cells[metric] = _with_slices(cells[metric].whole, sliced, clock, rule)
+            witnesses = [cells[metric].whole]
+            if clock != metric:  # In whole runs too, CPU time is the sharper of the two.
+                base, head = (values_of(whole, side, clock) for side in SIDES)
+                witnesses.append(find(base, head, order_of(whole), rule))
+            cells[metric] = _with_slices(witnesses, sliced, clock, rule)
     if any(cell.refill_evident for cell in cells.values()):
         return Evidence({metric: CellEvidence(c.whole) for metric, c in cells.items()}, _REFILL)
     return Evidence(cells, obstacle)
 
 
-def _with_slices(whole: Finding, pairs: list[Pair], clock: Metric, rule: Rule) -> CellEvidence:
+def _with_slices(
+    witnesses: list[Finding], pairs: list[Pair], clock: Metric, rule: Rule
+) -> CellEvidence:
+    """`witnesses` are findings from whole runs: the cell's own first, and the clock's last."""
+    whole = witnesses[0]
     base, head = (values_of(pairs, side, clock) for side in SIDES)
-    sliced = find(base, head, order_of(pairs), rule)
-    if whole.unit is not None or sliced.unit is not None:
+    sliced = find(base, head, order_of(pairs), rule, witnesses[-1].shift.tested)
+    if any(finding.unit is not None for finding in (*witnesses, sliced)):
         return CellEvidence(whole)
     refill = sliced_checks.measure_refill(sliced, np.array([p.base.turn or 0.0 for p in pairs]))
     if refill is None:
@@ -96,9 +106,9 @@ def _with_slices(whole: Finding, pairs: list[Pair], clock: Metric, rule: Rule) -
     doubt = None
     if not sliced_checks.survives_refill(sliced, refill):
         doubt = "the signal in sliced runs may come from cache refill"
-    elif sliced_checks.contradicts(whole, sliced):
+    elif any(sliced_checks.contradicts(witness, sliced) for witness in witnesses):
         doubt = CONTRADICTED
-    return CellEvidence(whole, sliced, doubt, refill.evident)
+    return CellEvidence(whole, sliced, doubt, refill.evident, clock)
 
 
 def _width(finding: Finding) -> float:

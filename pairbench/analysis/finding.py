@@ -38,11 +38,13 @@ class Finding:
     margins: tuple[float, float]
     """The shifts beyond which a change is news."""
     error: float
+    earlier: Values
+    """Log ratios of another kind of run, which also count towards the interval."""
 
     @property
     def pairs(self) -> int:
         """How many pairs it rests on."""
-        return len(self.shift.values)
+        return len(self.shift.values) + len(self.earlier)
 
     def direction(self, shift: float) -> int:
         """1 or -1 for a shift that is news, and otherwise 0."""
@@ -69,36 +71,39 @@ class Finding:
 
     def pairs_to_decide(self) -> float:
         """About how many more pairs like these a verdict would take."""
-        values = self.shift.values
+        values, estimate = self.shift.values, self.shift.estimate
+
+        def to_refute(shift: float, direction: int) -> float:
+            later, earlier = (direction * (one - shift) for one in (values, self.earlier))
+            return max(betting.values_to_refute(later, self.error, earlier), 1.0)
+
         if self.lean:
-            needed = betting.values_to_refute(self.lean * values, self.error)
-        else:
-            # An estimate near a margin is more often noise than a change of just that size.
-            noise = spread(values - self.shift.estimate) / math.sqrt(self.pairs)
-            values = values - min(max(self.shift.estimate, -noise), noise)
-            needed = max(
-                EQUIVALENCE_PAIRS,
-                betting.values_to_refute(values - self.margins[0], self.error),
-                betting.values_to_refute(self.margins[1] - values, self.error),
-            )
-        return max(needed - self.pairs, 1.0)
+            return to_refute(0, self.lean)
+        # An estimate near a margin is more often noise than a change of just that size.
+        noise = spread(values - estimate) / math.sqrt(len(values))
+        values = values - min(max(estimate, -noise), noise)
+        low, high = self.margins
+        return max(EQUIVALENCE_PAIRS - self.pairs, to_refute(low, 1), to_refute(high, -1))
 
 
-def find(base: Values, head: Values, order: Values, rule: Rule) -> Finding:
-    """Tests a series of pairs."""
+def find(
+    base: Values, head: Values, order: Values, rule: Rule, earlier: Values = betting.NONE
+) -> Finding:
+    """Tests a series of pairs, going on from the log ratios of an earlier one."""
     margin = max(rule.threshold * rule.typical, rule.floor)
     if min(base.min(), head.min(), rule.typical) > 0:
         error = rule.error * _RATIO_SHARE
         share = margin / rule.typical
         margins = (math.log1p(-share) if share < 1 else -math.inf, math.log1p(share))
-        return Finding(estimate_shift(np.log(head / base), order, error), None, margins, error)
+        shift = estimate_shift(np.log(head / base), order, error, earlier)
+        return Finding(shift, None, margins, error, earlier)
 
     # The unit must not depend on later pairs, nor on which side is which.
     larger = np.maximum(base, head)
     unit = float(larger[larger > 0][0]) if larger.any() else max(rule.floor, 1e-9)
     error = rule.error * (1 - _RATIO_SHARE)
     shift = estimate_shift((head - base) / unit, order, error)
-    return Finding(shift, unit, (-margin / unit, margin / unit), error)
+    return Finding(shift, unit, (-margin / unit, margin / unit), error, betting.NONE)
 
 
 def fewest_pairs(error: float) -> int:

@@ -10,7 +10,7 @@ from pairbench.formats.outcome import Note
 from pairbench.formats.run import Run
 
 _SLOW_FACTOR = 2.5
-_SLOW_SHARE = 0.04
+_SLOW_SHARE = 0.03
 _PREEMPTION = 0.01  # Seconds that a neighbour can take from any run.
 
 
@@ -49,7 +49,7 @@ def _outputs_differ(runs: Sequence[Run]) -> bool:
 
 def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
     """Verdicts concern the typical run, and are blind to one in ten that is slow."""
-    slow = {side: _count_slow(runs, side) for side in SIDES}
+    slow = {side: count_slow(runs, side) for side in SIDES}
     total = sum(run.kind in ("sample", "sliced") for run in runs) // 2
     for side, other in (SIDES, SIDES[::-1]):
         if slow[side] >= max(2, _SLOW_SHARE * total) and slow[side] > 3 * slow[other]:
@@ -61,7 +61,8 @@ def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
             yield Note(code="slow-tail", text=text, warning=True)
 
 
-def _count_slow(runs: Sequence[Run], side: SideName) -> int:
+def count_slow(runs: Sequence[Run], side: SideName) -> int:
+    """How many of a side's timed runs took far longer than its typical one."""
     count = 0
     for kind in ("sample", "sliced"):
         times = [(r.elapsed, r.cpu) for r in runs if r.side == side and r.kind == kind]

@@ -14,8 +14,14 @@ def gate(workloads: Sequence[WorkloadResult]) -> Literal["regressed", "blind", "
     """`blind` when no cell was put to a test that it could have failed."""
     if _cells(workloads, "regressed"):
         return "regressed"
-    tested = any(cell.judged_on for workload in workloads for cell in workload.cells)
-    return "clear" if tested else "blind"
+    return "clear" if any(map(_was_tested, workloads)) else "blind"
+
+
+def _was_tested(workload: WorkloadResult) -> bool:
+    """Memory can be tested a pair sooner than time, which is no reason to pass a gate."""
+    judged = [cell for cell in workload.cells if cell.verdict]
+    deciding = [cell for cell in judged if cell.metric == "elapsed"] or judged
+    return any(cell.judged_on for cell in deciding)
 
 
 def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
@@ -53,7 +59,7 @@ def _signal(word: str, found: _Found, workloads: int) -> str:
     if workloads > 1:
         sentence += f" in {title(workload.name, workload.fixture)}"
     if others := len({(w.name, w.fixture) for w, _ in found}) - 1:
-        sentence += f", and {others} more {'workload' if others == 1 else 'workloads'} did too"
+        sentence += f", with signals in {others} more"
     return sentence + "."
 
 
@@ -64,7 +70,7 @@ def _no_signal(workloads: Sequence[WorkloadResult]) -> str:
         return "Not judged: too few pairs were measured to decide anything."
     equivalent, undecided = (len(_cells(workloads, v)) for v in ("equivalent", "no-signal"))
     if not undecided:
-        return "Equivalent: every judged metric lies within its threshold."
+        return "Equivalent: every judged metric lies within its threshold or floor."
     if not equivalent:
         return "No signal: no change was found, and none was ruled out."
-    return f"No signal: {equivalent} equivalent and {undecided} undecided of the judged figures."
+    return f"No signal: of the judged figures, {equivalent} equivalent and {undecided} undecided."

@@ -10,7 +10,9 @@ ABBA_PAIRS = 4
 _HOPELESS_PAIRS = 100_000
 
 
-def judge_abba(cell: Cell, base: Distribution, head: Distribution, threshold: float) -> Cell:
+def judge_abba(
+    cell: Cell, base: Distribution, head: Distribution, threshold: float, floor: float
+) -> Cell:
     """The eight-run rule: no overlap, and medians at least `threshold` percent of base apart."""
     if base.count != ABBA_PAIRS:
         reason = f"undecided: the rule needs four runs a side, and there are {base.count}"
@@ -21,6 +23,8 @@ def judge_abba(cell: Cell, base: Distribution, head: Distribution, threshold: fl
         reason = "undecided: the samples overlap"
     elif gap < needed and not math.isclose(gap, needed):
         reason = f"undecided: the medians differ by less than {threshold:g}%"
+    elif gap < floor:
+        reason = "undecided: the medians differ by less than the floor"
     else:
         verdict = "regressed" if head.median > base.median else "improved"
         reason = "the samples do not overlap"
@@ -43,13 +47,16 @@ def judge_adaptive(
     estimate = scaled(shift.estimate)
     kind = "whole" if finding is evidence.whole else "sliced"
     more = finding.pairs_to_decide() if finding.verdict == "no-signal" else math.inf
+    reason = _reason(finding, evidence.doubt, threshold)
+    if kind == "sliced" and evidence.clock != cell.metric:
+        reason += ", going by CPU time, as each side runs one task at a time and never waits"
     return cell.model_copy(
         update={
             "ratio": estimate if unit is None else None,
             "difference": typical * (estimate - 1) if unit is None else estimate,
             "interval": shift.interval and tuple(map(scaled, shift.interval)),
             "verdict": finding.verdict,
-            "reason": _reason(finding, evidence.doubt, threshold),
+            "reason": reason,
             "judged_on": kind if shift.interval else None,
             "pairs": finding.pairs,
             "seconds_to_decide": (

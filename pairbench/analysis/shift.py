@@ -20,6 +20,8 @@ class Shift:
     interval: tuple[float, float] | None
     values: Values
     """Each pair's difference, less the effect of going first."""
+    tested: Values
+    """The same, less only what was known of that effect before each pair."""
 
 
 def centre(values: Values) -> float:
@@ -34,8 +36,10 @@ def spread(residuals: Values) -> float:
     return _MAD_TO_SIGMA * float(np.median(np.abs(residuals)))
 
 
-def estimate_shift(differences: Values, order: Values, error: float) -> Shift:
-    """`order` is 1 where head went first, and -1 where base did."""
+def estimate_shift(
+    differences: Values, order: Values, error: float, earlier: Values = betting.NONE
+) -> Shift:
+    """`order` is 1 where head went first, and -1 where base did. See `betting.interval`."""
     # Each pair is corrected by what earlier pairs showed. The correction then changes sign with
     # the pair's own coin toss, as its noise does, so the value stays symmetric and the test valid.
     fair = differences.copy()
@@ -44,12 +48,12 @@ def estimate_shift(differences: Values, order: Values, error: float) -> Shift:
         until = known + known // 2
         fair[known:until] -= order[known:until] * _order_effect(differences[:known], order[:known])
         known = until
-    interval = betting.interval(fair, error)
+    interval = betting.interval(fair, error, earlier)
     values = differences - order * _order_effect(differences, order)
     estimate = centre(values)
     if interval is not None:
         estimate = min(max(estimate, interval[0]), interval[1])
-    return Shift(estimate, interval, values)
+    return Shift(estimate, interval, values, fair)
 
 
 def _order_effect(differences: Values, order: Values) -> float:

@@ -66,6 +66,15 @@ class ShiftTest(parameterized.TestCase):
         misses = sum(ever_misses(*pairs(rng, noise, 1.05, 90), truth) for _ in range(TRIALS // 2))
         self.assertLessEqual(misses, ERROR * TRIALS // 2)
 
+    def test_going_on_from_a_noisier_series_keeps_the_error(self):
+        rng = np.random.default_rng(7)
+        misses = 0
+        for _ in range(TRIALS):
+            earlier, later = rng.standard_t(2, 5) * 0.1, rng.normal(0, 0.01, 90)
+            found = (betting.interval(later[:n], ERROR, earlier) for n in (1, 2, 4, *LOOKS))
+            misses += any(bounds and not bounds[0] <= 0 <= bounds[1] for bounds in found)
+        self.assertLessEqual(misses, ERROR * TRIALS)
+
     def test_the_simulation_catches_an_unrandomized_order(self):
         rng = np.random.default_rng(3)
         first, second = first_pays(rng, 180).reshape(90, 2).T
@@ -93,7 +102,7 @@ class ShiftTest(parameterized.TestCase):
 
     def test_the_forecast_is_near_what_deciding_takes(self):
         values = np.random.default_rng(6).normal(0.03, 0.1, 4000)
-        forecast = betting.values_to_refute(values, 0.001)
+        forecast = len(values) + betting.values_to_refute(values, 0.001)
         series = values.reshape(5, 800)
         taken = [
             next(n for n in range(20, 801, 10) if betting.interval(row[:n], 0.001)[0] > 0)

@@ -14,10 +14,11 @@ WAITING_LIMIT = 0.005
 
 _PARALLEL_LIMIT = 0.01
 # Looks at the ends of turns are few and coarse. They only catch what slicing itself brings about.
-_SLICED_WAITING_LIMIT = 0.03
+_SLICED_WAITING_LIMIT = 0.01
 _SLICED_PARALLEL_LIMIT = 0.1
 _CPU_FACTOR_LIMIT = 1.6
 _PAIRS_TO_COMPARE = 3
+_SHARING = "the sides might share a socket, or a file that they write outside {scratch}"
 
 
 def last_look(runs: Sequence[Run], side: SideName) -> Tasks | None:
@@ -26,18 +27,30 @@ def last_look(runs: Sequence[Run], side: SideName) -> Tasks | None:
     return next((run.tasks for run in watched), None)
 
 
-def side_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
-    """Why this side cannot be sliced, going by its whole runs."""
-    tasks = last_look(runs, side)
-    if tasks is None:
+def lasting_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
+    """What rules slicing out even if a later look does not show it."""
+    looks = [run for run in runs if run.kind != "sliced" and run.tasks]
+    own = [run.tasks for run in looks if run.side == side and run.tasks]
+    if not own:
         return "this system does not show what a program waits for"
-    if tasks.escaped:
+    if any(tasks.escaped for tasks in own):
         return f"a process of {side} leaves its process group"
     if any(run.leftovers for run in runs if run.side == side):
         return f"{side} leaves processes behind"
-    if tasks.writes:
-        return f"{side} writes files outside {{scratch}}, which the sides might share"
-    if tasks.waiting > WAITING_LIMIT * tasks.watched:
+    if any(tasks.sleeping > WAITING_LIMIT * tasks.watched for tasks in own):
+        return f"{side} waits for a timer, a lock or something else outside it"
+    # One look alone may have seen a cache being filled.
+    if sum(bool(run.tasks and run.tasks.writes) for run in looks) > 1:
+        return _SHARING
+    return None
+
+
+def passing_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
+    """What the latest look showed, which a cold disk or a busy machine could also explain."""
+    tasks = last_look(runs, side)
+    if tasks and tasks.writes:
+        return _SHARING
+    if tasks and tasks.waiting > WAITING_LIMIT * tasks.watched:
         share = tasks.waiting / tasks.watched
         return f"{side} may be waiting for something outside it, for {share:.1%} of a run"
     return None
@@ -45,8 +58,8 @@ def side_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
 
 def obstacle(runs: Sequence[Run], host: Host) -> str | None:
     """Why the workload cannot be sliced, or why its sliced runs cannot be trusted."""
-    for side in SIDES:
-        if reason := side_obstacle(runs, side):
+    for check, side in itertools.product((lasting_obstacle, passing_obstacle), SIDES):
+        if reason := check(runs, side):
             return reason
     resident = max(run.tasks.resident for run in runs if run.tasks)
     if 2.5 * max(resident, *(run.peak_rss for run in runs)) > host.available_memory:

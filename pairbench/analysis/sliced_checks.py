@@ -12,7 +12,8 @@ from pairbench.analysis.shift import centre, spread
 from pairbench.formats.outcome import SIGNALS
 
 LONG_TURN_FACTOR = 4
-_PAIRS_OF_EACH_LENGTH = 5
+FEWEST_SLICED_PAIRS = 8
+_INFLATION_LIMIT = 0.15
 
 
 class Refill(NamedTuple):
@@ -24,6 +25,8 @@ class Refill(NamedTuple):
     without: float
     """The shift, extrapolated to turns of endless length."""
     without_error: float
+    inflation: float
+    """How much more the shift is in short turns than in long ones; 0 if that may be noise."""
     evident: bool
     """Short and long turns disagree so plainly that no extrapolation is to be trusted."""
 
@@ -32,16 +35,19 @@ def measure_refill(sliced: Finding, turns: Values) -> Refill | None:
     """None while there are too few pairs of either length."""
     values = sliced.shift.values
     short, long = values[turns == turns.min()], values[turns > turns.min()]
-    if min(len(short), len(long)) < _PAIRS_OF_EACH_LENGTH:
+    if 2 * min(len(short), len(long)) < FEWEST_SLICED_PAIRS:
         return None
     factor = LONG_TURN_FACTOR
-    noise = spread(np.concatenate([short - centre(short), long - centre(long)]))
-    gap = abs(centre(short) - centre(long))
-    gap_error = noise * math.sqrt(1 / len(short) + 1 / len(long))
+    residuals = np.concatenate([short - centre(short), long - centre(long)])
+    noise = spread(residuals)
+    gap = centre(short) - centre(long)
+    # Evident refill ends slicing for good, so here outliers count as noise too.
+    gap_error = max(noise, float(residuals.std())) * math.sqrt(1 / len(short) + 1 / len(long))
     return Refill(
         without=(factor * centre(long) - centre(short)) / (factor - 1),
         without_error=noise * math.sqrt(1 / len(short) + factor**2 / len(long)) / (factor - 1),
-        evident=gap > max(4 * gap_error, sliced.margins[1]),
+        inflation=gap if abs(gap) > 2.5 * gap_error else 0.0,
+        evident=abs(gap) > max(4 * gap_error, sliced.margins[1]),
     )
 
 
@@ -55,10 +61,15 @@ def widened(sliced: Finding, refill: Refill) -> Finding:
 
 
 def survives_refill(sliced: Finding, refill: Refill) -> bool:
-    """Whether a signal is still there, and clear of the noise, without the cost of refill."""
+    """Whether a signal is still there, and clear of the noise, without the cost of refill.
+
+    The extrapolation takes that cost to be the same in each turn, but a working set that a short
+    turn cannot reload costs more in a long one. So a signal that plainly shrinks does not stand.
+    """
     return sliced.verdict not in SIGNALS or (
         sliced.direction(refill.without) == sliced.lean
         and abs(refill.without) > 2 * refill.without_error
+        and refill.inflation / sliced.shift.estimate < _INFLATION_LIMIT
     )
 
 

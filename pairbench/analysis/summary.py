@@ -102,7 +102,7 @@ def _workload(
             cell = (
                 cell.model_copy(update=barred)
                 if barred
-                else _judge(cell, scenario, pairs, evidence)
+                else _judge(cell, scenario, pairs, evidence, contract)
             )
         cells.append(cell)
 
@@ -159,15 +159,20 @@ def _distribution(pairs: list[Pair], side: SideName, metric: Metric) -> Distribu
     )
 
 
-def _judge(cell: Cell, scenario: Scenario, pairs: list[Pair], evidence: Evidence | None) -> Cell:
+def _judge(
+    cell: Cell, scenario: Scenario, pairs: list[Pair], evidence: Evidence | None, contract: Contract
+) -> Cell:
     base, head = cell.base, cell.head
     if base is None or head is None or min(base.count, head.count) < len(pairs):
         reason = "a side printed nothing" + (" in some runs" if base and head else "")
         return cell.model_copy(update={"verdict": "not-measured", "reason": reason})
+    metric = cast("Metric", cell.metric)
     if evidence is None:
-        return judges.judge_abba(cell, base, head, scenario.threshold)
+        # The rule itself has no floors, but falling back to it must not make news of a few pages.
+        floor = scenario.floors[metric] if contract.policy.schedule == "adaptive" else 0
+        return judges.judge_abba(cell, base, head, scenario.threshold, floor)
     seconds = sum(pair.base.elapsed + pair.head.elapsed for pair in pairs) / len(pairs)
-    found = evidence.cells[cast("Metric", cell.metric)]
+    found = evidence.cells[metric]
     return judges.judge_adaptive(cell, base.median, found, scenario.threshold, seconds)
 
 

@@ -34,8 +34,7 @@ def main(options: argparse.Namespace) -> int:
         workload = Workload(name="command", command=["command"], same_work=options.same_work)
         case = make_case(workload, None, (base, head), draft.policy, setting.threshold)
         # Both sides' output is masked alike, or `./a` would alter a listed `./apple` in only one.
-        own_paths = _own_path(base) | _own_path(head)
-        case.own_paths = (own_paths, own_paths)
+        case.own_paths = _own_path(base) | _own_path(head)
         draft.cases.append(case)
 
     return run_measurement(options, prepare)

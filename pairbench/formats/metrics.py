@@ -21,4 +21,8 @@ JUDGED_BY_DEFAULT: tuple[Metric, ...] = ("elapsed", "first_stdout", "cpu", "peak
 
 # Two copies of one file differ by tens of microseconds through where their pages lie, and the
 # kernel counts resident pages in batches of 128 KiB for each CPU.
-DEFAULT_FLOORS: Mapping[Unit, float] = {"seconds": 0.0001, "bytes": 512 * 1024}
+DEFAULT_FLOORS: Mapping[Metric, float] = {
+    **{metric: 0.0001 for metric, unit in UNITS.items() if unit == "seconds"},
+    "peak_rss": 512 * 1024,
+    "stdout_bytes": 0,
+}

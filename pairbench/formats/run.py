@@ -28,12 +28,13 @@ class Tasks(Model):
     """What looking at a run's threads and processes showed. Times are seconds."""
 
     watched: Amount
-    waiting: Amount = Field(description="With no task runnable, or not known to have had one.")
+    waiting: Amount = Field(description="For the outside, or with no task known to be runnable.")
+    sleeping: Amount = Field(description="With some task asleep on something outside the tree.")
     parallel: Amount = Field(description="With more than one task runnable.")
     resident: Count = Field(description="The greatest sum of the processes' resident bytes.")
     escaped: bool = Field(description="A task left the process group.")
     unreaped: bool = Field(description="A process discards its children's CPU time.")
-    writes: bool = Field(description="It writes files outside its scratch folder.")
+    writes: bool = Field(description="It has a socket, or writes outside its scratch folder.")
 
 
 class Usage(Model):

@@ -74,10 +74,13 @@ class Probe:
         # A brief peak can fall between two looks, but the kernel saw the largest process's.
         return observation._replace(tree_peak_memory=max(peak, observation.peak_rss))
 
-    def run_sliced(self, jobs: Sequence[Job], turn: float, limits: Limits) -> list[Observation]:
+    def run_sliced(
+        self, jobs: Sequence[Job], turn: float, limits: Limits, *, one_cpu: bool = False
+    ) -> list[Observation]:
         """See `Executor.run_sliced`."""
         first, second = jobs
-        self._send(wire.encode_request(wire.Mode.SLICED, [first, second], [0, 1], limits, turn))
+        mode = wire.Mode.SLICED_ON_ONE_CPU if one_cpu else wire.Mode.SLICED
+        self._send(wire.encode_request(mode, [first, second], [0, 1], limits, turn))
         return self._receive()
 
     def _send(self, request: bytes) -> None:

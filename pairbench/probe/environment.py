@@ -6,7 +6,13 @@ from pathlib import Path
 
 # With these, both sides would read pairbench's runfiles and not their own.
 _RUNFILES = ("RUNFILES_", "JAVA_RUNFILES", "PYTHON_RUNFILES", "TEST_SRCDIR")
-_BAZEL_RUN = ("PYTHONSAFEPATH", "BUILD_WORKING_DIRECTORY", "BUILD_WORKSPACE_DIRECTORY", "BUILD_ID")
+_BAZEL_RUN = (
+    "PYTHONSAFEPATH",
+    "BUILD_WORKING_DIRECTORY",
+    "BUILD_WORKSPACE_DIRECTORY",
+    "BUILD_ID",
+    "BUILD_EXECROOT",
+)
 
 
 def startup_environment() -> dict[str, str]:

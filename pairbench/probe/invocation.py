@@ -48,7 +48,9 @@ class Sighting(NamedTuple):
 
     watched: float
     waiting: float
-    """With no task runnable, or not known to have had one."""
+    """With a task waiting for something outside the tree, or none known to be runnable."""
+    sleeping: float
+    """The part of that in which a task was seen asleep, and not merely held up by a disk."""
     parallel: float
     resident: int
     escaped: bool
@@ -56,7 +58,7 @@ class Sighting(NamedTuple):
     unreaped: bool
     """A process ignores SIGCHLD, and so discards its children's CPU time."""
     writes: bool
-    """A file outside the scratch folder was open for writing."""
+    """It had a socket, or a file outside the scratch folder open for writing."""
 
 
 class Observation(NamedTuple):
@@ -102,5 +104,7 @@ class Executor(Protocol):
     def inspect(self, job: Job, limits: Limits) -> Observation:
         """Runs a job while counting its reads and its tree's memory, which disturbs its timing."""
 
-    def run_sliced(self, jobs: Sequence[Job], turn: float, limits: Limits) -> list[Observation]:
+    def run_sliced(
+        self, jobs: Sequence[Job], turn: float, limits: Limits, *, one_cpu: bool = False
+    ) -> list[Observation]:
         """Starts both jobs, and lets them take turns of `turn` seconds, in the given order."""

@@ -10,7 +10,7 @@ from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sightin
 REPLY_SIZE = struct.Struct("=q")
 
 _HEADER = struct.Struct("=6q")
-_FIGURES = struct.Struct("=22q")
+_FIGURES = struct.Struct("=23q")
 _NO_LIMIT = 1e9  # Seconds. Twice this still fits 64 bits as nanoseconds.
 _ENDINGS = (Ending.EXITED, Ending.TIMED_OUT, Ending.OUT_OF_BUDGET)
 _NOT_STARTED = (
@@ -28,6 +28,7 @@ class Mode(enum.IntEnum):
     INSPECTED = 1
     WATCHED = 2
     SLICED = 3
+    SLICED_ON_ONE_CPU = 4
 
 
 def encode_request(
@@ -84,7 +85,9 @@ def _observation(figures: Sequence[int], names: bytes, tail: bytes) -> Observati
 
 
 def _sighting(figures: Sequence[int]) -> Sighting | None:
-    watched, waiting, parallel, resident, *flags = figures
+    watched, waiting, sleeping, parallel, resident, *flags = figures
     if watched < 0:
         return None
-    return Sighting(watched / 1e9, waiting / 1e9, parallel / 1e9, resident, *map(bool, flags))
+    return Sighting(
+        watched / 1e9, waiting / 1e9, sleeping / 1e9, parallel / 1e9, resident, *map(bool, flags)
+    )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from pairbench.analysis import sliceable
 from pairbench.analysis.evidence import cell_error, fewest_deciding_pairs, weigh
+from pairbench.analysis.finding import EQUIVALENCE_PAIRS
+from pairbench.analysis.hazards import count_slow
 from pairbench.analysis.sliced_checks import LONG_TURN_FACTOR
 from pairbench.formats.contract import SIDES, Contract
 from pairbench.sampling.case import Case
@@ -15,12 +17,12 @@ MAX_PAIRS = 200_000
 """In one report, so that it stays within the size that can be read back."""
 
 _STEP_SECONDS = 0.05
+_NARROWING_SECONDS = 1.0
 _TURNS_A_RUN = 60
 _SHORTEST_TURN = 0.001
 _LONGEST_TURN = 0.01
 _SHORTEST_SLICED_RUN = 0.008
-_LOOKS = 4
-_PLAINLY_WAITING = 0.2
+_LOOKS = 3
 
 
 class _Track:
@@ -38,6 +40,17 @@ class _Track:
     @property
     def pairs(self) -> int:
         return sum(self.case.pairs.values())
+
+    def is_worth_more(self) -> bool:
+        """Whether to go on, although every cell is decided."""
+        # A signal at the fewest pairs has a wide interval, which is worth a moment to narrow.
+        if self.pairs < 2 * self.fewest and self.spent < _NARROWING_SECONDS:
+            return True
+        # One slow run may be chance or the start of a tail, which equivalence would hide.
+        elapsed = self.standing and self.standing.evidence.cells.get("elapsed")
+        equivalent = elapsed and elapsed.best.verdict == "equivalent"
+        lone = sum(count_slow(self.case.runs, side) for side in SIDES) == 1
+        return bool(equivalent and lone and self.pairs < 2 * EQUIVALENCE_PAIRS)
 
     def priority(self) -> tuple[bool, bool, float]:
         """The least goes next. Every workload gets its fewest pairs before any gets more."""
@@ -86,7 +99,7 @@ class AdaptiveSampler:
             track.standing = Standing(evidence, whole, sliced, track.fewest)
             track.weight = track.standing.weight()
         track.spent += self._clock() - start
-        return track.standing is None or bool(track.standing.open_cells())
+        return track.standing is None or bool(track.standing.open_cells()) or track.is_worth_more()
 
     def _try_slices(self, track: _Track, count: int, share: float, fit: float) -> bool:
         case, standing = track.case, track.standing
@@ -107,21 +120,22 @@ class AdaptiveSampler:
             return False
         for _ in range(count):
             turn = track.turn * (LONG_TURN_FACTOR if case.pairs["sliced"] % 2 else 1)
-            self._runner.sliced_pair(case, track.coins["sliced"].getrandbits(1), turn)
+            first = track.coins["sliced"].getrandbits(1)
+            self._runner.sliced_pair(case, first, turn, one_cpu=sliceable.is_serial(case.runs))
             if any(run.status != "ok" for run in case.runs[-2:]):
                 break
         return True
 
     def _look_again(self, case: Case) -> bool:
         """A first run may have waited for a cold disk, or the probe for a busy CPU."""
+        if any(sliceable.lasting_obstacle(case.runs, side) for side in SIDES):
+            return False
         for number, side in enumerate(SIDES):
-            looks = [run.tasks for run in case.runs if run.side == side and run.tasks]
-            if not looks or looks[-1].escaped or len(looks) >= _LOOKS:
-                continue
-            waits = [look.waiting > _PLAINLY_WAITING * look.watched for look in looks[-2:]]
-            if waits == [True, True]:
-                return False
-            if sliceable.side_obstacle(case.runs, side) or sliceable.nearly_serial(looks[-1]):
+            look = sliceable.last_look(case.runs, side)
+            unsure = sliceable.passing_obstacle(case.runs, side) or (
+                look and sliceable.nearly_serial(look)
+            )
+            if unsure and sum(r.kind == "watch" and r.side == side for r in case.runs) < _LOOKS:
                 self._runner.watch(case, number)
                 return True
         return False

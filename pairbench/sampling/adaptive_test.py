@@ -122,7 +122,8 @@ class SlicingTest(parameterized.TestCase):
     @parameterized.parameters(
         ({"waiting": 0.001}, "waiting"),
         ({"escaped": True}, "process group"),
-        ({"writes": True}, "writes files"),
+        ({"sleeping": 0.001}, "timer"),
+        ({"writes": True}, "share"),
         ({"resident": 5 << 30}, "memory"),
     )
     def test_is_refused_by_what_a_watched_run_shows(self, seen, reason):
@@ -166,6 +167,38 @@ class SlicingTest(parameterized.TestCase):
                 return took(times(call).elapsed * (1 + cost_in_short_turns * turns))
 
             self.assertEmpty(signals(simulate(program, budget=10, seed=seed)))
+
+    def test_a_signal_that_shrinks_in_long_turns_does_not_stand(self):
+        for seed in range(10):
+            times = noisy(1, whole=0.15, seed=seed)
+
+            def program(call, times=times):
+                biased = call.turn and call.side == "head"
+                return took(
+                    times(call).elapsed
+                    * (1 + (0.06 if call.turn < 0.003 else 0.04) if biased else 1)
+                )
+
+            self.assertEmpty(signals(simulate(program, budget=10, seed=seed)))
+
+    def test_a_sleep_seen_once_is_not_forgotten(self):
+        times = noisy(1, whole=0.1)
+
+        def program(call):
+            slept = 0.002 * (call.number == 1)
+            return times(call)._replace(sighting=sighting(0.06, waiting=slept, sleeping=slept))
+
+        self.assertEqual(count(simulate(program, budget=6), "sliced"), 0)
+
+    def test_whole_runs_cpu_time_can_contradict_too(self):
+        rng = random.Random(0)
+
+        def program(call):
+            ratio = 1 if call.side == "base" else 0.97 if call.turn else 1.045
+            cpu = 0.06 * ratio * rng.lognormvariate(0, 0.005)
+            return took(cpu * (1 + rng.expovariate(3)), user_cpu=cpu)
+
+        self.assertNotIn(cell(simulate(program, budget=6)).verdict, ("improved", "equivalent"))
 
     def test_a_signal_that_whole_runs_contradict_does_not_stand(self):
         whole, sliced = noisy(0.99, whole=0.03), noisy(1.15)

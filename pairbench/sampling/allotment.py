@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pairbench.analysis.judges import ABBA_PAIRS
 
+_ROOM = 1.2
 _USUAL_PAIRS = 100
 _LEAST_SECONDS = 2.0
 _MOST_SECONDS = 60.0
@@ -21,8 +22,8 @@ class Need:
 
     @property
     def adaptive(self) -> float:
-        """The seconds for the fewest pairs."""
-        return self.fewest * self.pair_seconds
+        """The seconds for the fewest pairs, with room for runs slower than the first."""
+        return self.fewest * self.pair_seconds * _ROOM
 
     @property
     def abba(self) -> float:

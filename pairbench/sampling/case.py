@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pairbench.formats.contract import Both, Policy, Scenario, Schedule, title
-from pairbench.formats.metrics import DEFAULT_FLOORS, UNITS
+from pairbench.formats.metrics import DEFAULT_FLOORS
 from pairbench.formats.run import Run
 from pairbench.formats.suite import Workload
 from pairbench.probe.invocation import Job
@@ -22,8 +22,8 @@ class Case:
 
     scenario: Scenario
     jobs: tuple[Job, Job]
-    own_paths: tuple[Mapping[str, str], Mapping[str, str]] = ({}, {})
-    """For each side, the paths that only it has, and the placeholder that each came from."""
+    own_paths: Mapping[str, str] = field(default_factory=dict)
+    """The paths that only one side has, and the placeholder that each came from."""
     chosen_threshold: float | None = None
     runs: list[Run] = field(default_factory=list)
     pairs: dict[str, int] = field(default_factory=lambda: {"sample": 0, "sliced": 0})
@@ -70,7 +70,7 @@ def make_case(
         schedule=policy.schedule,
         slicing=policy.slicing and workload.slicing,
         threshold=_threshold(chosen, policy.schedule),
-        floors={metric: DEFAULT_FLOORS[UNITS[metric]] for metric in workload.metrics}
+        floors={metric: DEFAULT_FLOORS[metric] for metric in workload.metrics}
         | workload.floors.model_dump(include=set[str](workload.metrics), exclude_none=True),
     )
     return Case(scenario, jobs, chosen_threshold=chosen)

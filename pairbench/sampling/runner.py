@@ -56,8 +56,10 @@ class Runner:
             self._record(case, side, "warmup", seen)
             self._require_success(case)
             if seen.stdout_bytes <= job.capture_limit:
-                self._amend(case, -1, output_digest=self._digest(case, side))
-        case.pair_seconds = sum(run.elapsed for run in case.runs[-2:])
+                self._amend(case, -1, output_digest=self._digest(case))
+        case.pair_seconds = sum(
+            min(run.elapsed for run in case.runs if run.side == side) for side in SIDES
+        )
 
     def watch(self, case: Case, side: int) -> None:
         """An untimed run, to look again at what a side waits for."""
@@ -100,14 +102,15 @@ class Runner:
             raise
         self._learn_cost(case, (self.budget.clock() - start) / len(firsts))
 
-    def sliced_pair(self, case: Case, first: int, turn: float) -> None:
+    def sliced_pair(self, case: Case, first: int, turn: float, *, one_cpu: bool) -> None:
         """A pair that takes turns. If it fails, that is recorded, and is no error."""
         order = (first, 1 - first)
         self._prepare(case, order)
         patience = max(1.0, _HUNG_FACTOR * case.pair_seconds / 2)
         limits = Limits(min(self.budget.timeout, patience), self.budget.remaining)
         start = self.budget.clock()
-        observations = self.executor.run_sliced([case.jobs[side] for side in order], turn, limits)
+        jobs = [case.jobs[side] for side in order]
+        observations = self.executor.run_sliced(jobs, turn, limits, one_cpu=one_cpu)
         cut = any(seen.ending is Ending.OUT_OF_BUDGET for seen in observations)
         for side, seen in zip(order, observations, strict=False):
             if cut:
@@ -166,10 +169,10 @@ class Runner:
         if last.status != "ok":
             raise RunFailedError
 
-    def _digest(self, case: Case, side: int) -> str:
+    def _digest(self, case: Case) -> str:
         return output_digest(
             self.capture,
-            case.own_paths[side],
+            case.own_paths,
             in_any_order=case.scenario.same_work == "sorted-lines",
             check=lambda: self.budget.check(f"while the output of {case.title} was checked"),
         )

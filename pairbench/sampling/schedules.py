@@ -22,7 +22,7 @@ Announce = Callable[[float, bool], None]
 """Takes the seconds that sampling is expected to last, and whether it may stop sooner."""
 
 _REPORTING_SECONDS_A_CASE = 0.01
-_COLD_FACTOR = 1.5
+_SLOWED_FACTOR = 1.3
 
 
 def sample(draft: Draft, runner: Runner, announce: Announce) -> None:
@@ -47,15 +47,24 @@ def _warm_up(cases: list[Case], runner: Runner) -> None:
     for case in cases:
         runner.warm_up(case)
     for case in cases:
-        # A second round tells output that varies from output that changed, and a base that met
-        # cold caches from one that is slow.
-        base, head = case.runs
+        # A second round tells output that varies from output that changed.
         differ = output_digests(case.runs, "base") != output_digests(case.runs, "head")
         checked = case.scenario.same_work in ("stdout", "sorted-lines")
-        cold = case.scenario.schedule == "adaptive" and base.elapsed > _COLD_FACTOR * head.elapsed
-        spare = runner.budget.remaining - len(ABBA_FIRSTS) * sum(c.pair_seconds for c in cases)
-        if ((differ and checked) or cold) and spare > case.pair_seconds:
+        if differ and checked and _has_room_for_a_pair(case, cases, runner):
             runner.warm_up(case)
+
+
+def _has_room_for_a_pair(case: Case, cases: list[Case], runner: Runner) -> bool:
+    """Whether eight runs of every workload would still fit afterwards."""
+    kept = len(ABBA_FIRSTS) * sum(other.pair_seconds for other in cases)
+    return runner.budget.remaining - kept > case.pair_seconds
+
+
+def _may_be_quicker(case: Case) -> bool:
+    """Whether the first runs look slowed, by a cold cache or by a neighbour."""
+    base, head = [run for run in case.runs if run.kind == "warmup"][-2:]
+    stalled = base.elapsed + head.elapsed > _SLOWED_FACTOR * (base.cpu + head.cpu)
+    return stalled or base.elapsed > _SLOWED_FACTOR * head.elapsed
 
 
 def _fixed_order(case: Case, seed: int, pairs: int) -> list[int]:
@@ -77,14 +86,19 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
         status = check_same_work(case.scenario, case.runs).status
         return not barred and bool(case.scenario.floors) and status in ("same", "unchecked")
 
-    needs = [
-        allotment.Need(
-            case.pair_seconds,
-            fewest_deciding_pairs(case.scenario, error) if can_signal(case) else FIRST_PAIRS,
-        )
-        for case in cases
-    ]
-    for index in allotment.falling_back(needs, budget.remaining):
+    def needs() -> list[allotment.Need]:
+        return [
+            allotment.Need(
+                case.pair_seconds,
+                fewest_deciding_pairs(case.scenario, error) if can_signal(case) else FIRST_PAIRS,
+            )
+            for case in cases
+        ]
+
+    for index in sorted(allotment.falling_back(needs(), budget.remaining)):
+        if _may_be_quicker(cases[index]) and _has_room_for_a_pair(cases[index], cases, runner):
+            runner.warm_up(cases[index])
+    for index in allotment.falling_back(needs(), budget.remaining):
         cases[index].fall_back()
     is_open = [case.scenario.schedule == "adaptive" and can_signal(case) for case in cases]
     fixed = [case for case, opened in zip(cases, is_open, strict=True) if not opened]
@@ -94,7 +108,7 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
     fixed_seconds = sum(len(o) * case.pair_seconds for case, o in zip(fixed, orders, strict=True))
     seconds = budget.remaining - fixed_seconds if any(is_open) else 0.0
     if math.isinf(seconds):
-        open_needs = [need for need, opened in zip(needs, is_open, strict=True) if opened]
+        open_needs = [need for need, opened in zip(needs(), is_open, strict=True) if opened]
         seconds = allotment.estimated_seconds(open_needs)
     announce(fixed_seconds + seconds, any(is_open))
 

@@ -88,6 +88,20 @@ class BudgetTest(parameterized.TestCase):
         self.assertEqual(report.contract.scenarios[0].threshold, 3)
         self.assertContainsSubset({"fell-back", "abba-bound"}, note_codes(report))
 
+    def test_the_fallback_keeps_the_floors(self):
+        report = simulate(
+            lambda c: took(1, peak_rss=(1024 + 40 * (c.side == "head")) << 10), budget=12
+        )
+        self.assertIn("fell-back", note_codes(report))
+        self.assertEqual(cell(report, "peak_rss").verdict, "no-signal")
+
+    def test_a_large_regression_is_found_under_any_budget_that_holds_eight_runs(self):
+        def program(call):
+            return took((3 if call.side == "head" else 1) * (1.05 if call.number > 1 else 1))
+
+        for budget in range(18, 80):
+            self.assertEqual(cell(simulate(program, budget=budget)).verdict, "regressed", budget)
+
     def test_eight_runs_are_enough(self):
         report = simulate(slow, budget=90)
         self.assertEqual((order(report), len(report.runs)), ("ABBABAAB", 8))

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pairbench.analysis.evidence import CONTRADICTED, SLICED_METRICS, CellEvidence, Evidence
 from pairbench.analysis.finding import EQUIVALENCE_PAIRS
+from pairbench.analysis.sliced_checks import FEWEST_SLICED_PAIRS
 from pairbench.formats.metrics import Metric
 from pairbench.formats.outcome import SIGNALS
 
@@ -53,7 +54,7 @@ class Standing:
         others = [cell for metric, cell in cells.items() if metric not in SLICED_METRICS]
         if "peak_rss" in cells and self._about_to_signal(cells["peak_rss"]):
             return "whole"
-        if self.fewest - self.sliced_pairs > most:
+        if self._least_slices() > most:
             return "whole"
         if not any(
             c.whole.pairs_to_decide() > max(share / 2, self._by_slices(c)) for c in sliceable
@@ -68,8 +69,11 @@ class Standing:
         needed = cell.whole.pairs + cell.whole.pairs_to_decide()
         return bool(cell.whole.lean) and needed <= 2 * self.fewest
 
+    def _least_slices(self) -> int:
+        return max(FEWEST_SLICED_PAIRS, self.fewest - self.whole_pairs) - self.sliced_pairs
+
     def _by_slices(self, cell: CellEvidence) -> float:
         """Until they have been tried, slices are given the benefit of the doubt."""
-        if cell.sliced is None or self.sliced_pairs < self.fewest:
-            return self.fewest - self.sliced_pairs
+        if cell.sliced is None or self._least_slices() > 0:
+            return 0 if self.sliced_pairs else self._least_slices()
         return cell.sliced.pairs_to_decide()

@@ -46,7 +46,7 @@ def add_suite_cases(draft: Draft, suite: Suite, folder: Path, setting: Setting) 
             base, head = (_job(workload, own | roots, folder, setting) for own in values)
             case = make_case(workload, fixture, (base, head), draft.policy, setting.threshold)
             case.scenario = case.scenario.model_copy(update={"inputs": inputs})
-            case.own_paths = (own_paths, own_paths)
+            case.own_paths = own_paths
             draft.cases.append(case)
 
 

@@ -32,7 +32,7 @@ def took(seconds: float, **fields: object) -> Observation:
 
 def sighting(seconds: float, **fields: object) -> Sighting:
     """A look at a program that computes on one thread."""
-    usual = Sighting(seconds, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
+    usual = Sighting(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
     return usual._replace(**fields)  # type: ignore[arg-type]
 
 
@@ -68,7 +68,9 @@ class FakeExecutor:
         """See `Executor.inspect`."""
         return self._one(job, "inspected", limits)
 
-    def run_sliced(self, jobs: Sequence[Job], turn: float, limits: Limits) -> list[Observation]:
+    def run_sliced(
+        self, jobs: Sequence[Job], turn: float, limits: Limits, *, one_cpu: bool = False
+    ) -> list[Observation]:
         """See `Executor.run_sliced`."""
         deadline = self.now + limits.budget
         return [

@@ -1,12 +1,10 @@
 #include "tree.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "outside.h"
 #include "procfs.h"
 
 #define MAX_MISSES 32
@@ -15,6 +13,8 @@
 struct census {
   int runnable;
   bool unbroken; /* Some task has been runnable ever since the last census. */
+  bool sleeping; /* Some task sleeps on something outside the tree. */
+  bool blocked;  /* Some task is held up by a disk, or in the kernel. */
   int64_t sleeps, resident;
 };
 
@@ -47,29 +47,6 @@ static bool add_candidates(struct tree *tree) {
     tree->tasks[tree->count++] = (struct task){.id = tree->newest};
   }
   return true;
-}
-
-static bool is_below(const char *path, const char *folder) {
-  size_t length = strlen(folder);
-  return length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
-}
-
-static bool writes_outside(pid_t pid, const char *scratch) {
-  DIR *files = opendir(proc_path(pid, "fd"));
-  if (!files) return false;
-  bool found = false;
-  for (struct dirent *entry; !found && (entry = readdir(files));) {
-    struct stat link, file;
-    char target[4096] = "";
-    found = fstatat(dirfd(files), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISLNK(link.st_mode) && (link.st_mode & S_IWUSR) &&
-            fstatat(dirfd(files), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
-            file.st_nlink > 0 &&
-            readlinkat(dirfd(files), entry->d_name, target, sizeof target - 1) > 0 &&
-            !is_below(target, scratch);
-  }
-  closedir(files);
-  return found;
 }
 
 static bool descends_from_tree(const struct tree *tree, pid_t parent, pid_t group) {
@@ -109,10 +86,15 @@ static bool count_task(struct tree *tree, struct task *task, struct census *cens
   census->runnable += runnable;
   census->sleeps += sleeps;
 
-  if (number_after(status, "\nTgid:") == task->id) {
+  bool main_thread = number_after(status, "\nTgid:") == task->id;
+  if (main_thread) {
     census->resident += most(number_after(status, "\nVmRSS:"), 0) * 1024;
     if (ignores_children(status)) sighting->unreaped = true;
-    if (tree->scratch && writes_outside(task->id, tree->scratch)) sighting->writes = true;
+    if (tree->scratch && shares_files(task->id, tree->scratch)) sighting->writes = true;
+  }
+  /* A wait goes on while its side is stopped, even if other tasks have work meanwhile. */
+  if (tree->scratch && (state == 'S' || state == 'D') && sleeps_on_outside(task->id, main_thread)) {
+    *(state == 'S' ? &census->sleeping : &census->blocked) = true;
   }
   return true;
 }
@@ -144,7 +126,8 @@ void look_at_tree(struct tree *tree, int64_t span, bool blind) {
   bool waiting = blind ? !census.unbroken : is_waiting(tree, census);
   if (sighting->watched < 0) return;
   sighting->watched += span;
-  if (waiting) sighting->waiting += span;
+  if (waiting || census.sleeping || census.blocked) sighting->waiting += span;
+  if (census.sleeping) sighting->sleeping += span;
   if (census.runnable > 1) sighting->parallel += span;
   sighting->resident = most(sighting->resident, census.resident);
 }

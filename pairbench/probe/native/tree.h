@@ -19,7 +19,7 @@ struct task {
 struct tree {
   struct child *child;
   pid_t peer;          /* The group of the other side, if that is alive too. */
-  const char *scratch; /* NULL not to look at open files. */
+  const char *scratch; /* NULL not to look at open files and at what tasks sleep on. */
   pid_t newest;
   int count;
   struct task tasks[MAX_TASKS];

@@ -3,6 +3,7 @@
 #include "orphans.h"
 #include "procfs.h"
 #include "tree.h"
+#include "urgency.h"
 
 #define SHORTEST_LOOK (MILLISECOND / 4)
 
@@ -10,14 +11,17 @@
 static bool await_watching(struct child *child, const struct job *job, int64_t until) {
   static struct tree tree;
   watch_tree(&tree, child, job->scratch);
+  be_urgent(true);
   for (int64_t last = child->started;;) {
     int64_t pause = most(SHORTEST_LOOK, (last - child->started) / 1000);
     await_child(child, least(until, now() + pause));
     int64_t time = now();
     look_at_tree(&tree, time - last, time - last > 3 * pause);
-    if (child->ended || time >= until) return child->ended != 0;
+    if (child->ended || time >= until) break;
     last = time;
   }
+  be_urgent(false);
+  return child->ended != 0;
 }
 
 static void run_one(struct child *child, const struct job *job, const struct request *request) {

@@ -8,7 +8,7 @@
 #define TAIL_BYTES 4096
 #define NAMES_BYTES 256
 
-enum mode { MODE_WHOLE, MODE_INSPECTED, MODE_WATCHED, MODE_SLICED };
+enum mode { MODE_WHOLE, MODE_INSPECTED, MODE_WATCHED, MODE_SLICED, MODE_SLICED_ON_ONE_CPU };
 
 enum ending { EXITED, TIMED_OUT, OUT_OF_BUDGET, NO_PROGRAM, NO_DIRECTORY, NO_STDIN, NO_CAPTURE };
 
@@ -32,12 +32,13 @@ struct request {
 /* What looking at a run's tasks showed. */
 struct sighting {
   int64_t watched;  /* How long; -1 where the system does not show tasks. */
-  int64_t waiting;  /* With no task runnable, or not known to have had one. */
+  int64_t waiting;  /* With a task waiting for the outside, or none known to be runnable. */
+  int64_t sleeping; /* With some task asleep on something outside the tree. */
   int64_t parallel; /* With more than one runnable. */
   int64_t resident; /* The greatest sum of the processes' resident bytes. */
   int64_t escaped;  /* Whether a task left the process group. */
   int64_t unreaped; /* Whether a process discards its children's usage by ignoring SIGCHLD. */
-  int64_t writes;   /* Whether a file outside the scratch folder was open for writing. */
+  int64_t writes;   /* Whether it had a socket, or wrote outside the scratch folder. */
 };
 
 struct figures {
