@@ -127,7 +127,7 @@ def real_cases(folder: Path) -> list[Case]:
 
     return [
         case("gzip", 1_200_000, lambda path: ("gzip", "-c", path)),
-        case("xz", 2_000_000, lambda path: ("xz", "-T2", "-1", "--block-size=20000", "-c", path)),
+        case("xz", 3_000_000, lambda path: ("xz", "-T2", "-1", "--block-size=100000", "-c", path)),
         case(
             "grep", 6_000_000, lambda path: ("grep", "-cE", r"(e[a-z]+t|o[a-z]+n) [a-z]*s$", path)
         ),

@@ -18,7 +18,7 @@ NONE: Values = np.empty(0)
 
 # Bold stakes win fastest when nearly every pair agrees; timid ones survive noise. Large scales
 # make a sign test, which shrugs off outliers; small ones weigh each pair by its size.
-_STAKES = {0.98: 0.55, 0.75: 0.25, 0.4: 0.11, 0.15: 0.06, 0.04: 0.03}
+_STAKES = {0.99: 0.6, 0.75: 0.24, 0.4: 0.09, 0.15: 0.05, 0.04: 0.02}
 _SCALES = {12.0: 0.1, 48.0: 0.2, 192.0: 0.3, 1536.0: 0.4}
 
 _STAKE = np.array(list(_STAKES))[:, None, None]
@@ -67,6 +67,11 @@ def interval(values: Values, error: float, earlier: Values = NONE) -> tuple[floa
     series = [one for one in (values, earlier) if len(one)]
     low, high = _lower_bound(series, error), _lower_bound([-one for one in series], error)
     return None if low is None or high is None or low > -high else (low, -high)
+
+
+def shows_rise(values: Values, error: float) -> bool:
+    """Whether the values refute a centre of zero, upwards."""
+    return _log_wealth(_log_gains(values)) >= -math.log(error)
 
 
 def fewest_values(error: float) -> int:

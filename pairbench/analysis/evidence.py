@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pairbench.analysis import sliceable, sliced_checks
-from pairbench.analysis.finding import Finding, Rule, fewest_pairs, find
+from pairbench.analysis.finding import Finding, Rule, find
 from pairbench.analysis.pairs import Pair, order_of, pairs_of, values_of
 from pairbench.formats.contract import SIDES, Contract, Scenario
 from pairbench.formats.metrics import Metric
@@ -14,7 +14,9 @@ from pairbench.formats.run import Run
 
 SLICED_METRICS: tuple[Metric, ...] = ("elapsed", "cpu")
 CONTRADICTED = "whole runs contradict the sliced ones"
-_REFILL = "short and long turns disagree, so slices would measure cache refill"
+UNSUPPORTED = "the sliced runs scatter, and whole runs do not show a change"
+UNTRIED_COLD = "the sliced runs have not been checked for cache refill"
+_REFILL = "the sides differ in what it costs them to refill the caches after a turn"
 
 
 @dataclass(frozen=True)
@@ -48,25 +50,18 @@ class Evidence:
     """Why slices are not used, though they are allowed."""
 
 
-def cell_error(contract: Contract) -> float:
-    """Each cell's equal part of the report's error share."""
-    cells = sum(len(scenario.floors) for scenario in contract.scenarios)
-    return contract.policy.method.error_share / max(cells, 1)
-
-
-def _series_error(scenario: Scenario, metric: Metric, error: float) -> float:
-    """Where whole and sliced pairs are both tested, each series has half of the cell's part."""
-    return error / 2 if scenario.slicing and metric in SLICED_METRICS else error
-
-
-def fewest_deciding_pairs(scenario: Scenario, error: float) -> int:
-    """The fewest pairs with which every judged metric could signal."""
-    errors = (_series_error(scenario, metric, error) for metric in scenario.floors)
-    return fewest_pairs(min(errors, default=error))
+def series_error(contract: Contract) -> float:
+    """An equal part of the report's error share for each series of pairs that may be tested."""
+    series = sum(
+        2 if scenario.slicing and metric in SLICED_METRICS else 1
+        for scenario in contract.scenarios
+        for metric in scenario.floors
+    )
+    return contract.policy.method.error_share / max(series, 1)
 
 
 def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: float) -> Evidence:
-    """Tests a scenario that has at least one whole pair. `error` is from `cell_error`."""
+    """Tests a scenario that has at least one whole pair. `error` is from `series_error`."""
     whole = pairs_of(runs, "sample")
     obstacle = sliceable.obstacle(runs, contract.host) if scenario.slicing else None
     sliced = pairs_of(runs, "sliced") if scenario.slicing and obstacle is None else []
@@ -75,23 +70,23 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
         base, head = (values_of(whole, side, metric) for side in SIDES)
         if np.isnan(base + head).any():
             continue
-        share = _series_error(scenario, metric, error)
-        rule = Rule(scenario.threshold / 100, floor, float(np.median(base)), share)
+        rule = Rule(scenario.threshold / 100, floor, float(np.median(base)), error)
         cells[metric] = CellEvidence(find(base, head, order_of(whole), rule))
         if sliced and metric in SLICED_METRICS:
-            clock = "cpu" if sliceable.is_serial(runs) else metric
+            serial = sliceable.is_serial(runs)
+            clock = "cpu" if serial else metric
             witnesses = [cells[metric].whole]
             if clock != metric:  # In whole runs too, CPU time is the sharper of the two.
                 base, head = (values_of(whole, side, clock) for side in SIDES)
                 witnesses.append(find(base, head, order_of(whole), rule))
-            cells[metric] = _with_slices(witnesses, sliced, clock, rule)
+            cells[metric] = _with_slices(witnesses, sliced, clock, rule, serial=serial)
     if any(cell.refill_evident for cell in cells.values()):
         return Evidence({metric: CellEvidence(c.whole) for metric, c in cells.items()}, _REFILL)
     return Evidence(cells, obstacle)
 
 
 def _with_slices(
-    witnesses: list[Finding], pairs: list[Pair], clock: Metric, rule: Rule
+    witnesses: list[Finding], pairs: list[Pair], clock: Metric, rule: Rule, *, serial: bool
 ) -> CellEvidence:
     """`witnesses` are findings from whole runs: the cell's own first, and the clock's last."""
     whole = witnesses[0]
@@ -99,16 +94,23 @@ def _with_slices(
     sliced = find(base, head, order_of(pairs), rule, witnesses[-1].shift.tested)
     if any(finding.unit is not None for finding in (*witnesses, sliced)):
         return CellEvidence(whole)
-    refill = sliced_checks.measure_refill(sliced, np.array([p.base.turn or 0.0 for p in pairs]))
+    cold = np.array([bool(pair.base.cold) for pair in pairs])
+    turns = np.array([pair.base.turn or 0.0 for pair in pairs])
+    refill = sliced_checks.measure_refill(sliced, turns, cold)
     if refill is None:
         return CellEvidence(whole, sliced, "there are too few sliced pairs")
     sliced = sliced_checks.widened(sliced, refill)
+    holds = sliced_checks.holds_when_cold(sliced, cold)
     doubt = None
-    if not sliced_checks.survives_refill(sliced, refill):
+    if holds is None:
+        doubt = UNTRIED_COLD
+    elif not sliced_checks.survives_refill(sliced, refill):
         doubt = "the signal in sliced runs may come from cache refill"
     elif any(sliced_checks.contradicts(witness, sliced) for witness in witnesses):
         doubt = CONTRADICTED
-    return CellEvidence(whole, sliced, doubt, refill.evident, clock)
+    elif serial and sliced_checks.scatters_unsupported(sliced):
+        doubt = UNSUPPORTED
+    return CellEvidence(whole, sliced, doubt, refill.evident or holds is False, clock)
 
 
 def _width(finding: Finding) -> float:

@@ -14,7 +14,7 @@ EQUIVALENCE_PAIRS = 30
 """Fewer would too often miss a run in ten that is slow."""
 
 # Whether a cell has zeros is known only from its data, so both tests need a share of the error.
-_RATIO_SHARE = 0.9
+_RATIO_SHARE = 0.97
 
 
 @dataclass(frozen=True)

@@ -86,9 +86,10 @@ def _changed_by_slicing(whole: list[Pair], sliced: list[Pair], *, serial: bool) 
         if len(sizes) == 1 and any(run.stdout_bytes not in sizes for run in turns):
             return f"{side} prints something else when both sides are alive at once"
     usual = np.array([[np.median(values_of(whole, side, "cpu"))] for side in SIDES])
-    used = np.array([values_of(sliced, side, "cpu") for side in SIDES])
+    warm = [pair for pair in sliced if not pair.base.cold]
+    used = np.array([values_of(warm, side, "cpu") for side in SIDES])
     unusual = (used > usual * _CPU_FACTOR_LIMIT) | (used < usual / _CPU_FACTOR_LIMIT)
-    if len(sliced) >= _PAIRS_TO_COMPARE and unusual.any(axis=0).mean() > 0.5:
+    if len(warm) >= _PAIRS_TO_COMPARE and unusual.any(axis=0).mean() > 0.5:
         return "the sides do other work when both are alive at once"
     return None
 

@@ -5,15 +5,23 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
+from pairbench.analysis import betting
 from pairbench.analysis.betting import Values
 from pairbench.analysis.finding import Finding
 from pairbench.analysis.shift import centre, spread
 from pairbench.formats.outcome import SIGNALS
 
+Mask = npt.NDArray[np.bool_]
+
 LONG_TURN_FACTOR = 4
 FEWEST_SLICED_PAIRS = 8
 _INFLATION_LIMIT = 0.15
+_COLD_TOLERANCE = 0.025
+_MOST_COLD_PAIRS = 7
+_STEADY_SPREAD = 0.03
+_SUPPORT_ERROR = 0.05
 
 
 class Refill(NamedTuple):
@@ -31,9 +39,11 @@ class Refill(NamedTuple):
     """Short and long turns disagree so plainly that no extrapolation is to be trusted."""
 
 
-def measure_refill(sliced: Finding, turns: Values) -> Refill | None:
+def measure_refill(sliced: Finding, turns: Values, cold: Mask) -> Refill | None:
     """None while there are too few pairs of either length."""
-    values = sliced.shift.values
+    values, turns = sliced.shift.values[~cold], turns[~cold]
+    if len(values) == 0:
+        return None
     short, long = values[turns == turns.min()], values[turns > turns.min()]
     if 2 * min(len(short), len(long)) < FEWEST_SLICED_PAIRS:
         return None
@@ -71,6 +81,33 @@ def survives_refill(sliced: Finding, refill: Refill) -> bool:
         and abs(refill.without) > 2 * refill.without_error
         and refill.inflation / sliced.shift.estimate < _INFLATION_LIMIT
     )
+
+
+def holds_when_cold(sliced: Finding, cold: Mask) -> bool | None:
+    """Whether the shift stays put when every turn starts with empty caches. None if unknown yet.
+
+    Longer turns need not cost less, since a side's data also has longer to be evicted. But if
+    refill costs the sides differently, the most refill that there can be moves their ratio.
+    """
+    warm = centre(sliced.shift.values[~cold])
+    moved = (sliced.shift.values[cold] - warm) / max(_COLD_TOLERANCE, abs(warm) / 3)
+    if len(moved) < 3:
+        return True if len(moved) == 2 and np.abs(moved).max() <= 1 else None
+    if abs(np.median(moved)) <= 1:
+        return True
+    plainly = moved.min() > 1 or moved.max() < -1
+    return False if plainly or len(moved) >= _MOST_COLD_PAIRS else None
+
+
+def scatters_unsupported(sliced: Finding) -> bool:
+    """For sides on one CPU: whether their ratio scatters, and whole runs do not show the shift.
+
+    Turns cancel the noise that both sides feel alike. What is left comes from feeling it
+    differently, as unlike working sets do, and those feel the turns differently too.
+    """
+    if spread(sliced.shift.values - sliced.shift.estimate) < _STEADY_SPREAD:
+        return False
+    return not (sliced.lean and betting.shows_rise(sliced.lean * sliced.earlier, _SUPPORT_ERROR))
 
 
 def contradicts(whole: Finding, sliced: Finding) -> bool:

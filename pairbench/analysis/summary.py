@@ -7,7 +7,7 @@ from typing import cast, get_args
 import numpy as np
 
 from pairbench.analysis import comparability, judges
-from pairbench.analysis.evidence import Evidence, cell_error, weigh
+from pairbench.analysis.evidence import Evidence, series_error, weigh
 from pairbench.analysis.hazards import hazards
 from pairbench.analysis.headline import headline
 from pairbench.analysis.pairs import Pair, pairs_of, runs_of
@@ -67,7 +67,7 @@ def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Sum
     by_scenario = collections.defaultdict(list)
     for run in runs:
         by_scenario[run.key].append(run)
-    refusal, error = comparability.refusal(contract, sides), cell_error(contract)
+    refusal, error = comparability.refusal(contract, sides), series_error(contract)
     workloads = [
         _workload(scenario, by_scenario[scenario.key], contract, refusal, error)
         for scenario in contract.scenarios

@@ -1,6 +1,7 @@
 """The entry point: parses the command line, runs a command, and sets the exit status."""
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -20,6 +21,8 @@ from pairbench.render.text import visible
 def run(*leading: str) -> NoReturn:
     """Runs pairbench. `leading` goes before the user's own arguments."""
     started = time.monotonic()
+    # Loading and sampling make many objects and next to no cycles, so collect seldom.
+    gc.set_threshold(200_000)
     if sys.platform == "win32":
         sys.exit("pairbench needs Linux or macOS. On Windows, use WSL 2.")
     # `bazel run` starts in the runfiles tree, but users' paths belong to where they typed it.
@@ -58,4 +61,5 @@ def _main(options: argparse.Namespace) -> int:
     except OSError as error:
         print(f"pairbench: {visible(str(error))}.", file=sys.stderr)
         return 1
+    gc.freeze()  # Exiting need not search them for cycles either.
     return status

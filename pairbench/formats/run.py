@@ -66,6 +66,7 @@ class Run(Usage):
     kind: RunKind = Field(description="Only `sample` runs are in the distributions.")
     pair: Count | None = _rare("Which pair of its workload and kind it belongs to.")
     turn: Amount | None = _rare("The length of a slice.")
+    cold: bool | None = _rare("The CPU caches were emptied before each slice.")
     output_digest: str | None = _rare("Of stdout, less the side's own paths.")
     tasks: Tasks | None = _rare("For a watched or sliced run.")
 

@@ -9,7 +9,7 @@ from typing import IO, Self, cast
 
 from pairbench.errors import AbortError
 from pairbench.probe import wire
-from pairbench.probe.invocation import MAX_BATCH, Job, Limits, Observation
+from pairbench.probe.invocation import MAX_BATCH, Job, Limits, Observation, Turns
 
 LAUNCHER = Path(__file__).parent / "launcher"
 _MEMORY_INTERVAL = 0.002
@@ -74,13 +74,10 @@ class Probe:
         # A brief peak can fall between two looks, but the kernel saw the largest process's.
         return observation._replace(tree_peak_memory=max(peak, observation.peak_rss))
 
-    def run_sliced(
-        self, jobs: Sequence[Job], turn: float, limits: Limits, *, one_cpu: bool = False
-    ) -> list[Observation]:
+    def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
         """See `Executor.run_sliced`."""
         first, second = jobs
-        mode = wire.Mode.SLICED_ON_ONE_CPU if one_cpu else wire.Mode.SLICED
-        self._send(wire.encode_request(mode, [first, second], [0, 1], limits, turn))
+        self._send(wire.encode_request(wire.Mode.SLICED, [first, second], [0, 1], limits, turns))
         return self._receive()
 
     def _send(self, request: bytes) -> None:

@@ -15,7 +15,7 @@ HARNESS = """
 import signal, sys
 from pathlib import Path
 from pairbench.probe.client import Probe
-from pairbench.probe.invocation import Job, Limits
+from pairbench.probe.invocation import Job, Limits, Turns
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGUSR1, lambda *_: sys.exit(0))
@@ -23,7 +23,7 @@ mode, script, folder = sys.argv[1:]
 job = Job("/bin/sh", ("sh", "-c", script), Path(folder))
 with Probe() as probe:
     if mode == "sliced":
-        probe.run_sliced([job, job], 0.02, Limits(60))
+        probe.run_sliced([job, job], Turns(0.02), Limits(60))
     else:
         probe.run([job], [0], Limits(60))
 """

@@ -34,6 +34,16 @@ class Limits(NamedTuple):
     budget: float = math.inf
 
 
+class Turns(NamedTuple):
+    """How two jobs take turns."""
+
+    seconds: float
+    one_cpu: bool = False
+    """Whether both are kept on the same CPU."""
+    cold: bool = False
+    """Whether the CPU caches are emptied before each turn."""
+
+
 class Ending(enum.Enum):
     """Why a run ended."""
 
@@ -104,7 +114,5 @@ class Executor(Protocol):
     def inspect(self, job: Job, limits: Limits) -> Observation:
         """Runs a job while counting its reads and its tree's memory, which disturbs its timing."""
 
-    def run_sliced(
-        self, jobs: Sequence[Job], turn: float, limits: Limits, *, one_cpu: bool = False
-    ) -> list[Observation]:
-        """Starts both jobs, and lets them take turns of `turn` seconds, in the given order."""
+    def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
+        """Starts both jobs, and lets them take turns, in the given order."""

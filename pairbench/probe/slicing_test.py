@@ -1,12 +1,14 @@
 """Two real programs that take turns."""
 
+import ast
 import itertools
+import os
 import time
 
 from absl.testing import absltest, parameterized
 
 from pairbench.probe.client import Probe
-from pairbench.probe.invocation import Ending, Limits
+from pairbench.probe.invocation import Ending, Limits, Turns
 from pairbench.testing import processes
 from pairbench.testing.processes import LIMITS, make_job, python_job, shell_job
 
@@ -35,10 +37,14 @@ class SlicingTest(parameterized.TestCase):
         self.probe = self.enter_context(Probe())
 
     def python(self, *codes):
-        return self.probe.run_sliced([python_job(self.folder, c) for c in codes], TURN, LIMITS)
+        return self.probe.run_sliced(
+            [python_job(self.folder, c) for c in codes], Turns(TURN), LIMITS
+        )
 
     def shell(self, *scripts, limits=LIMITS):
-        return self.probe.run_sliced([shell_job(self.folder, s) for s in scripts], TURN, limits)
+        return self.probe.run_sliced(
+            [shell_job(self.folder, s) for s in scripts], Turns(TURN), limits
+        )
 
     def test_the_sides_and_their_children_take_turns(self):
         start = time.monotonic()
@@ -48,6 +54,17 @@ class SlicingTest(parameterized.TestCase):
         self.assertBetween(turns, 4, wall / TURN + 4)
         self.assertLess(first.elapsed + second.elapsed, wall)
         self.assertFalse(first.sighting.escaped or second.sighting.escaped)
+
+    @parameterized.parameters(False, True)
+    def test_sides_on_one_cpu_share_it_and_later_runs_do_not(self, cold):
+        job = python_job(
+            self.folder, "spin(0.05); print(os.sched_getaffinity(0), file=open('cpus', 'a'))"
+        )
+        sides = self.probe.run_sliced([job, job], Turns(TURN, one_cpu=True, cold=cold), LIMITS)
+        (later,) = self.probe.run([job], [0], LIMITS)
+        first, second, free = map(ast.literal_eval, (self.folder / "cpus").read_text().splitlines())
+        self.assertEqual((len(first), first, free), (1, second, os.sched_getaffinity(0)))
+        self.assertLess(max(run.peak_rss for run in (*sides, later)), 30 << 20)
 
     def test_each_side_gets_its_own_figures_and_no_latency(self):
         short, long = self.python("print(1); spin(0.05)", "print(123); spin(0.5)")
@@ -92,7 +109,7 @@ class SlicingTest(parameterized.TestCase):
 
     def test_a_side_that_cannot_start_ends_the_pair(self):
         jobs = [shell_job(self.folder, "sleep 600"), make_job(self.folder, "./absent")]
-        first, second = self.probe.run_sliced(jobs, TURN, LIMITS)
+        first, second = self.probe.run_sliced(jobs, Turns(TURN), LIMITS)
         self.assertFalse(first.succeeded)
         self.assertEqual(second.ending, Ending.NOT_STARTED)
 

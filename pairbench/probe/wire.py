@@ -5,13 +5,14 @@ import os
 import struct
 from collections.abc import Iterator, Sequence
 
-from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting, Turns
 
 REPLY_SIZE = struct.Struct("=q")
 
-_HEADER = struct.Struct("=6q")
+_HEADER = struct.Struct("=8q")
 _FIGURES = struct.Struct("=23q")
 _NO_LIMIT = 1e9  # Seconds. Twice this still fits 64 bits as nanoseconds.
+_NO_TURNS = Turns(0)
 _ENDINGS = (Ending.EXITED, Ending.TIMED_OUT, Ending.OUT_OF_BUDGET)
 _NOT_STARTED = (
     "cannot start the program",
@@ -28,11 +29,10 @@ class Mode(enum.IntEnum):
     INSPECTED = 1
     WATCHED = 2
     SLICED = 3
-    SLICED_ON_ONE_CPU = 4
 
 
 def encode_request(
-    mode: Mode, jobs: Sequence[Job], order: Sequence[int], limits: Limits, turn: float = 0
+    mode: Mode, jobs: Sequence[Job], order: Sequence[int], limits: Limits, turns: Turns = _NO_TURNS
 ) -> bytes:
     """A header, and then words that each end in a NUL."""
     words = ["".join(map(str, order))]
@@ -42,8 +42,8 @@ def encode_request(
         words += [str(len(job.argv)), *job.argv, str(len(job.environment))]
         words += map("=".join, job.environment.items())
     text = os.fsencode("\0".join(words) + "\0")
-    times = (int(min(max(seconds, 0), _NO_LIMIT) * 1e9) for seconds in (*limits, turn))
-    return _HEADER.pack(mode, *times, len(words), len(text)) + text
+    times = (int(min(max(seconds, 0), _NO_LIMIT) * 1e9) for seconds in (*limits, turns.seconds))
+    return _HEADER.pack(mode, *times, turns.one_cpu, turns.cold, len(words), len(text)) + text
 
 
 def decode_replies(data: bytes) -> Iterator[Observation]:

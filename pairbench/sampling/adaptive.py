@@ -4,11 +4,12 @@ import statistics
 from collections.abc import Sequence
 
 from pairbench.analysis import sliceable
-from pairbench.analysis.evidence import cell_error, fewest_deciding_pairs, weigh
-from pairbench.analysis.finding import EQUIVALENCE_PAIRS
+from pairbench.analysis.evidence import series_error, weigh
+from pairbench.analysis.finding import EQUIVALENCE_PAIRS, fewest_pairs
 from pairbench.analysis.hazards import count_slow
 from pairbench.analysis.sliced_checks import LONG_TURN_FACTOR
 from pairbench.formats.contract import SIDES, Contract
+from pairbench.probe.invocation import Turns
 from pairbench.sampling.case import Case
 from pairbench.sampling.runner import OutOfTimeError, Runner
 from pairbench.sampling.strategy import FIRST_PAIRS, Standing
@@ -30,7 +31,7 @@ class _Track:
 
     def __init__(self, case: Case, contract: Contract, error: float) -> None:
         self.case = case
-        self.fewest = fewest_deciding_pairs(case.scenario, error)
+        self.fewest = fewest_pairs(error)
         self.coins = {kind: case.coin(contract.policy.seed, kind) for kind in case.pairs}
         self.standing: Standing | None = None
         self.weight = 1.0
@@ -64,7 +65,7 @@ class AdaptiveSampler:
         """`seconds` is how long to sample. The budget may end it sooner."""
         self._runner = runner
         self._contract = contract
-        self._error = cell_error(contract)
+        self._error = series_error(contract)
         self._clock = runner.budget.clock
         self._end = self._clock() + seconds
 
@@ -118,10 +119,12 @@ class AdaptiveSampler:
             track.turn = min(max(typical / _TURNS_A_RUN, _SHORTEST_TURN), _LONGEST_TURN)
         if standing.evidence.obstacle:
             return False
-        for _ in range(count):
-            turn = track.turn * (LONG_TURN_FACTOR if case.pairs["sliced"] % 2 else 1)
-            first = track.coins["sliced"].getrandbits(1)
-            self._runner.sliced_pair(case, first, turn, one_cpu=sliceable.is_serial(case.runs))
+        cold = standing.wants_cold_pair
+        for _ in range(1 if cold else count):
+            long = case.pairs["sliced"] % 2 and not cold
+            seconds = track.turn * (LONG_TURN_FACTOR if long else 1)
+            turns = Turns(seconds, one_cpu=sliceable.is_serial(case.runs), cold=cold)
+            self._runner.sliced_pair(case, track.coins["sliced"].getrandbits(1), turns)
             if any(run.status != "ok" for run in case.runs[-2:]):
                 break
         return True

@@ -181,6 +181,23 @@ class SlicingTest(parameterized.TestCase):
 
             self.assertEmpty(signals(simulate(program, budget=10, seed=seed)))
 
+    @parameterized.parameters((1, 0.06), (1.05, -0.05))
+    def test_refill_that_costs_the_same_in_long_turns_shows_in_cold_ones(self, ratio, cost):
+        for seed in range(10):
+            times = noisy(ratio, whole=0.15, sliced=0.025, seed=seed)
+
+            def program(call, times=times):
+                refill = cost * (3 if call.cold else 1) if call.turn and call.side == "head" else 0
+                return took(times(call).elapsed * (1 + refill))
+
+            self.assertNotEqual(cell(simulate(program, budget=10, seed=seed)).judged_on, "sliced")
+
+    def test_slices_that_scatter_need_the_whole_runs_support(self):
+        whole, sliced = noisy(1, whole=0.15, seed=1), noisy(1.08, sliced=0.04)
+        report = simulate(lambda c: (sliced if c.turn else whole)(c), budget=8)
+        self.assertGreater(count(report, "sliced"), 9)
+        self.assertEmpty(signals(report))
+
     def test_a_sleep_seen_once_is_not_forgotten(self):
         times = noisy(1, whole=0.1)
 

@@ -10,7 +10,7 @@ from typing import Any
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES
 from pairbench.formats.run import Run, RunKind
-from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation
+from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation, Turns
 from pairbench.sampling.budget import Budget, exceeded
 from pairbench.sampling.case import Case
 from pairbench.sampling.output_digest import output_digest
@@ -102,7 +102,7 @@ class Runner:
             raise
         self._learn_cost(case, (self.budget.clock() - start) / len(firsts))
 
-    def sliced_pair(self, case: Case, first: int, turn: float, *, one_cpu: bool) -> None:
+    def sliced_pair(self, case: Case, first: int, turns: Turns) -> None:
         """A pair that takes turns. If it fails, that is recorded, and is no error."""
         order = (first, 1 - first)
         self._prepare(case, order)
@@ -110,17 +110,18 @@ class Runner:
         limits = Limits(min(self.budget.timeout, patience), self.budget.remaining)
         start = self.budget.clock()
         jobs = [case.jobs[side] for side in order]
-        observations = self.executor.run_sliced(jobs, turn, limits, one_cpu=one_cpu)
+        observations = self.executor.run_sliced(jobs, turns, limits)
+        how = {"turn": turns.seconds, "cold": turns.cold or None}
         cut = any(seen.ending is Ending.OUT_OF_BUDGET for seen in observations)
         for side, seen in zip(order, observations, strict=False):
             if cut:
-                self._record(case, side, "discarded", seen, turn=turn)
+                self._record(case, side, "discarded", seen, **how)
             else:
-                self._record(case, side, "sliced", seen, turn=turn, pair=case.pairs["sliced"])
+                self._record(case, side, "sliced", seen, pair=case.pairs["sliced"], **how)
         if cut:
             raise _out_of_time(f"The budget ran out during a sliced pair of {case.title}.")
         case.pairs["sliced"] += 1
-        if all(seen.succeeded for seen in observations):
+        if not turns.cold and all(seen.succeeded for seen in observations):
             self._learn_cost(case, self.budget.clock() - start)
         self.on_progress(case)
 

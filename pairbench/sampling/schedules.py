@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 
 from pairbench.analysis.comparability import refusal
-from pairbench.analysis.evidence import cell_error, fewest_deciding_pairs
+from pairbench.analysis.evidence import series_error
+from pairbench.analysis.finding import fewest_pairs
 from pairbench.analysis.same_work import check_same_work, output_digests
 from pairbench.errors import UsageError
 from pairbench.sampling import allotment
@@ -79,7 +80,7 @@ def _fixed_order(case: Case, seed: int, pairs: int) -> list[int]:
 def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
     cases, budget = draft.cases, runner.budget
     contract = draft.contract()
-    error = cell_error(contract)
+    error = series_error(contract)
     barred = refusal(contract, draft.side_records)
 
     def can_signal(case: Case) -> bool:
@@ -90,7 +91,7 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
         return [
             allotment.Need(
                 case.pair_seconds,
-                fewest_deciding_pairs(case.scenario, error) if can_signal(case) else FIRST_PAIRS,
+                fewest_pairs(error) if can_signal(case) else FIRST_PAIRS,
             )
             for case in cases
         ]

@@ -76,7 +76,9 @@ class BudgetTest(parameterized.TestCase):
         self.assertEqual(cell(report).base.count, cell(report).head.count)
 
     def test_a_pair_that_the_budget_cuts_is_discarded(self):
-        report = simulate(lambda call: took(0.5 if call.number == 31 else 0.06), budget=2.1)
+        report = simulate(
+            lambda call: took(0.5 if call.number == 31 else 0.06), budget=2.1, slicing=False
+        )
         self.assertEqual(
             [run.kind for run in report.runs[-3:]], ["sample", "discarded", "discarded"]
         )

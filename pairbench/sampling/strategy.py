@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pairbench.analysis.evidence import CONTRADICTED, SLICED_METRICS, CellEvidence, Evidence
+from pairbench.analysis.evidence import (
+    CONTRADICTED,
+    SLICED_METRICS,
+    UNSUPPORTED,
+    UNTRIED_COLD,
+    CellEvidence,
+    Evidence,
+)
 from pairbench.analysis.finding import EQUIVALENCE_PAIRS
 from pairbench.analysis.sliced_checks import FEWEST_SLICED_PAIRS
 from pairbench.formats.metrics import Metric
@@ -39,6 +46,11 @@ class Standing:
             and (metric == "peak_rss" or cell.whole.lean != elapsed.best.lean)
         }
 
+    @property
+    def wants_cold_pair(self) -> bool:
+        """Whether a sliced finding waits for its check against cache refill."""
+        return any(cell.doubt == UNTRIED_COLD for cell in self.open_cells().values())
+
     def weight(self) -> float:
         """Its claim on the time: a likely change first, and side metrics last."""
         cells = self.open_cells()
@@ -54,6 +66,8 @@ class Standing:
         others = [cell for metric, cell in cells.items() if metric not in SLICED_METRICS]
         if "peak_rss" in cells and self._about_to_signal(cells["peak_rss"]):
             return "whole"
+        if self.wants_cold_pair:
+            return "sliced"
         if self._least_slices() > most:
             return "whole"
         if not any(
@@ -61,7 +75,7 @@ class Standing:
         ):
             return "whole"
         extra_whole = self.whole_pairs - FIRST_PAIRS
-        if any(cell.doubt == CONTRADICTED for cell in sliceable):
+        if any(cell.doubt in (CONTRADICTED, UNSUPPORTED) for cell in sliceable):
             return "whole" if extra_whole < self.sliced_pairs else "sliced"
         return "whole" if others and extra_whole < self.sliced_pairs - _SLICES_ALONE else "sliced"
 
@@ -70,7 +84,7 @@ class Standing:
         return bool(cell.whole.lean) and needed <= 2 * self.fewest
 
     def _least_slices(self) -> int:
-        return max(FEWEST_SLICED_PAIRS, self.fewest - self.whole_pairs) - self.sliced_pairs
+        return max(FEWEST_SLICED_PAIRS + 2, self.fewest - self.whole_pairs) - self.sliced_pairs
 
     def _by_slices(self, cell: CellEvidence) -> float:
         """Until they have been tried, slices are given the benefit of the doubt."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting, Turns
 
 
 class Call(NamedTuple):
@@ -19,6 +19,7 @@ class Call(NamedTuple):
     first: bool
     """Whether it is the first of its pair."""
     turn: float | None
+    cold: bool
 
 
 Program = Callable[[Call], Observation]
@@ -68,13 +69,11 @@ class FakeExecutor:
         """See `Executor.inspect`."""
         return self._one(job, "inspected", limits)
 
-    def run_sliced(
-        self, jobs: Sequence[Job], turn: float, limits: Limits, *, one_cpu: bool = False
-    ) -> list[Observation]:
+    def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
         """See `Executor.run_sliced`."""
         deadline = self.now + limits.budget
         return [
-            self._one(job, "sliced", Limits(limits.timeout, deadline - self.now), not index, turn)
+            self._one(job, "sliced", Limits(limits.timeout, deadline - self.now), not index, turns)
             for index, job in enumerate(jobs)
         ]
 
@@ -84,10 +83,11 @@ class FakeExecutor:
         mode: Literal["whole", "watched", "inspected", "sliced"],
         limits: Limits,
         first: bool = False,
-        turn: float | None = None,
+        turns: Turns | None = None,
     ) -> Observation:
         workload, side = job.argv
-        call = Call(workload, side, mode, self._counts[workload], first, turn)
+        turn, cold = (turns.seconds, turns.cold) if turns else (None, False)
+        call = Call(workload, side, mode, self._counts[workload], first, turn, cold)
         self._counts[workload] += 1
         self.calls.append(call)
         seen = self.program(call)

@@ -26,7 +26,7 @@ _Noreturn static void serve(void) {
   adopt_orphans();
   prepare_for_children();
   for (struct request request; read_request(&request);) {
-    if (request.mode == MODE_SLICED || request.mode == MODE_SLICED_ON_ONE_CPU) {
+    if (request.mode == MODE_SLICED) {
       run_sliced(&request);
     } else {
       run_whole(&request);

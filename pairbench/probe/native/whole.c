@@ -1,9 +1,9 @@
 #include "runs.h"
 
+#include "cpus.h"
 #include "orphans.h"
 #include "procfs.h"
 #include "tree.h"
-#include "urgency.h"
 
 #define SHORTEST_LOOK (MILLISECOND / 4)
 

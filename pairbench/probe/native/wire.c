@@ -6,7 +6,7 @@
 #include "procfs.h"
 
 struct header {
-  int64_t mode, timeout, budget, turn, words, bytes;
+  int64_t mode, timeout, budget, turn, one_cpu, cold, words, bytes;
 };
 
 static struct {
@@ -48,6 +48,8 @@ bool read_request(struct request *request) {
   request->timeout = header.timeout;
   request->deadline = now() + header.budget;
   request->turn = header.turn;
+  request->one_cpu = header.one_cpu;
+  request->cold = header.cold;
   char **cursor = words;
   request->order = *cursor++;
   for (struct job *job = request->jobs; cursor < words + header.words; job++) {

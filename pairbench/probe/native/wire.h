@@ -8,7 +8,7 @@
 #define TAIL_BYTES 4096
 #define NAMES_BYTES 256
 
-enum mode { MODE_WHOLE, MODE_INSPECTED, MODE_WATCHED, MODE_SLICED, MODE_SLICED_ON_ONE_CPU };
+enum mode { MODE_WHOLE, MODE_INSPECTED, MODE_WATCHED, MODE_SLICED };
 
 enum ending { EXITED, TIMED_OUT, OUT_OF_BUDGET, NO_PROGRAM, NO_DIRECTORY, NO_STDIN, NO_CAPTURE };
 
@@ -25,6 +25,8 @@ struct request {
   int64_t timeout;   /* For each run. */
   int64_t deadline;  /* For the whole request, on this process's clock. */
   int64_t turn;      /* The length of a slice. */
+  bool one_cpu;      /* Whether sliced sides share a CPU. */
+  bool cold;         /* Whether the caches are emptied before each slice. */
   const char *order; /* A '0' or a '1' for each run: which job it is. */
   struct job jobs[2];
 };

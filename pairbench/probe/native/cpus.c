@@ -1,0 +1,56 @@
+#include "cpus.h"
+
+#include <stddef.h>
+
+/* More than the share of the last-level cache that a program can usually count on. */
+#define SWEEP_BYTES (32 << 20)
+#define CACHE_LINE 64
+
+void empty_caches(void) {
+  static volatile char sweep[SWEEP_BYTES];
+  for (size_t i = 0; i < SWEEP_BYTES; i += CACHE_LINE) {
+    if (!sweep[i]) sweep[i] = 1; /* Pages that were never written are all the same page. */
+  }
+}
+
+#ifdef __linux__
+#include <sched.h>
+#include <sys/syscall.h>
+
+/* The first version of the kernel's struct sched_attr, which older C libraries do not declare. */
+struct scheduling {
+  uint32_t size, policy;
+  uint64_t flags;
+  int32_t nice;
+  uint32_t priority;
+  uint64_t runtime, deadline, period;
+};
+
+/* Since Linux 6.12, a task that asks for a short slice preempts others when it wakes, and gets no
+ * more CPU for it. Zero restores the default. Older kernels ignore the request. */
+void be_urgent(bool urgent) {
+  struct scheduling own;
+  if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER) return;
+  own.runtime = urgent ? MILLISECOND / 10 : 0;
+  syscall(SYS_sched_setattr, 0, &own, 0);
+}
+
+void stay_on_this_cpu(bool stay) {
+  static cpu_set_t allowed;
+  cpu_set_t one;
+  int cpu = sched_getcpu();
+  if (!stay) {
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  } else if (cpu >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    CPU_ZERO(&one);
+    CPU_SET((size_t)cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+  }
+}
+
+#else
+
+void stay_on_this_cpu(bool stay) { (void)stay; }
+void be_urgent(bool urgent) { (void)urgent; }
+
+#endif
