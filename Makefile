@@ -34,6 +34,7 @@ bench-env: wheel
 	$(BENCH)/bin/python -m pip install --quiet --require-hashes -r requirements/bench.txt
 	$(BENCH)/bin/python -m pip install --quiet --no-deps --force-reinstall dist/*.whl
 	hyperfine=$$($(PROVIDE) hyperfine) && ln -sf "$$hyperfine/bin/hyperfine" $(BENCH)/bin/
+	ln -sfn ../../benchmarks $(BENCH)/benchmarks
 
 lock:
 	dev=$$($(PROVIDE) dev) && \

@@ -123,7 +123,7 @@ def real_cases(folder: Path) -> list[Case]:
         base, head = folder / f"{name}-base.txt", folder / f"{name}-head.txt"
         base.write_text(text[:size])
         head.write_text(text[: round(size * _MORE_INPUT)])
-        return Case(name, [(command(base), command(head))], {"pairbench": 8, "reference": 6}, 8)
+        return Case(name, [(command(base), command(head))], {"pairbench": 8, "reference": 6}, 12)
 
     return [
         case("gzip", 1_200_000, lambda path: ("gzip", "-c", path)),

@@ -51,6 +51,24 @@ class WatchingTest(parameterized.TestCase):
         self.assertGreater(sighting.waiting, 0.15)
         self.assertGreater(sighting.parallel, 0.05)
 
+    @parameterized.parameters("time.sleep(0.2)", "threading.Event().wait(0.2)")
+    def test_a_wait_counts_while_another_thread_works(self, wait):
+        code = f"import threading\nthreading.Thread(target=lambda: {wait}).start()\nspin(0.3)"
+        self.assertGreater(self.watch(python_job(self.folder, code)).sleeping, 0.1)
+
+    def test_a_wait_counts_while_another_process_works(self):
+        job = python_job(self.folder, "(spin(0.3), os.wait()) if os.fork() else time.sleep(0.2)")
+        self.assertGreater(self.watch(job).sleeping, 0.1)
+
+    def test_a_pipeline_sleeps_on_nothing_outside(self):
+        job = shell_job(self.folder, "head -c 100000000 /dev/zero | cksum")
+        sighting = self.watch(job)
+        self.assertLess(sighting.sleeping, 0.1 * sighting.watched)
+
+    def test_a_socket_might_be_shared(self):
+        job = python_job(self.folder, "import socket\nends = socket.socketpair()\nspin(0.2)")
+        self.assertTrue(self.watch(job).writes)
+
     def test_losing_the_cpu_to_neighbours_is_not_waiting(self):
         for _ in range(3):
             neighbour = self.enter_context(subprocess.Popen(processes.python_command("spin(60)")))

@@ -14,6 +14,9 @@ from packaging import tags
 
 # As in c_program of tools/build_defs/rules.bzl.
 _FLAGS = ["-std=c11", "-O2", "-Wall", "-Wextra"]
+# Bazel's default too. Lazy binding would map the loader's pages into the launcher's worker.
+if sys.platform == "linux":
+    _FLAGS.append("-Wl,-z,now")
 
 # Path in the package: folder of sources, and further flags.
 _PROGRAMS = {
