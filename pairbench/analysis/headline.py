@@ -34,6 +34,11 @@ def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
         sentence = _signal("Regressed", regressed, len(workloads))
     elif improved:
         sentence = _signal("Improved", improved, len(workloads))
+        # Less CPU is what a program that lost its parallelism, or now sleeps, shows first.
+        if any(
+            cell.metric == "elapsed" for _, cell in _cells([w for w, _ in improved], "no-signal")
+        ):
+            sentence += " Elapsed time is undecided there."
     elif len(unsure) == len(workloads):
         return f"Not judged: {unsure[0].same_work.reason}."
     else:

@@ -87,6 +87,14 @@ class VerdictTest(parameterized.TestCase):
         self.assertIn("slow-tail", note_codes(simulate(program, budget=20)))
         self.assertNotIn("slow-tail", note_codes(simulate(noisy(1, whole=0.2), budget=20)))
 
+    def test_less_cpu_alone_does_not_read_as_faster(self):
+        times = noisy(1, whole=0.3)
+        report = simulate(
+            lambda c: times(c)._replace(user_cpu=0.001 if c.side == "head" else 0.05),
+            repetitions=20,
+        )
+        self.assertRegex(report.outcome.headline, "Improved: cpu .* Elapsed time is undecided")
+
     def test_time_goes_to_the_undecided(self):
         programs = {"clear": noisy(2), "unclear": noisy(1, whole=0.2, sliced=0.2)}
         report = simulate(
