@@ -57,6 +57,11 @@ class Probe:
         self._send(wire.encode_request(wire.Mode.WHOLE, jobs, order, limits))
         return self._receive()
 
+    def linger(self, job: Job, limits: Limits) -> Observation:
+        """See `Executor.linger`."""
+        self._send(wire.encode_request(wire.Mode.LINGERING, [job], [0], limits))
+        return self._receive()[0]
+
     def watch(self, job: Job, limits: Limits) -> Observation:
         """See `Executor.watch`."""
         self._send(wire.encode_request(wire.Mode.WATCHED, [job], [0], limits))

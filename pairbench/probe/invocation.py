@@ -25,6 +25,17 @@ class Job:
     """The bytes after which the rest is discarded, so that a runaway cannot fill the disk."""
     scratch: Path | None = None
     """The folder in which only this job writes."""
+    exit_codes: tuple[int, ...] = (0,)
+    until: str | None = None
+    """A POSIX extended regular expression. A line of either stream that matches ends the run."""
+    keep_tail: bool = False
+    """Whether the tail of stderr is wanted after an exit with 0 too."""
+
+    def accepts(self, seen: "Observation") -> bool:
+        """Whether a run of this job succeeded."""
+        if self.until:
+            return seen.ending is Ending.READY
+        return seen.ending is Ending.EXITED and seen.exit_code in self.exit_codes
 
 
 class Limits(NamedTuple):
@@ -50,6 +61,7 @@ class Ending(enum.Enum):
     EXITED = enum.auto()
     TIMED_OUT = enum.auto()
     OUT_OF_BUDGET = enum.auto()
+    READY = enum.auto()
     NOT_STARTED = enum.auto()
 
 
@@ -84,7 +96,7 @@ class Observation(NamedTuple):
     peak_rss: int
     stdout_bytes: int
     stderr_tail: str = ""
-    """Kept only for a run that did not succeed. For one that did not start, the cause."""
+    """Usually empty after an exit with 0. For a run that did not start, the cause."""
     leftovers: int = 0
     leftover_names: tuple[str, ...] = ()
     blocks_written: int = 0
@@ -103,10 +115,13 @@ class Executor(Protocol):
     """Runs jobs. `Probe` is the real one."""
 
     def run(self, jobs: Sequence[Job], order: Sequence[int], limits: Limits) -> list[Observation]:
-        """Runs `jobs[i]` for each `i` in `order`, up to and including the first failure.
+        """Runs `jobs[i]` for each `i` in `order`, until one does not exit with 0.
 
         There are at most two jobs and `MAX_BATCH` runs.
         """
+
+    def linger(self, job: Job, limits: Limits) -> Observation:
+        """Runs a job, and lets what it leaves behind live until the end of the next `run`."""
 
     def watch(self, job: Job, limits: Limits) -> Observation:
         """Runs a job while looking at its tasks, which disturbs its timing."""

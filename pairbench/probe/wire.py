@@ -13,12 +13,13 @@ _HEADER = struct.Struct("=8q")
 _FIGURES = struct.Struct("=23q")
 _NO_LIMIT = 1e9  # Seconds. Twice this still fits 64 bits as nanoseconds.
 _NO_TURNS = Turns(0)
-_ENDINGS = (Ending.EXITED, Ending.TIMED_OUT, Ending.OUT_OF_BUDGET)
+_ENDINGS = (Ending.EXITED, Ending.TIMED_OUT, Ending.OUT_OF_BUDGET, Ending.READY)
 _NOT_STARTED = (
     "cannot start the program",
     "cannot enter the working directory",
     "cannot open the stdin file",
     "cannot keep the program's output",
+    "`until` is not a POSIX extended regular expression",
 )
 
 
@@ -29,6 +30,7 @@ class Mode(enum.IntEnum):
     INSPECTED = 1
     WATCHED = 2
     SLICED = 3
+    LINGERING = 4
 
 
 def encode_request(
@@ -38,7 +40,8 @@ def encode_request(
     words = ["".join(map(str, order))]
     for job in jobs:
         words += [job.path, str(job.directory), str(job.stdin or os.devnull)]
-        words += [str(job.capture or ""), str(job.scratch or ""), str(job.capture_limit)]
+        words += [str(job.capture or ""), str(job.scratch or ""), job.until or ""]
+        words += [str(job.capture_limit), str(int(job.keep_tail))]
         words += [str(len(job.argv)), *job.argv, str(len(job.environment))]
         words += map("=".join, job.environment.items())
     text = os.fsencode("\0".join(words) + "\0")
@@ -64,10 +67,11 @@ def _observation(figures: Sequence[int], names: bytes, tail: bytes) -> Observati
         cause = f"{_NOT_STARTED[ending - len(_ENDINGS)]}: {os.strerror(error)}"
         return Observation(Ending.NOT_STARTED, None, None, 0, None, 0, 0, 0, 0, cause)
     code = os.waitstatus_to_exitcode(status)
+    ready = _ENDINGS[ending] is Ending.READY
     return Observation(
         ending=_ENDINGS[ending],
-        exit_code=code if code >= 0 else None,
-        signal=-code if code < 0 else None,
+        exit_code=code if code >= 0 and not ready else None,
+        signal=-code if code < 0 and not ready else None,
         elapsed=elapsed / 1e9,
         first_stdout=first_stdout / 1e9 if first_stdout >= 0 else None,
         user_cpu=user / 1e9,

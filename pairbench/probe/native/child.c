@@ -12,6 +12,8 @@
 
 /* The most that an unprivileged process may ask for. A program seldom blocks on so wide a pipe. */
 #define PIPE_BYTES (1 << 20)
+/* Draining after the end is bounded, since a descendant may write for ever. */
+#define LAST_ROUNDS 256
 
 static sigset_t no_signals;
 static int null_device;
@@ -86,13 +88,18 @@ bool start_child(struct child *child, const struct job *job, int slot) {
       .first_stdout = -1, .read_bytes = -1, .read_calls = -1, .sighting.watched = -1};
   child->ended = 0;
   child->fuse = slot;
+  child->job = job;
+  child->ready_on = NO_STREAM;
 
+  if (*job->until && !expect_line(job->until)) {
+    errno = EINVAL;
+    return refuse(child, NO_PATTERN);
+  }
   if (chdir(job->directory) != 0) return refuse(child, NO_DIRECTORY);
   /* Opened anew for each run, so that each reads from the first byte. */
   int input = open(job->input, O_RDONLY | O_CLOEXEC);
   if (input < 0) return refuse(child, NO_STDIN);
   child->sink = null_device;
-  child->sink_limit = job->capture_limit;
   if (*job->capture) {
     child->sink = open(job->capture, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   }
@@ -121,12 +128,27 @@ bool start_child(struct child *child, const struct job *job, int slot) {
   return false;
 }
 
-static ssize_t move_output(int from, int to) {
+static bool awaits_line(const struct child *child) {
+  return *child->job->until && !child->ready_on;
+}
+
+/* What follows the awaited line is no part of the run, and is not counted. */
+static ssize_t read_chunk(struct child *child, enum stream stream, char *into, size_t room) {
+  ssize_t size = read(stream == STDOUT_STREAM ? child->out[0] : child->err[0], into, room);
+  ssize_t wanted = size > 0 && awaits_line(child) ? find_line(stream, into, size) : 0;
+  if (wanted) child->ready_on = stream;
+  return wanted ? wanted : size;
+}
+
+static ssize_t move_output(struct child *child, int to) {
+  if (child->ready_on == STDOUT_STREAM) return 0;
 #ifdef __linux__
-  if (to == null_device) return splice(from, NULL, to, NULL, PIPE_BYTES, SPLICE_F_NONBLOCK);
+  if (to == null_device && !awaits_line(child)) {
+    return splice(child->out[0], NULL, to, NULL, PIPE_BYTES, SPLICE_F_NONBLOCK);
+  }
 #endif
-  static char buffer[16384];
-  ssize_t size = read(from, buffer, sizeof buffer);
+  static char buffer[CHUNK_BYTES];
+  ssize_t size = read_chunk(child, STDOUT_STREAM, buffer, sizeof buffer);
   for (ssize_t done = 0, count; done < size; done += count) {
     count = write(to, buffer + done, (size_t)(size - done));
     if (count < 0) die("launcher: cannot keep the program's output");
@@ -136,8 +158,8 @@ static ssize_t move_output(int from, int to) {
 
 static bool drain_stdout(struct child *child, int64_t time) {
   struct figures *figures = &child->result.figures;
-  int sink = figures->stdout_bytes < child->sink_limit ? child->sink : null_device;
-  ssize_t size = move_output(child->out[0], sink);
+  int sink = figures->stdout_bytes < child->job->capture_limit ? child->sink : null_device;
+  ssize_t size = move_output(child, sink);
   if (size <= 0) return false;
   if (figures->stdout_bytes == 0) figures->first_stdout = time - child->started;
   figures->stdout_bytes += size;
@@ -150,11 +172,11 @@ static bool drain_stderr(struct child *child) {
   if (waiting <= 0) return false;
   char chunk[TAIL_BYTES];
 #ifdef __linux__
-  if (waiting > TAIL_BYTES) {
+  if (waiting > TAIL_BYTES && !awaits_line(child)) {
     splice(child->err[0], NULL, null_device, NULL, (size_t)waiting - TAIL_BYTES, SPLICE_F_NONBLOCK);
   }
 #endif
-  ssize_t size = read(child->err[0], chunk, sizeof chunk);
+  ssize_t size = read_chunk(child, STDERR_STREAM, chunk, sizeof chunk);
   if (size <= 0) return false;
   struct result *result = &child->result;
   int64_t kept = least(result->figures.tail_size, TAIL_BYTES - size);
@@ -175,8 +197,10 @@ static bool has_exited(pid_t pid) {
 }
 
 bool await_child(struct child *child, int64_t until) {
-  for (int64_t time = now(); !has_exited(child->pid);) {
+  int count = 0;
+  for (int64_t time = now(); !child->ready_on && !has_exited(child->pid);) {
     if (time >= until) return false;
+    if (count < 0 && child->alone) reap_finished_orphans(child);
     fd_set ready;
     FD_ZERO(&ready);
     FD_SET(STDIN_FILENO, &ready);
@@ -185,7 +209,7 @@ bool await_child(struct child *child, int64_t until) {
     int64_t wait = least(until - time, 3600 * SECOND);
     struct timespec limit = {wait / SECOND, wait % SECOND};
     int files = (int)most(child->out[0], child->err[0]) + 1;
-    int count = pselect(files, &ready, NULL, NULL, &limit, &no_signals);
+    count = pselect(files, &ready, NULL, NULL, &limit, &no_signals);
     if (count < 0 && errno != EINTR) die("launcher: pselect");
     if (count > 0) {
       /* The harness sends nothing during a run, so this is the end of its pipe. */
@@ -200,6 +224,8 @@ bool await_child(struct child *child, int64_t until) {
     time = now();
   }
   child->ended = now();
+  /* It may have said that it is ready just before it exited. */
+  for (int round = 0; round < LAST_ROUNDS && awaits_line(child) && drain_child(child);) round++;
   return true;
 }
 
@@ -220,8 +246,8 @@ void add_usage(struct figures *figures, const struct rusage *usage) {
 }
 
 void reap_child(struct child *child, enum ending ending) {
+  if (!child->ended) child->ended = now();
   if (ending != EXITED) {
-    child->ended = now();
     kill(-child->pid, SIGKILL);
     kill(child->pid, SIGKILL);
   }
@@ -237,9 +263,10 @@ void reap_child(struct child *child, enum ending ending) {
 
 void release_child(struct child *child) {
   struct figures *figures = &child->result.figures;
-  /* Bounded, since a descendant that could not be ended may write for ever. */
-  for (int round = 0; round < 256 && drain_child(child);) round++;
-  if (figures->ending == EXITED && figures->status == 0) figures->tail_size = 0;
+  for (int round = 0; round < LAST_ROUNDS && drain_child(child);) round++;
+  if (figures->ending == EXITED && figures->status == 0 && !child->job->keep_tail) {
+    figures->tail_size = 0;
+  }
   aim_fuse(child->fuse, 0);
   for (int end = 0; end < 2; end++) {
     close(child->out[end]);

@@ -2,6 +2,7 @@
 #ifndef PAIRBENCH_CHILD_H
 #define PAIRBENCH_CHILD_H
 
+#include "ready.h"
 #include "wire.h"
 
 #include <sys/resource.h>
@@ -10,8 +11,10 @@ struct child {
   pid_t pid;
   int64_t started, ended; /* `ended` is 0 while it runs. */
   int out[2], err[2], sink;
-  int64_t sink_limit;
+  const struct job *job;
   int fuse;
+  bool alone;           /* The launcher has no other child of its own. */
+  enum stream ready_on; /* Where the job's `until` matched. */
   struct result result;
 };
 
@@ -20,7 +23,7 @@ void prepare_for_children(void);
 /* `slot`, 0 or 1, tells two living children apart. On failure the result is complete. */
 bool start_child(struct child *child, const struct job *job, int slot);
 
-/* Drains the child's output until it exits (true) or the clock reaches `until` (false). */
+/* Drains the child's output until it ends or is ready (true), or the clock reaches `until`. */
 bool await_child(struct child *child, int64_t until);
 
 /* Empties the child's pipes, and says whether they held anything. */

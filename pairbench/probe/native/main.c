@@ -32,7 +32,7 @@ _Noreturn static void serve(void) {
       run_whole(&request);
     }
     send_replies();
-    if (outgrown()) _exit(OUTGROWN);
+    if (request.mode != MODE_LINGERING && outgrown()) _exit(OUTGROWN);
   }
   _exit(0);
 }

@@ -30,6 +30,25 @@ static void record_leftover(struct result *result, pid_t pid) {
   result->figures.names_size += size;
 }
 
+/* A server's workers are ended with it when it is ready. They are its usage, and no leftovers. */
+static bool collect(struct result *result, pid_t pid, bool killed) {
+  bool leftover = killed && result->figures.ending != READY;
+  if (leftover) record_leftover(result, pid);
+  struct rusage usage;
+  if ((killed && kill(pid, SIGKILL) != 0) || wait4(pid, NULL, 0, &usage) != pid) return false;
+  if (!leftover) add_usage(&result->figures, &usage);
+  return true;
+}
+
+void reap_finished_orphans(struct child *child) {
+  for (;;) {
+    siginfo_t info = {0};
+    waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+    if (info.si_pid == 0 || info.si_pid == child->pid) return;
+    if (!collect(&child->result, info.si_pid, false)) die("launcher: wait4");
+  }
+}
+
 /* Returns how many it ended. Their own children then become ours, for the next round. */
 static int end_children(struct child *children, int count) {
   int ended = 0;
@@ -39,8 +58,7 @@ static int end_children(struct child *children, int count) {
     pid_t pid = (pid_t)leading_number(entry->d_name);
     siginfo_t info;
     if (pid <= 0 || waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0) continue;
-    record_leftover(owner(pid, children, count), pid);
-    if (kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid) ended++;
+    ended += collect(owner(pid, children, count), pid, true);
   }
   closedir(proc);
   return ended;
@@ -53,10 +71,7 @@ void settle_orphans(struct child *children, int count) {
     if (info.si_pid == 0) break;
     struct result *result = owner(info.si_pid, children, count);
     bool ended_with_group = info.si_code == CLD_KILLED && info.si_status == SIGKILL;
-    if (ended_with_group) record_leftover(result, info.si_pid);
-    struct rusage usage;
-    if (wait4(info.si_pid, NULL, 0, &usage) < 0) die("launcher: wait4");
-    if (!ended_with_group) add_usage(&result->figures, &usage);
+    if (!collect(result, info.si_pid, ended_with_group)) break;
   }
   for (int i = 0; i < count; i++) kill(-children[i].pid, SIGKILL);
   while (end_children(children, count) > 0) continue;
@@ -65,6 +80,7 @@ void settle_orphans(struct child *children, int count) {
 #else
 
 void adopt_orphans(void) {}
+void reap_finished_orphans(struct child *child) { (void)child; }
 
 void settle_orphans(struct child *children, int count) {
   for (int i = 0; i < count; i++) {

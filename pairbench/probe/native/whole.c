@@ -27,14 +27,16 @@ static bool await_watching(struct child *child, const struct job *job, int64_t u
 static void run_one(struct child *child, const struct job *job, const struct request *request) {
   struct reads before = {-1, -1};
   if (request->mode == MODE_INSPECTED) before = descendants_reads();
+  child->alone = true;
   if (!start_child(child, job, 0)) return;
 
   int64_t timeout = child->started + request->timeout;
   int64_t until = least(timeout, request->deadline);
   bool exited = request->mode == MODE_WATCHED ? await_watching(child, job, until)
                                               : await_child(child, until);
-  reap_child(child, exited ? EXITED : until == timeout ? TIMED_OUT : OUT_OF_BUDGET);
-  settle_orphans(child, 1);
+  enum ending cut = until == timeout ? TIMED_OUT : OUT_OF_BUDGET;
+  reap_child(child, child->ready_on ? READY : exited ? EXITED : cut);
+  if (request->mode != MODE_LINGERING) settle_orphans(child, 1);
   release_child(child);
 
   if (before.bytes >= 0) {

@@ -58,7 +58,9 @@ bool read_request(struct request *request) {
     job->input = *cursor++;
     job->capture = *cursor++;
     job->scratch = *cursor++;
+    job->until = *cursor++;
     job->capture_limit = leading_number(*cursor++);
+    job->keep_tail = leading_number(*cursor++);
     job->argv = take_list(&cursor);
     job->envp = take_list(&cursor);
   }

@@ -8,15 +8,27 @@
 #define TAIL_BYTES 4096
 #define NAMES_BYTES 256
 
-enum mode { MODE_WHOLE, MODE_INSPECTED, MODE_WATCHED, MODE_SLICED };
+enum mode { MODE_WHOLE, MODE_INSPECTED, MODE_WATCHED, MODE_SLICED, MODE_LINGERING };
 
-enum ending { EXITED, TIMED_OUT, OUT_OF_BUDGET, NO_PROGRAM, NO_DIRECTORY, NO_STDIN, NO_CAPTURE };
+enum ending {
+  EXITED,
+  TIMED_OUT,
+  OUT_OF_BUDGET,
+  READY,
+  NO_PROGRAM,
+  NO_DIRECTORY,
+  NO_STDIN,
+  NO_CAPTURE,
+  NO_PATTERN,
+};
 
 struct job {
   const char *path, *directory, *input;
   const char *capture; /* Where stdout is kept; empty to discard it. */
   const char *scratch; /* The folder in which this side alone writes. */
+  const char *until;   /* The pattern that ends the run; empty for none. */
   int64_t capture_limit;
+  bool keep_tail; /* Whether stderr is wanted after an exit with 0 too. */
   char **argv, **envp;
 };
 
