@@ -4,87 +4,33 @@ import hashlib
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 
-import jsonschema
 from absl.testing import absltest, parameterized
 
-from pairbench.testing import processes
+from pairbench.testing import commands, processes
+from pairbench.testing.commands import (
+    ABBA,
+    BY_SIZE,
+    LARGE,
+    MEASURE,
+    ONE_PAIR,
+    SMALL,
+    cell,
+    notes,
+    workload,
+)
 
 TOOLS = Path(__file__).absolute().parent
-SCHEMA = jsonschema.Draft202012Validator(
-    json.loads((TOOLS.parent / "schemas/report.schema.json").read_text())
-)
-MEASURE = ("measure", "--base-binary", "old/tool", "--head-binary", "newer/tool")
-ABBA = ("--schedule", "abba")
-ONE_PAIR = ("--schedule", "alternate", "--repetitions", "1")
-BY_SIZE = 'same_work = "none"\nmetrics = ["stdout_bytes"]'
-SMALL, LARGE = "head -c 100000 /dev/zero", "head -c 200000 /dev/zero"
 
 
-def workload(report):
-    return report["outcome"]["workloads"][0]
-
-
-def cell(report, metric):
-    return next(cell for cell in workload(report)["cells"] if cell["metric"] == metric)
-
-
-def notes(report):
-    return {note["code"] for note in report["outcome"]["notes"] + workload(report)["notes"]}
-
-
-class CommandCase(parameterized.TestCase):
-    def setUp(self):
-        super().setUp()
-        self.folder = processes.new_folder(self)
-
-    def write(self, files):
-        processes.write_files(self.folder, files)
-
-    def sides(self, base, head, keys="", command='["{binary}"]'):
-        self.write(
-            {
-                "old/tool": f"#!/bin/sh\n{base}\n",
-                "newer/tool": f"#!/bin/sh\n{head}\n",
-                "pairbench.toml": f'[[workload]]\nname = "job"\ncommand = {command}\n{keys}\n',
-            }
-        )
+class CommandCase(commands.CommandCase):
+    program = (TOOLS / "benchmark_history",)
 
     def start(self, *arguments):
-        """As `bazel run` does: in the runfiles, with the user's folder in a variable."""
-        process = subprocess.Popen(
-            [TOOLS / "benchmark_history", *arguments],
-            cwd=TOOLS.parent,
-            env={**os.environ, "BUILD_WORKING_DIRECTORY": str(self.folder)},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        self.enter_context(process)
-        self.addCleanup(process.kill)
-        return process
-
-    def finish(self, process, status):
-        self.stdout, self.stderr = process.communicate(timeout=processes.PATIENCE)
-        self.assertNotIn("Traceback", self.stderr)
-        self.assertEqual(process.returncode, status, self.stdout + self.stderr)
-
-    def call(self, *arguments, status=0):
-        self.finish(self.start(*arguments), status)
-
-    def stored(self):
-        report = json.loads((self.folder / "r.json").read_text())
-        SCHEMA.validate(report)
-        return report
-
-    def report(self, *arguments, status=0):
-        self.call(*arguments, "--output", "r.json", status=status)
-        return self.stored()
-
-    def log(self):
-        return (self.folder / "log").read_text()
+        """As `bazel run` does: in the runfiles."""
+        self.environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
+        return super().start(*arguments, cwd=TOOLS.parent)
 
 
 class SchedulesTest(CommandCase):

@@ -43,6 +43,11 @@ def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
         text = "Both commands start identical binaries, with the same arguments."
         notes.append(Note(code="identical-binaries", text=text))
 
+    base, head = sides.base, sides.head
+    if contract.policy.baseline and base.commit == head.commit and not head.dirty:
+        text = "Base and head are the same commit. For the last one, use --baseline first-parent."
+        notes.append(Note(code="same-commit", text=text, warning=True))
+
     unknown = [side for side in SIDES if sides.of(side).build_identity is None]
     if refusal(contract, sides):
         text = "If that change is what you mean to measure, pass --accept-build-change."
@@ -52,6 +57,7 @@ def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
         notes.append(Note(code="build-change-accepted", text=text, warning=True))
     elif unknown and has_suite:
         flags = " and ".join(f"--{side}-identity" for side in unknown)
+        flags = "[build] identity in the suite" if contract.policy.baseline else flags
         text = (
             f"The build identity of {' and '.join(unknown)} is unknown, so a change of build "
             f"settings would pass for a change of code. See {flags}."

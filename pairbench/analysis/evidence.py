@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairbench.analysis import sliceable, sliced_checks
+from pairbench.analysis import phases, sliceable, sliced_checks
+from pairbench.analysis.betting import Values
 from pairbench.analysis.finding import Finding, Rule, find
-from pairbench.analysis.pairs import Pair, order_of, pairs_of, values_of
+from pairbench.analysis.pairs import Pair, order_of, pairs_of, runs_of, values_of
 from pairbench.formats.contract import SIDES, Contract, Scenario
 from pairbench.formats.metrics import Metric
 from pairbench.formats.run import Run
@@ -45,7 +46,7 @@ class CellEvidence:
 class Evidence:
     """The judged metrics that every run has a value for."""
 
-    cells: dict[Metric, CellEvidence]
+    cells: dict[str, CellEvidence]
     obstacle: str | None
     """Why slices are not used, though they are allowed."""
 
@@ -67,14 +68,14 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
     sliced = pairs_of(runs, "sliced") if scenario.slicing and obstacle is None else []
     cells = {}
     for metric, floor in scenario.floors.items():
-        base, head = (values_of(whole, side, metric) for side in SIDES)
-        if np.isnan(base + head).any():
+        base, head = (_values(runs_of(whole, side), metric, scenario) for side in SIDES)
+        if np.isnan(base + head).any() or phases.obstacle(whole, metric, scenario.phases):
             continue
         rule = Rule(scenario.threshold / 100, floor, float(np.median(base)), error)
         cells[metric] = CellEvidence(find(base, head, order_of(whole), rule))
         if sliced and metric in SLICED_METRICS:
             serial = sliceable.is_serial(runs)
-            clock = "cpu" if serial else metric
+            clock: Metric = "cpu" if serial or metric == "cpu" else "elapsed"
             witnesses = [cells[metric].whole]
             if clock != metric:  # In whole runs too, CPU time is the sharper of the two.
                 base, head = (values_of(whole, side, clock) for side in SIDES)
@@ -83,6 +84,11 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
     if any(cell.refill_evident for cell in cells.values()):
         return Evidence({metric: CellEvidence(c.whole) for metric, c in cells.items()}, _REFILL)
     return Evidence(cells, obstacle)
+
+
+def _values(runs: Sequence[Run], metric: str, scenario: Scenario) -> Values:
+    values = [phases.value_of(run, metric, scenario.phases) for run in runs]
+    return np.array(values, dtype=np.float64)
 
 
 def _with_slices(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pairbench.analysis.same_work import listed, output_digests
-from pairbench.formats.contract import SIDES, Policy, Scenario, SideName
+from pairbench.formats.contract import SIDES, PhaseRules, Policy, Scenario, SideName
 from pairbench.formats.outcome import Note
 from pairbench.formats.run import Run
 
@@ -25,6 +25,13 @@ def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator
     if scenario.same_work == "none" and _outputs_differ(runs):
         text = "The outputs differ, so the sides may not do the same work."
         yield Note(code="outputs-differ", text=text)
+    if not scenario.uses_sides:
+        text = (
+            "The workload names neither {binary} nor {checkout}, so both sides run the same code."
+        )
+        yield Note(code="same-command", text=text, warning=True)
+    if scenario.phases:
+        yield from _unseen_phases(scenario.phases, runs)
     if gap := abs(scenario.launch_bytes.head - scenario.launch_bytes.base):
         text = (
             f"The sides' paths and arguments differ in length by {gap} "
@@ -37,6 +44,20 @@ def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator
     if not any(run.kind == "warmup" for run in runs):
         text = "There was no time for a warm-up, so the first samples may have met cold caches."
         yield Note(code="no-warmup", text=text, warning=True)
+
+
+def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:
+    """A misspelled name would put an overlapping phase into the total."""
+    seen = {name for run in runs for name in run.phases or ()}
+    mentioned = {*rules.names, *rules.overlapping, *rules.contained}.union(
+        *rules.contained.values()
+    )
+    if unseen := sorted(mentioned - seen):
+        text = f"The suite names phases that neither side reports: {listed(unseen)}."
+        yield Note(code="phases-unseen", text=text, warning=True)
+    elif not seen and not any(run.counts for run in runs):
+        text = "Neither side's verdict line has durations or counts where the suite looks."
+        yield Note(code="phases-unseen", text=text, warning=True)
 
 
 def _outputs_differ(runs: Sequence[Run]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pairbench.formats.contract import title
+from pairbench.formats.metrics import PHASE
 from pairbench.formats.outcome import Cell, Verdict, WorkloadResult
 
 _Found = list[tuple[WorkloadResult, Cell]]
@@ -57,15 +58,23 @@ def _signal(word: str, found: _Found, workloads: int) -> str:
         return entry[1].metric == "elapsed", abs(math.log(entry[1].ratio or 1))
 
     workload, cell = max(found, key=weight)
-    size = ""
-    if cell.ratio:
-        size = f" to {cell.ratio:.2f}x" if cell.ratio >= 2 else f" by {abs(cell.ratio - 1):.1%}"
-    sentence = f"{word}: {cell.metric} {'rose' if cell.verdict == 'regressed' else 'fell'}{size}"
+    sentence = f"{word}: {cell.metric} {_movement(cell)}"
     if workloads > 1:
         sentence += f" in {title(workload.name, workload.fixture)}"
     if others := len({(w.name, w.fixture) for w, _ in found}) - 1:
         sentence += f", with signals in {others} more"
+    phases = [c for w, c in found if w is workload and c.metric.startswith(PHASE)]
+    if phases and cell not in phases:
+        phase = max(phases, key=lambda one: abs(one.difference or 0))
+        sentence += f". The phase {phase.metric.removeprefix(PHASE)} {_movement(phase)}"
     return sentence + "."
+
+
+def _movement(cell: Cell) -> str:
+    size = ""
+    if cell.ratio:
+        size = f" to {cell.ratio:.2f}x" if cell.ratio >= 2 else f" by {abs(cell.ratio - 1):.1%}"
+    return ("rose" if cell.verdict == "regressed" else "fell") + size
 
 
 def _no_signal(workloads: Sequence[WorkloadResult]) -> str:

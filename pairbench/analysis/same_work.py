@@ -1,10 +1,12 @@
 """Whether both sides did the same work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from pairbench.formats.contract import SIDES, Scenario, SideName
+from pairbench.formats.contract import SIDES, Both, Scenario, SideName
 from pairbench.formats.outcome import SameWork
-from pairbench.formats.run import Run
+from pairbench.formats.run import Counts, Run
+
+_Runs = Mapping[SideName, Sequence[Run]]
 
 
 def output_digests(runs: Sequence[Run], side: SideName) -> set[str]:
@@ -13,38 +15,89 @@ def output_digests(runs: Sequence[Run], side: SideName) -> set[str]:
 
 
 def check_same_work(scenario: Scenario, runs: Sequence[Run]) -> SameWork:
-    """Compares digests from untimed runs, and the size of every run's output."""
-    if scenario.same_work == "none":
-        return SameWork(status="unchecked")
-    if scenario.same_work == "inputs":
-        return _compare_inputs(scenario)
-
+    """What cannot be verified goes first: work that varies has not been seen to change."""
     finished = [run for run in runs if run.kind != "sliced" and run.status == "ok"]
+    by_side = {side: [run for run in finished if run.side == side] for side in SIDES}
+    base, head = (next((r.counts for r in by_side[side] if r.counts), {}) for side in SIDES)
+    counts = Both[Counts](base=base, head=head) if base or head else None
+
+    findings = list(_findings(scenario, by_side, counts))
+    if unverified := [one for one in findings if one.status == "unverified"]:
+        return SameWork(status="unverified", reason=unverified[0].reason, counts=counts)
+    if findings:
+        reason = "; ".join(str(one.reason) for one in findings)
+        differing = [name for one in findings for name in one.differing]
+        return SameWork(status="changed", reason=reason, differing=differing, counts=counts)
+    return SameWork(status="unchecked" if scenario.same_work == "none" else "same", counts=counts)
+
+
+def _findings(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> Iterator[SameWork]:
+    if scenario.fixture_altered:
+        yield _unverified(
+            f"a workload writes to the fixture {scenario.fixture}, and must list it in `pristine`"
+        )
+    if scenario.same_work == "none":
+        return
+    if scenario.same_work == "inputs":
+        yield from _compare_inputs(scenario)
+    elif scenario.same_work != "counts":
+        yield from _compare_output(scenario, runs)
+    # Whatever the mode, counts and exit codes that differ show that the work does.
+    if counts and counts.base and counts.head:
+        yield from _compare_counts(runs, counts)
+    elif scenario.same_work == "counts":
+        yield _unverified(f"{'head' if counts and counts.base else 'base'} reports no counts")
+    yield from _compare_exit_codes(runs)
+
+
+def _compare_output(scenario: Scenario, runs: _Runs) -> Iterator[SameWork]:
+    """By the digests of the runs whose output was kept, and by the size of every run's."""
     for side in SIDES:
-        digests = output_digests(finished, side)
+        digests = output_digests(runs[side], side)
+        sizes = {run.stdout_bytes for run in runs[side] if scenario.has_steady_output}
         if not digests:
-            return SameWork(status="unverified", reason=f"{side}'s output is too large to check")
-        if len(digests) > 1 or len({run.stdout_bytes for run in finished if run.side == side}) > 1:
-            return SameWork(status="unverified", reason=f"{side}'s output varies from run to run")
-    if output_digests(finished, "base") == output_digests(finished, "head"):
-        return SameWork(status="same")
-    base, head = (next(r.stdout_bytes for r in finished if r.side == side) for side in SIDES)
-    reason = f"the outputs differ (base printed {base:,} bytes, head {head:,})"
-    return SameWork(status="changed", reason=reason, differing=["stdout"])
+            yield _unverified(f"{side}'s output is too large to check")
+        elif len(digests) > 1 or len(sizes) > 1:
+            yield _unverified(f"{side}'s output varies from run to run")
+    if output_digests(runs["base"], "base") != output_digests(runs["head"], "head"):
+        base, head = (next((run.stdout_bytes for run in runs[side]), 0) for side in SIDES)
+        yield _changed(f"the outputs differ (base printed {base:,} bytes, head {head:,})", "stdout")
 
 
-def _compare_inputs(scenario: Scenario) -> SameWork:
+def _compare_inputs(scenario: Scenario) -> Iterator[SameWork]:
     if scenario.inputs is None or not (scenario.inputs.base or scenario.inputs.head):
-        return SameWork(status="unverified", reason="no input file was found")
-    differing = differing_names(scenario.inputs.base, scenario.inputs.head)
-    if not differing:
-        return SameWork(status="same")
-    reason = f"the inputs differ: {listed(differing)}"
-    return SameWork(status="changed", reason=reason, differing=differing)
+        yield _unverified("no input file was found, or one could not be read")
+    elif differing := differing_names(scenario.inputs.base, scenario.inputs.head):
+        yield _changed(f"the inputs differ: {listed(differing)}", *differing)
 
 
-def differing_names(base: dict[str, str], head: dict[str, str]) -> list[str]:
-    """The names that only one side has, or that have different digests."""
+def _compare_counts(runs: _Runs, counts: Both[Counts]) -> Iterator[SameWork]:
+    for side in SIDES:
+        reported = (run.counts or {} for run in runs[side] if run.phases is not None)
+        if varying := {name for one in reported for name in differing_names(counts.of(side), one)}:
+            yield _unverified(f"{side}'s counts vary from run to run: {listed(sorted(varying))}")
+    if differing := differing_names(counts.base, counts.head):
+        yield _changed(f"the counts differ: {listed(differing)}", *differing)
+
+
+def _compare_exit_codes(runs: _Runs) -> Iterator[SameWork]:
+    base, head = ({run.exit_code for run in runs[side]} for side in SIDES)
+    if len(base) > 1 or len(head) > 1:
+        yield _unverified(f"{SIDES[len(base) <= 1]}'s exit code varies from run to run")
+    elif base and head and base != head:
+        yield _changed(f"base exits with {base.pop()}, and head with {head.pop()}", "exit code")
+
+
+def _unverified(reason: str) -> SameWork:
+    return SameWork(status="unverified", reason=reason)
+
+
+def _changed(reason: str, *differing: str) -> SameWork:
+    return SameWork(status="changed", reason=reason, differing=list(differing))
+
+
+def differing_names(base: Mapping[str, object], head: Mapping[str, object]) -> list[str]:
+    """The names that only one side has, or that have different values."""
     return sorted(name for name in base.keys() | head.keys() if base.get(name) != head.get(name))
 
 

@@ -82,7 +82,8 @@ def _changed_by_slicing(whole: list[Pair], sliced: list[Pair], *, serial: bool) 
         parallel = sum(look.parallel for look in looks) > _SLICED_PARALLEL_LIMIT * elapsed
         if serial and parallel and len(sliced) >= _PAIRS_TO_COMPARE:
             return f"{side} runs in parallel only in some runs"
-        sizes = {run.stdout_bytes for run in runs_of(whole, side)}
+        # A program that reports its phases may print longer times when it is sliced.
+        sizes = {run.stdout_bytes for run in runs_of(whole, side) if run.phases is None}
         if len(sizes) == 1 and any(run.stdout_bytes not in sizes for run in turns):
             return f"{side} prints something else when both sides are alive at once"
     usual = np.array([[np.median(values_of(whole, side, "cpu"))] for side in SIDES])

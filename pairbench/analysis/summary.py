@@ -6,15 +6,15 @@ from typing import cast, get_args
 
 import numpy as np
 
-from pairbench.analysis import comparability, judges
+from pairbench.analysis import comparability, judges, phases
 from pairbench.analysis.evidence import Evidence, series_error, weigh
 from pairbench.analysis.hazards import hazards
 from pairbench.analysis.headline import headline
 from pairbench.analysis.pairs import Pair, pairs_of, runs_of
 from pairbench.analysis.same_work import check_same_work
 from pairbench.errors import PairbenchError
-from pairbench.formats.contract import SIDES, Both, Contract, Scenario, Side, SideName, title
-from pairbench.formats.metrics import UNITS, Metric
+from pairbench.formats.contract import SIDES, Both, Contract, PhaseRules, Scenario, Side, title
+from pairbench.formats.metrics import is_phase, unit_of
 from pairbench.formats.outcome import (
     Cell,
     Distribution,
@@ -96,8 +96,8 @@ def _workload(
         evidence = weigh(scenario, runs, contract, error)
 
     cells = []
-    for metric in UNITS:
-        cell = _describe(metric, pairs, compare=refusal is None)
+    for metric in phases.metrics_of(scenario):
+        cell = _describe(metric, pairs, scenario.phases, compare=refusal is None)
         if scenario.schedule != "alternate" and metric in scenario.floors:
             cell = (
                 cell.model_copy(update=barred)
@@ -134,19 +134,26 @@ def _barred(refusal: str | None, same_work: SameWork) -> dict[str, Verdict | str
     return None
 
 
-def _describe(metric: Metric, pairs: list[Pair], *, compare: bool) -> Cell:
-    base, head = (_distribution(pairs, side, metric) for side in SIDES)
+def _describe(metric: str, pairs: list[Pair], rules: PhaseRules | None, *, compare: bool) -> Cell:
+    base, head = (_distribution(runs_of(pairs, side), metric, rules) for side in SIDES)
     ratio = difference = None
-    if base and head and compare:
+    unlike = phases.obstacle(pairs, metric, rules)
+    if base and head and compare and not unlike:
         ratio = head.median / base.median if base.median else None
         difference = head.median - base.median
     return Cell(
-        metric=metric, unit=UNITS[metric], base=base, head=head, ratio=ratio, difference=difference
+        metric=metric,
+        unit=unit_of(metric),
+        base=base,
+        head=head,
+        ratio=ratio,
+        difference=difference,
+        reason=unlike,
     )
 
 
-def _distribution(pairs: list[Pair], side: SideName, metric: Metric) -> Distribution | None:
-    samples = [value for run in runs_of(pairs, side) if (value := getattr(run, metric)) is not None]
+def _distribution(runs: list[Run], metric: str, rules: PhaseRules | None) -> Distribution | None:
+    samples = [value for run in runs if (value := phases.value_of(run, metric, rules)) is not None]
     if not samples:
         return None
     return Distribution(
@@ -156,6 +163,7 @@ def _distribution(pairs: list[Pair], side: SideName, metric: Metric) -> Distribu
         min=min(samples),
         max=max(samples),
         stdev=float(f"{np.std(samples, ddof=1):.12g}") if len(samples) > 1 else None,
+        shares=phases.shares_of(runs, metric, rules) if is_phase(metric) else None,
     )
 
 
@@ -163,10 +171,10 @@ def _judge(
     cell: Cell, scenario: Scenario, pairs: list[Pair], evidence: Evidence | None, contract: Contract
 ) -> Cell:
     base, head = cell.base, cell.head
-    if base is None or head is None or min(base.count, head.count) < len(pairs):
+    if cell.reason or base is None or head is None or min(base.count, head.count) < len(pairs):
         reason = "a side printed nothing" + (" in some runs" if base and head else "")
-        return cell.model_copy(update={"verdict": "not-measured", "reason": reason})
-    metric = cast("Metric", cell.metric)
+        return cell.model_copy(update={"verdict": "not-measured", "reason": cell.reason or reason})
+    metric = cell.metric
     if evidence is None:
         # The rule itself has no floors, but falling back to it must not make news of a few pages.
         floor = scenario.floors[metric] if contract.policy.schedule == "adaptive" else 0

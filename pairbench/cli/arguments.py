@@ -1,6 +1,7 @@
 """The commands and their flags. Nothing heavy is imported here, so --help is quick."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from pairbench.formats import quantities
 _EXAMPLES = {
     "demo": "pairbench demo",
     "compare": "pairbench compare 'gzip -1 -c big.txt' 'gzip -2 -c big.txt'",
-    "measure": "pairbench measure --base-binary old/tool --head-binary new/tool --output r.json",
+    "measure": "pairbench measure --base main --budget 5m\n"
+    "  pairbench measure --base-binary old/tool --head-binary new/tool --output r.json",
     "resources": "pairbench resources -- sort big.txt",
     "fixture": "pairbench fixture deep trees --files 500 --depth 20",
     "show": "pairbench show r.json --format markdown",
+    "plan": "pairbench plan --suite pairbench.toml",
+    "merge": "pairbench merge reports/ --output bundle.json",
     "schema": "pairbench schema report",
 }
 _EXIT_STATUS = """exit status:
@@ -38,10 +42,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for name, summary, add_flags in (
         ("demo", "measure the bundled reference program", _measuring),
         ("compare", "compare two commands, with no suite", _compare),
-        ("measure", "run a suite over two built binaries", _measure),
+        ("measure", "run a suite over two revisions, or two built binaries", _measure),
         ("resources", "print one invocation's usage as JSON", _resources),
         ("fixture", "write a fixture", _fixture),
-        ("show", "render a stored report", _show),
+        ("show", "render a stored report or bundle", _show),
+        ("plan", "print a suite's entries as a CI matrix", _suite),
+        ("merge", "bundle the entries' reports, and list the missing ones", _merge),
         ("schema", "print a JSON Schema", _schema),
     ):
         add_flags(
@@ -92,6 +98,13 @@ def _measuring(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=_number(int, 0, 2**53), metavar="N", help="for the order in each pair")
     add("--budget", type=_DURATION, metavar="DURATION", help="for the whole command, such as 90s")
+    add(
+        "--deadline",
+        type=_number(quantities.parse_moment, -1e12, 1e12),
+        default=os.environ.get("PAIRBENCH_DEADLINE") or None,
+        metavar="TIME",
+        help="when to be finished, as Unix seconds or ISO 8601 (default $PAIRBENCH_DEADLINE)",
+    )
     add("--timeout", type=_DURATION, metavar="DURATION", help="for one run")
     add(
         "--slicing",
@@ -129,25 +142,51 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     _measuring(parser)
 
 
-def _measure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
+def _suite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--suite",
         type=Path,
         default=Path("pairbench.toml"),
         metavar="FILE",
         help="default %(default)s",
     )
+
+
+def _measure(parser: argparse.ArgumentParser) -> None:
+    _suite(parser)
+    add = parser.add_argument
+    add("--entry", metavar="NAME", help="which of the suite's entries to run")
+    add("--accept-build-change", action="store_true", help="compare though the identities differ")
+
+    add = parser.add_argument_group("revisions").add_argument
+    add("--base", metavar="REV", help="the branch or commit to compare with")
+    add("--head", metavar="REV", help="default: the working tree, with its uncommitted changes")
+    add(
+        "--baseline",
+        choices=("merge-base", "tip", "first-parent"),
+        help="base is where head left --base (the default), --base itself, or head's first parent",
+    )
+    add("--rebuild", action="store_true", help="reuse no earlier build")
+
+    add = parser.add_argument_group("or built binaries").add_argument
     for side in ("base", "head"):
-        add(f"--{side}-binary", type=Path, required=True, metavar="PATH")
+        add(f"--{side}-binary", type=Path, metavar="PATH")
         add(f"--{side}-commit", metavar="SHA", help="recorded in the report")
         add(
             f"--{side}-identity",
             metavar="DIR|TEXT",
             help="a checkout, whose identity files are hashed, or text to compare as typed",
         )
-    add("--accept-build-change", action="store_true", help="compare though the identities differ")
     _measuring(parser)
+
+
+def _merge(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("reports", nargs="*", type=Path, metavar="REPORT", help="or a bundle, or a folder of them")
+    add("--suite", type=Path, metavar="FILE", help="expect its entries, even if no report came")
+    add("--output", type=Path, metavar="FILE", help="write the bundle here, and not to stdout")
+    _viewing(parser)
+    parser.set_defaults(format=None)
 
 
 def _stdin(parser: argparse.ArgumentParser) -> None:
@@ -177,5 +216,5 @@ def _show(parser: argparse.ArgumentParser) -> None:
 
 def _schema(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "name", nargs="?", choices=("report", "suite", "resources"), default="report"
+        "name", nargs="?", choices=("report", "bundle", "suite", "resources"), default="report"
     )

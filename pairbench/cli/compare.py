@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pairbench.cli.measuring import run_measurement
 from pairbench.formats.contract import Side
-from pairbench.formats.suite import Workload
+from pairbench.formats.workload import Workload
 from pairbench.probe.invocation import Job
 from pairbench.sampling.case import make_case
 from pairbench.sampling.draft import Draft

@@ -18,7 +18,7 @@ _LABELS = ("the reference finder", "the same, with extra work planted in `extens
 
 def main(options: argparse.Namespace) -> int:
     """Returns the exit status."""
-    options.suite = _FILES / "pairbench.toml"
+    options.suite, options.entry = _FILES / "pairbench.toml", None
     for side in SIDES:
         setattr(options, f"{side}_binary", _FILES / side / "finder")
         setattr(options, f"{side}_commit", None)

@@ -13,9 +13,9 @@ from typing import NoReturn
 from absl import app
 
 from pairbench.cli import arguments
+from pairbench.cli.output import say
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.probe.environment import startup_environment, users_environment
-from pairbench.render.text import visible
 
 
 def run(*leading: str) -> NoReturn:
@@ -50,16 +50,16 @@ def _main(options: argparse.Namespace) -> int:
         status: int = importlib.import_module(f"pairbench.cli.{options.command}").main(options)
         sys.stdout.flush()
     except PairbenchError as error:
-        print(f"pairbench: {visible(str(error))}", file=sys.stderr)
+        say(str(error))
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
-        print("pairbench: interrupted.", file=sys.stderr)
+        say("interrupted.")
         return 1
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        print(f"pairbench: {visible(str(error))}.", file=sys.stderr)
+        say(f"{error}.")
         return 1
     gc.freeze()  # Exiting need not search them for cycles either.
     return status

@@ -1,53 +1,73 @@
-"""`pairbench measure`: a suite over two built binaries."""
+"""`pairbench measure`: one entry of a suite, over two revisions or two built binaries."""
 
 import argparse
 import os
 from pathlib import Path
 
+from pairbench.cli import suites
 from pairbench.cli.measuring import run_measurement
-from pairbench.errors import AbortError, PairbenchError
+from pairbench.cli.revision_sides import build_revisions
+from pairbench.errors import UsageError
 from pairbench.formats.contract import SIDES
-from pairbench.formats.suite import Suite
-from pairbench.formats.suite_file import load_suite
+from pairbench.formats.suite import Build
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.suite_cases import Setting, add_suite_cases
 from pairbench.sides.bazel_files import pinned_version
 from pairbench.sides.binaries import check_identity_patterns, describe_binary
-from pairbench.sides.identity import build_arguments
+
+_REVISION_FLAGS = ("base", "head", "baseline", "rebuild")
+_BINARY_FLAGS = tuple(
+    f"{side}_{what}" for what in ("binary", "commit", "identity") for side in SIDES
+)
 
 
 def main(options: argparse.Namespace) -> int:
     """Returns the exit status."""
+    of_revisions, of_binaries = (
+        [
+            f"--{name.replace('_', '-')}"
+            for name in names
+            if getattr(options, name) not in (None, False)
+        ]
+        for names in (_REVISION_FLAGS, _BINARY_FLAGS)
+    )
+    if of_revisions and of_binaries:
+        raise UsageError(
+            f"{of_revisions[0]} is for revisions, and {of_binaries[0]} for binaries that are "
+            "already built. Use one kind."
+        )
+    if options.base or options.baseline == "first-parent":
+        options.baseline = options.baseline or "merge-base"
+    elif not (options.base_binary and options.head_binary):
+        raise UsageError(
+            "Say what to compare: --base REV, or --baseline first-parent, or both --base-binary "
+            "and --head-binary."
+        )
     return run_measurement(options, lambda draft, setting: prepare(options, draft, setting))
 
 
 def prepare(options: argparse.Namespace, draft: Draft, setting: Setting) -> None:
-    """Reads the suite, describes the sides and writes the fixtures."""
-    suite = _read_suite(options.suite)
-    draft.suite_version = suite.version
-    draft.build_arguments = build_arguments(suite.build)
-    given = vars(options)
-    with draft.step("identify the sides"):
-        base, head = (
-            describe_binary(
-                side,
-                given[f"{side}_binary"],
-                given[f"{side}_commit"],
-                given[f"{side}_identity"],
-                suite.build,
-            )
-            for side in SIDES
-        )
-    draft.sides = (base, head)
-    check_identity_patterns(suite.build, draft.sides)
-    if workspace := head.checkout or os.environ.get("BUILD_WORKSPACE_DIRECTORY"):
+    """Reads the suite, builds or describes the sides, and writes the fixtures."""
+    if draft.policy.baseline:
+        chosen = build_revisions(options, draft, setting)
+    else:
+        chosen = suites.choose(options.suite, options.entry, draft)
+        with setting.chores.step("identify the sides"):
+            _describe_binaries(options, draft, chosen.entry.build)
+    build, head = chosen.entry.build, draft.sides[1]
+    check_identity_patterns(build, draft.sides)
+    own = head.checkout and head.checkout / build.directory
+    if workspace := own or os.environ.get("BUILD_WORKSPACE_DIRECTORY"):
         draft.bazel_version = pinned_version(Path(workspace))
-    add_suite_cases(draft, suite, options.suite.absolute().parent, setting)
+    add_suite_cases(draft, chosen.entry.workload, chosen.suite.fixture, chosen.folder, setting)
 
 
-def _read_suite(path: Path) -> Suite:
-    try:
-        return load_suite(path)
-    except PairbenchError as error:
-        remedy = "Correct the suite." if path.exists() else "Write one, or name it with --suite."
-        raise AbortError("corpus-unreadable", str(error), remedy) from error
+def _describe_binaries(options: argparse.Namespace, draft: Draft, build: Build) -> None:
+    given = vars(options)
+    base, head = (
+        describe_binary(
+            side, given[f"{side}_binary"], given[f"{side}_commit"], given[f"{side}_identity"], build
+        )
+        for side in SIDES
+    )
+    draft.sides = (base, head)

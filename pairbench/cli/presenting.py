@@ -1,43 +1,54 @@
-"""Prints a report, and turns it into an exit status."""
+"""Prints a report or a bundle, and turns it into an exit status."""
 
 import argparse
 import shutil
 import sys
+from typing import TextIO
 
 from rich.console import Console
 
 from pairbench.analysis.headline import gate
-from pairbench.formats.report import Report
+from pairbench.cli import output
+from pairbench.formats.report import Bundle, Report
 from pairbench.render import terminal
-from pairbench.render.markdown import render_markdown
+from pairbench.render.markdown import render_bundle_markdown, render_markdown
 
 REGRESSION_STATUS = 3
 
 
-def present(report: Report, options: argparse.Namespace) -> int:
+def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
     """Results go to stdout. Why there are none goes to stderr, unless a format was asked for."""
-    outcome = report.outcome
+    reports = shown.reports if isinstance(shown, Bundle) else [shown]
+    outcomes = [report.outcome for report in reports if report.outcome.kind == "summarized"]
+    complete = len(outcomes) == len(reports) and not (isinstance(shown, Bundle) and shown.missing)
+    stored = options.command in ("show", "merge")
     if options.format == "json":
-        sys.stdout.buffer.write(report.model_dump_json(indent=2).encode() + b"\n")
+        output.print_json(shown.model_dump_json(indent=2))
     elif options.format == "markdown":
-        sys.stdout.write(render_markdown(report))
+        text = (
+            render_bundle_markdown(shown) if isinstance(shown, Bundle) else render_markdown(shown)
+        )
+        output.write(text, sys.stdout)
     else:
-        stream = (
-            sys.stdout if outcome.kind == "summarized" or options.command == "show" else sys.stderr
-        )
-        columns = shutil.get_terminal_size().columns if stream.isatty() else terminal.WIDTH
-        console = Console(
-            file=stream, width=max(min(columns, 100), terminal.WIDTH), highlight=False
-        )
-        with console.capture() as captured:
-            terminal.print_report(report, console, details=options.details)
-        stream.writelines(line.rstrip(" ") + "\n" for line in captured.get().splitlines())
+        _print(shown, sys.stdout if complete or stored else sys.stderr, details=options.details)
 
-    if outcome.kind != "summarized":
-        return int(options.command != "show" or options.fail_on_regression)
     if not options.fail_on_regression:
-        return 0
-    answer = gate(outcome.workloads)
-    if answer == "blind":
-        print("pairbench: nothing could be judged, so the gate does not pass.", file=sys.stderr)
-    return {"clear": 0, "blind": 1, "regressed": REGRESSION_STATUS}[answer]
+        return int(not (complete or stored))
+    answers = {gate(outcome.workloads) for outcome in outcomes}
+    if "regressed" in answers:
+        return REGRESSION_STATUS
+    if "blind" in answers:
+        where = " in some entry" if len(reports) > 1 else ""
+        output.say(f"nothing could be judged{where}, so the gate does not pass.")
+    return int(not complete or answers != {"clear"})
+
+
+def _print(shown: Report | Bundle, stream: TextIO, *, details: bool) -> None:
+    columns = shutil.get_terminal_size().columns if stream.isatty() else terminal.WIDTH
+    console = Console(file=stream, width=max(min(columns, 100), terminal.WIDTH), highlight=False)
+    with console.capture() as captured:
+        if isinstance(shown, Bundle):
+            terminal.print_bundle(shown, console, details=details)
+        else:
+            terminal.print_report(shown, console, details=details)
+    output.write("".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines()), stream)

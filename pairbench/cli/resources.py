@@ -23,5 +23,5 @@ def main(options: argparse.Namespace) -> int:
         seen = probe.inspect(job, limits) if options.observe else probe.run([job], [0], limits)[0]
     if seen.ending is Ending.NOT_STARTED:
         raise PairbenchError(f"{argv[0]}: {seen.stderr_tail}.")
-    print(Usage(**usage_fields(seen)).model_dump_json(indent=2, ensure_ascii=True))
+    print(Usage(**usage_fields(seen, job)).model_dump_json(indent=2, ensure_ascii=True))
     return 0 if seen.succeeded else 1

@@ -1,21 +1,19 @@
-"""`pairbench show`: renders a stored report."""
+"""`pairbench show`: renders a stored report or bundle."""
 
 import argparse
-import sys
 
+from pairbench.analysis.bundling import recomputed_bundle
 from pairbench.analysis.summary import recomputed
+from pairbench.cli.output import say
 from pairbench.cli.presenting import present
-from pairbench.formats.report_file import load_report
+from pairbench.formats.report import Bundle
+from pairbench.formats.report_file import load_report_or_bundle
 
 
 def main(options: argparse.Namespace) -> int:
     """Shows what the raw runs give, whatever summary the file holds."""
-    stored = load_report(options.report)
-    report = recomputed(stored)
-    if report.outcome != stored.outcome:
-        print(
-            "pairbench: the stored summary differs from what the raw runs give. "
-            "This one is recomputed.",
-            file=sys.stderr,
-        )
-    return present(report, options)
+    stored = load_report_or_bundle(options.report)
+    fresh = recomputed_bundle(stored) if isinstance(stored, Bundle) else recomputed(stored)
+    if fresh != stored:
+        say("the stored summary differs from what the raw runs give. This one is recomputed.")
+    return present(fresh, options)

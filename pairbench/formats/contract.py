@@ -4,16 +4,18 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from pairbench.formats.metrics import Metric
+from pairbench.formats.metrics import PHASE, PHASE_TOTAL, UNITS
 from pairbench.formats.model import Model
-from pairbench.formats.suite import SameWorkMode
+from pairbench.formats.workload import PhaseSource, SameWorkMode
 
 Schedule = Literal["adaptive", "alternate", "abba"]
+Baseline = Literal["merge-base", "tip", "first-parent"]
 SideName = Literal["base", "head"]
 SIDES: tuple[SideName, SideName] = ("base", "head")
 
 Amount = Annotated[float, Field(ge=0, le=1e18)]
 Count = Annotated[int, Field(ge=0, le=10**18)]
+AnyMetric = Annotated[str, Field(pattern=f"^({'|'.join([*UNITS, PHASE_TOTAL])})$|^{PHASE}")]
 
 T = TypeVar("T")
 
@@ -32,10 +34,14 @@ class Both(Model, Generic[T]):
 class Side(Model):
     """What one side is. Null means unknown."""
 
-    label: str = Field("", description="The binary or the command, as the user gave it.")
+    label: str = Field("", description="The binary, the command or the revision.")
     commit: str | None = None
-    binary_sha256: str | None = None
-    runfiles_sha256: str | None = Field(None, description="Over a Bazel binary's runfiles.")
+    dirty: bool = Field(False, description="It is the commit with uncommitted changes.")
+    reused: bool = Field(False, description="An earlier measurement built it.")
+    binary_sha256: str | None = Field(None, description="With no binary, over the listed files.")
+    runfiles_sha256: str | None = Field(
+        None, description="Over a binary's runfiles, and the listed files."
+    )
     build_identity: str | None = None
     identity_inputs: dict[str, str] = Field({}, description="The digest of each part of it.")
 
@@ -78,7 +84,8 @@ class Policy(Model):
     schedule: Schedule = "adaptive"
     repetitions: Count | None = Field(None, description="Pairs a workload; null until decided.")
     seed: int = 0
-    budget: Amount | None = None
+    baseline: Baseline | None = Field(None, description="Null unless revisions were built.")
+    budget: Amount | None = Field(None, description="From the start, until the deadline if sooner.")
     timeout: Amount | None = None
     slicing: bool = True
     observe: bool = False
@@ -110,6 +117,17 @@ class FixtureRecord(Model):
     identity: str
 
 
+class PhaseRules(Model):
+    """The phases that a program reports, and how they add up."""
+
+    source: PhaseSource
+    names: list[str]
+    overlapping: list[str] = Field(description="These stay out of the total.")
+    contained: dict[str, list[str]] = Field(
+        description="For a phase, those that are part of it in a build that does not record them."
+    )
+
+
 class Scenario(Model):
     """One workload on one fixture: exactly what ran, and how it is judged."""
 
@@ -118,20 +136,36 @@ class Scenario(Model):
     version: int = 1
     workers: Count | None = Field(None, description="The program's own, as the suite states.")
     commands: Both[list[str]]
-    directory: str
+    directory: str = Field(description="Head's.")
     stdin: str | None = None
+    env: dict[str, str] = Field({}, description="As the suite has it.")
+    exit_codes: list[int] = [0]
+    until: str | None = None
+    setup: Both[list[str]] | None = None
+    teardown: Both[list[str]] | None = None
+    pristine: list[str] = []
+    uses_sides: bool = Field(True, description="False if it names neither binary nor checkout.")
+    fixture_altered: bool = Field(False, description="Some warm-up run wrote to its fixture.")
+    phases: PhaseRules | None = None
+    ignore: list[str] = []
     launch_bytes: Both[Count] = Field(description="The length of path, arguments and environment.")
     same_work: SameWorkMode
     inputs: Both[dict[str, str]] | None = Field(None, description="Each input file's digest.")
     schedule: Schedule = Field(description="The policy's, or abba if the budget was too short.")
     slicing: bool
     threshold: float = Field(ge=0, lt=100, description="In percent.")
-    floors: dict[Metric, Amount] = Field(description="One for each metric that is judged.")
+    floors: dict[AnyMetric, Amount] = Field(description="One for each metric that is judged.")
 
     @property
     def key(self) -> tuple[str, str | None]:
         """What tells it from the report's other scenarios."""
         return self.name, self.fixture
+
+    @property
+    def has_steady_output(self) -> bool:
+        """Whether runs that do the same work print the same number of bytes."""
+        timed = self.phases is not None and self.phases.source == "stdout"
+        return not (timed or self.ignore or self.until)
 
 
 class Contract(Model):
@@ -140,6 +174,7 @@ class Contract(Model):
     versions: Versions
     host: Host
     policy: Policy
+    entries: list[str] = Field([], description="All those of the suite.")
     build_arguments: list[str] = []
     build_identities: Both[BuildIdentities]
     fixtures: list[FixtureRecord] = []

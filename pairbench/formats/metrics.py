@@ -1,4 +1,4 @@
-"""The metrics that every run has."""
+"""The metrics that every run has, and the names of those that a program reports."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -26,3 +26,16 @@ DEFAULT_FLOORS: Mapping[Metric, float] = {
     "peak_rss": 512 * 1024,
     "stdout_bytes": 0,
 }
+
+PHASE = "phase:"
+PHASE_TOTAL = "phase_total"
+
+
+def is_phase(metric: str) -> bool:
+    """Whether it is a phase, or the total of the phases."""
+    return metric.startswith(PHASE) or metric == PHASE_TOTAL
+
+
+def unit_of(metric: str) -> Unit:
+    """Of any metric, phases included."""
+    return next((unit for name, unit in UNITS.items() if name == metric), "seconds")

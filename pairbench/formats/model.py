@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pydantic
 
@@ -20,20 +21,26 @@ class Model(pydantic.BaseModel):
     )
 
 
-def read_text(path: Path, what: str, limit_mib: int) -> str:
+def rare(description: str) -> Any:
+    """A field that most records lack, and that is left out of those."""
+    return pydantic.Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+def read_text(path: Path, what: str, limit_mib: int, name: str | None = None) -> str:
     """Reads a UTF-8 file, refusing one past the limit before it fills memory."""
+    name = name or str(path)
     try:
         with path.open("rb") as file:
             data = file.read((limit_mib << 20) + 1)
         if len(data) > limit_mib << 20:
-            raise PairbenchError(f"The {what} {path} is over the limit of {limit_mib} MiB.")
+            raise PairbenchError(f"The {what} {name} is over the limit of {limit_mib} MiB.")
         return data.decode("utf-8-sig")
     except OSError as error:
-        raise PairbenchError(f"Cannot read the {what} {path}: {error.strerror}.") from error
+        raise PairbenchError(f"Cannot read the {what} {name}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise PairbenchError(
-            f"The {what} {path} is not UTF-8 text (line {line}). Save it as UTF-8."
+            f"The {what} {name} is not UTF-8 text (line {line}). Save it as UTF-8."
         ) from error
 
 

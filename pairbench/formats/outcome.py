@@ -7,8 +7,8 @@ from pydantic import Field
 from pairbench.errors import AbortCode
 from pairbench.formats.contract import Both, Count
 from pairbench.formats.metrics import Unit
-from pairbench.formats.model import Model
-from pairbench.formats.run import FailureCode
+from pairbench.formats.model import Model, rare
+from pairbench.formats.run import Counts, FailureCode
 
 Verdict = Literal[
     "regressed",
@@ -40,6 +40,7 @@ class Distribution(Model):
     min: int | float
     max: int | float
     stdev: float | None = Field(description="The sample standard deviation; null for one sample.")
+    shares: list[float | None] | None = rare("For a phase: each sample over its run's total.")
 
 
 class Cell(Model):
@@ -67,6 +68,7 @@ class SameWork(Model):
     status: Literal["same", "changed", "unverified", "unchecked"]
     reason: str | None = None
     differing: list[str] = []
+    counts: Both[Counts] | None = Field(None, description="What each side reported.")
 
 
 class Observed(Model):
@@ -121,6 +123,7 @@ class Aborted(Model):
     code: AbortCode
     reason: str
     next_action: str
+    output_tail: str | None = rare("The end of what a failed build or checkout printed.")
 
 
 Outcome = Annotated[Summarized | Failed | Aborted, Field(discriminator="kind")]

@@ -1,5 +1,6 @@
-"""Durations, sizes and percentages, as people type them."""
+"""Durations, moments, sizes and percentages, as people type them."""
 
+import datetime
 import re
 from collections.abc import Mapping
 
@@ -27,6 +28,19 @@ _TERM = rf"({_NUMBER})\s*([^\W\d]+)\s*"
 def parse_duration(text: str) -> float:
     """Seconds in `90`, `1.5s`, `250 ms` or `1m30s`."""
     return _parse(text, _SECONDS, "a duration, such as 500ms, 90s or 1m30s")
+
+
+def parse_moment(text: str) -> float:
+    """The Unix time in `1798200000` or `2026-12-25T12:00:00Z`. With no offset, a time is local."""
+    if re.fullmatch(r"[0-9]{1,11}(\.[0-9]*)?", text.strip()):
+        return float(text)
+    try:
+        return datetime.datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError) as error:
+        raise ValueError(
+            f"{text!r} is neither Unix seconds nor a time such as 2026-12-25T12:00:00Z; "
+            "for a duration, use --budget"
+        ) from error
 
 
 def parse_size(text: str) -> float:

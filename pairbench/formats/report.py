@@ -1,4 +1,4 @@
-"""The report: one entry, one pair of sides, one host."""
+"""The report, which covers one entry, one pair of sides and one host, and a bundle of them."""
 
 from typing import Literal, Self
 
@@ -10,7 +10,7 @@ from pairbench.formats.outcome import Outcome
 from pairbench.formats.run import Run
 
 VERSION = "1.0"
-_LEAST_TIME = 1e-100  # No clock gives less, and a ratio to less could overflow.
+LEAST_TIME = 1e-100  # No clock gives less, and a ratio to less could overflow.
 
 
 class SetupStep(Model):
@@ -42,6 +42,15 @@ class Report(Model):
             if run.key not in keys:
                 raise ValueError(f"runs[{index}] belongs to no scenario of the contract")
             times = (run.elapsed, run.first_stdout, run.cpu, run.user_cpu, run.system_cpu)
-            if min(filter(None, times), default=1) < _LEAST_TIME:
+            phases = (value for value in (run.phases or {}).values() if not isinstance(value, str))
+            if min(filter(None, (*times, *phases)), default=1) < LEAST_TIME:
                 raise ValueError(f"runs[{index}] has a time that no clock could have measured")
         return self
+
+
+class Bundle(Model):
+    """Several reports. No figure of one is ever compared with a figure of another."""
+
+    schema_version: Literal["1.0"]
+    reports: list[Report]
+    missing: list[str] = pydantic.Field(description="The entries that have no report.")

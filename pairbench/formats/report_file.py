@@ -9,16 +9,29 @@ import pydantic_core
 
 from pairbench.errors import PairbenchError
 from pairbench.formats.model import location, read_text
-from pairbench.formats.report import VERSION, Report
+from pairbench.formats.report import VERSION, Bundle, Report
 
 LIMIT_MIB = 256
 
 
 def load_report(path: Path) -> Report:
     """Reads a report and checks its form."""
+    report = load_report_or_bundle(path)
+    if isinstance(report, Bundle):
+        raise PairbenchError(f"{path} is a bundle, and a single report is needed.")
+    return report
+
+
+def load_report_or_bundle(path: Path) -> Report | Bundle:
+    """Reads either, and checks its form."""
     text = read_text(path, "report", LIMIT_MIB)
     try:
-        return Report.model_validate_json(text, strict=True)
+        try:
+            return Report.model_validate_json(text, strict=True)
+        except pydantic.ValidationError as error:
+            if all(problem["loc"] != ("reports",) for problem in error.errors()):
+                raise
+        return Bundle.model_validate_json(text, strict=True)
     except pydantic.ValidationError as error:
         problems = error.errors()
         first = next((p for p in problems if p["loc"] == ("schema_version",)), problems[0])
@@ -39,9 +52,12 @@ def check_writable(path: Path) -> None:
     _write(path, b"", replace=False)
 
 
-def save_report(report: Report, path: Path) -> None:
+def save_report(report: Report | Bundle, path: Path) -> None:
     """Writes a report, so that a reader sees the old file or the whole new one."""
-    _write(path, report.model_dump_json().encode() + b"\n", replace=True)
+    data = report.model_dump_json().encode() + b"\n"
+    if isinstance(report, Bundle) and len(data) > LIMIT_MIB << 20:
+        raise PairbenchError(f"The bundle would be over the limit of {LIMIT_MIB} MiB.")
+    _write(path, data, replace=True)
 
 
 def _is_stream(path: Path) -> bool:

@@ -1,20 +1,28 @@
 """A raw observation: one invocation of one side."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from pairbench.formats.contract import Amount, Count, SideName
-from pairbench.formats.model import Model
+from pairbench.formats.model import Model, rare
 
-RunKind = Literal["warmup", "sample", "sliced", "watch", "observe", "discarded"]
-FailureCode = Literal["nonzero-exit", "signal", "timeout", "not-started"]
+RunKind = Literal[
+    "warmup", "sample", "sliced", "watch", "observe", "discarded", "setup", "teardown"
+]
+HOOKS: tuple[RunKind, RunKind] = ("setup", "teardown")
+FailureCode = Literal[
+    "nonzero-exit",
+    "signal",
+    "timeout",
+    "not-started",
+    "never-ready",
+    "stream-invalid",
+    "stream-undecodable",
+]
 RunStatus = Literal["ok", "cut", FailureCode]
-
-
-def _rare(description: str) -> Any:
-    """A field that most runs lack, and that is left out of those."""
-    return Field(None, description=description, exclude_if=lambda value: value is None)
+PhaseValue = Amount | Literal["not-run", "not-recorded"]
+Counts = dict[str, int | float]
 
 
 class Leftovers(Model):
@@ -42,7 +50,7 @@ class Usage(Model):
 
     status: RunStatus = Field(description="`cut` is a run that the budget stopped.")
     exit_code: int | None
-    signal: int | None = _rare("The signal that ended it.")
+    signal: int | None = rare("The signal that ended it.")
     elapsed: Amount
     first_stdout: Amount | None
     cpu: Amount
@@ -50,11 +58,11 @@ class Usage(Model):
     system_cpu: Amount
     peak_rss: Count
     stdout_bytes: Count
-    stderr_tail: str | None = _rare("The end of stderr, for a run that did not succeed.")
-    leftovers: Leftovers | None = _rare("What it left running.")
-    read_bytes: Count | None = _rare("Logical bytes read, from any source.")
-    read_calls: Count | None = _rare("System calls that read.")
-    tree_peak_memory: Count | None = _rare("The whole tree's peak, shared pages counted once.")
+    stderr_tail: str | None = rare("The end of stderr, for a run that did not succeed.")
+    leftovers: Leftovers | None = rare("What it left running.")
+    read_bytes: Count | None = rare("Logical bytes read, from any source.")
+    read_calls: Count | None = rare("System calls that read.")
+    tree_peak_memory: Count | None = rare("The whole tree's peak, shared pages counted once.")
 
 
 class Run(Usage):
@@ -64,11 +72,14 @@ class Run(Usage):
     fixture: str | None
     side: SideName
     kind: RunKind = Field(description="Only `sample` runs are in the distributions.")
-    pair: Count | None = _rare("Which pair of its workload and kind it belongs to.")
-    turn: Amount | None = _rare("The length of a slice.")
-    cold: bool | None = _rare("The CPU caches were emptied before each slice.")
-    output_digest: str | None = _rare("Of stdout, less the side's own paths.")
-    tasks: Tasks | None = _rare("For a watched or sliced run.")
+    pair: Count | None = rare("Which pair of its workload and kind it belongs to.")
+    turn: Amount | None = rare("The length of a slice.")
+    cold: bool | None = rare("The CPU caches were emptied before each slice.")
+    output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
+    phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")
+    counts: Counts | None = rare("The counts that the verdict line gives.")
+    stream_fault: str | None = rare("What was wrong with the verdict line.")
+    tasks: Tasks | None = rare("For a watched or sliced run.")
 
     @property
     def key(self) -> tuple[str, str | None]:

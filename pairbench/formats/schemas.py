@@ -4,11 +4,16 @@ import json
 from collections.abc import Mapping
 
 from pairbench.formats.model import Model
-from pairbench.formats.report import Report
+from pairbench.formats.report import Bundle, Report
 from pairbench.formats.run import Usage
 from pairbench.formats.suite import Suite
 
-FORMATS: Mapping[str, type[Model]] = {"report": Report, "suite": Suite, "resources": Usage}
+FORMATS: Mapping[str, type[Model]] = {
+    "report": Report,
+    "bundle": Bundle,
+    "suite": Suite,
+    "resources": Usage,
+}
 
 
 def schema(name: str) -> dict[str, object]:

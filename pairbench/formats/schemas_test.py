@@ -24,7 +24,7 @@ class SchemasTest(parameterized.TestCase):
         self.assertMultiLineEqual(
             (FOLDER / f"{name}.schema.json").read_text(encoding="utf-8"),
             schema_text(name),
-            f"Update it with: pairbench schema {name} > schemas/{name}.schema.json",
+            "Update it with: make schemas",
         )
 
     @parameterized.named_parameters(

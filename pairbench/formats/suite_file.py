@@ -1,5 +1,6 @@
 """Reads a suite from TOML."""
 
+import itertools
 import re
 import tomllib
 from pathlib import Path
@@ -14,18 +15,19 @@ from pairbench.formats.suite import VERSION, Suite
 LIMIT_MIB = 1
 
 
-def load_suite(path: Path) -> Suite:
-    """Reads and checks a suite. The error's message names the place and the cause."""
-    text = read_text(path, "suite", LIMIT_MIB)
+def load_suite(path: Path, name: str | None = None) -> Suite:
+    """Reads and checks a suite. An error names the place and the cause, and the file as `name`."""
+    name = name or str(path)
+    text = read_text(path, "suite", LIMIT_MIB, name)
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = f"{error}{_quoted_line(text, str(error))}"
-        raise PairbenchError(f"The suite {path} is not valid TOML: {cause}.") from error
+        raise PairbenchError(f"The suite {name} is not valid TOML: {cause}.") from error
     version = data.get("version")
     if isinstance(version, int) and version > VERSION:
         raise PairbenchError(
-            f"The suite {path} has version {version}, and this pairbench reads up to {VERSION}."
+            f"The suite {name} has version {version}, and this pairbench reads up to {VERSION}."
         )
     try:
         return Suite.model_validate(data)
@@ -35,7 +37,7 @@ def load_suite(path: Path) -> Suite:
         exact = {_place(e) for e in errors if e["type"] == "value_error"}
         errors = [e for e in errors if e["type"] == "value_error" or _place(e) not in exact]
         problems = list(dict.fromkeys(map(_explain, errors)))
-        raise PairbenchError(f"The suite {path} is wrong: {'; '.join(problems[:5])}.") from error
+        raise PairbenchError(f"The suite {name} is wrong: {'; '.join(problems[:5])}.") from error
 
 
 def _quoted_line(text: str, message: str) -> str:
@@ -48,10 +50,11 @@ def _quoted_line(text: str, message: str) -> str:
 
 
 def _place(error: pydantic_core.ErrorDetails) -> tuple[str | int, ...]:
-    """Where the error is, less the name of a union's branch, which follows `command`."""
+    """Where the error is, less the name of a union's branch, which follows a command's key."""
     place = error["loc"]
-    if "command" in place and place[0] != "fixture":
-        return place[: place.index("command") + 1]
+    for index, (table, key) in enumerate(itertools.pairwise(place)):
+        if key in ("command", "setup", "teardown") and (table == "build" or isinstance(table, int)):
+            return place[: index + 2]
     return place
 
 
@@ -60,11 +63,12 @@ def _explain(error: pydantic_core.ErrorDetails) -> str:
     message = error["msg"].removeprefix("Value error, ")
     if place != error["loc"] and error["type"].endswith("_type"):
         message = "must be a string or a list of strings"
-    elif place == ("workload",) and error["type"] in ("missing", "list_type"):
-        message = "write each workload as a [[workload]] table, with double brackets"
+    elif place[-1:] == ("workload",) and error["type"] in ("missing", "list_type"):
+        message = f"write each workload as a [[{location(place)}]] table, with double brackets"
     elif error["type"] in ("model_type", "dict_type"):
-        named = place[0] == "fixture"
-        message = "write each fixture as a [fixture.NAME] table" if named else "must be a table"
+        message = "must be a table"
+        if place[0] in ("fixture", "entry") and len(place) <= 2:
+            message = f"write each {place[0]} as a table, [{place[0]}.NAME]"
     elif error["type"] == "list_type":
         message = "must be a list, in square brackets"
     elif error["type"] == "missing":

@@ -37,6 +37,29 @@ class SuiteFileTest(parameterized.TestCase):
         self.assertEqual(workload.threshold, 2.5)
         self.assertEqual((workload.floors.elapsed, workload.floors.peak_rss), (2, 3 << 19))
 
+    def test_an_entry_has_the_suites_build_unless_it_has_its_own(self):
+        def entry(name):
+            return WORKLOAD.replace("workload", f"entry.{name}.workload")
+
+        builds = '[build]\nbinary = "shared"\n[entry.b.build]\nbinary = "own"\n'
+        entries = self.load(builds + WORKLOAD + entry("a") + entry("b")).entries
+        binaries = {name: one.build.binary for name, one in entries.items()}
+        self.assertEqual(binaries, {"default": "shared", "a": "shared", "b": "own"})
+
+    @parameterized.parameters(
+        (r"until = 'port \d+'", "write [0-9]"),
+        ("until = 'x*'", "before anything is printed"),
+        ("ignore = ['(']", "not a regular expression"),
+        ("same_work = 'counts'", "add `phases`"),
+        ("phases = { source = 'metrics' }", "pass that to the program"),
+        ("phases = { duration = 'x' }", "nearest valid key is 'durations'"),
+        ("pristine = ['a/in', 'b/in']", "named twice"),
+        ("[build]\ncopy = ['../x']", "inside the checkout"),
+        ("[build]\ntarget = '//:a'\nbinary = 'a'", "takes the place of"),
+    )
+    def test_keys_that_cannot_work_are_refused(self, keys, cause):
+        self.assertIn(cause, self.refusal(WORKLOAD + keys))
+
     def test_a_suite_survives_a_round_trip(self):
         suite = self.load(BROAD + 'bytes = "2KiB"')
         self.assertEqual(Suite.model_validate(suite.model_dump(exclude_unset=True)), suite)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pairbench.formats.contract import SIDES
 from pairbench.formats.report import Report
-from pairbench.render import figures
+from pairbench.render import figures, wording
 
 _DIGITS = 16
 
@@ -31,6 +31,8 @@ def facts(report: Report) -> Iterator[tuple[str, str]]:
     for fixture in contract.fixtures:
         size = f"{fixture.files:,} files of {figures.amount(fixture.bytes, 'bytes')}"
         yield "fixture", f"{fixture.name}: {size}, identity {fixture.identity[:_DIGITS]}"
+    if contract.policy.baseline:
+        yield "steps", wording.steps(report.setup_steps)
     cpus = f"{host.cpu_count} x {host.cpu_model or 'CPU'}"
     yield "host", f"{host.runner_class}, {host.platform}, {cpus}, load {host.load_average:.1f}"
     bazel = f", Bazel {versions.bazel}" if versions.bazel else ""

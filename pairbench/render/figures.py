@@ -49,6 +49,11 @@ def change(cell: Cell) -> str:
     """Head against base: a percentage, a factor if that is large, or else a difference."""
     if cell.ratio is not None:
         return _relative(cell.ratio, as_factor=cell.ratio >= 2)
+    return difference(cell)
+
+
+def difference(cell: Cell) -> str:
+    """Head minus base."""
     return ABSENT if cell.difference is None else _signed(cell.difference, cell.unit)
 
 

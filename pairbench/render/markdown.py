@@ -1,12 +1,14 @@
 """A report as GitHub-flavoured Markdown."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pairbench.formats.contract import title
-from pairbench.formats.outcome import Failed, Note, Summarized
-from pairbench.formats.report import Report
-from pairbench.render import remarks, tables, wording
+from pairbench.formats.outcome import Note, Summarized
+from pairbench.formats.report import Bundle, Report
+from pairbench.formats.suite import DEFAULT_ENTRY
+from pairbench.render import remarks, stoppages, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
@@ -17,23 +19,32 @@ _AUTOLINK = re.compile(r"(?<=[@#])(?=\S)|(?<=:)(?=//|[\w+-]+:)|(?<=www)(?=\.)", 
 _WORD_JOINER = "&#8288;"
 # Up to the mark that would make a line a list item or a rule.
 _BLOCK_MARK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+]))")
-_LEFT_ALIGNED = ("workload", "metric", "side", "observed", "verdict")
+_CUT = "\nThe rest does not fit here. `pairbench show` prints it all.\n"
 
 
-def render_markdown(report: Report) -> str:
-    """The answer and the judged cells, with all statistics folded away below."""
+def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
+    """The answer and the judged cells, with all statistics folded away below if they fit."""
     outcome = report.outcome
-    blocks: Iterable[str]
-    if outcome.kind == "aborted":
-        blocks = [
-            f"**Aborted ({outcome.code}):** {escape(outcome.reason)}",
-            _paragraph(outcome.next_action),
-        ]
-    elif outcome.kind == "failed":
-        blocks = _failure(report, outcome)
-    else:
-        blocks = _summary(report, outcome)
-    return "\n\n".join(blocks) + "\n"
+    blocks = [block for stoppage in stoppages.of(report) for block in _stoppage(stoppage)]
+    details: list[str] = []
+    if outcome.kind == "summarized":
+        blocks, details = list(_summary(report, outcome)), list(_details(report, outcome))
+    if report.entry != DEFAULT_ENTRY:
+        blocks.insert(0, f"### {escape(report.entry)}")
+    text = "\n\n".join([*blocks, *details]) + "\n"
+    if len(text.encode()) <= most_bytes:
+        return text
+    kept = ("\n\n".join(blocks) + "\n").encode()[: max(int(most_bytes) - len(_CUT), 0)]
+    return kept[: kept.rfind(b"\n") + 1].decode() + _CUT if kept else ""
+
+
+def render_bundle_markdown(bundle: Bundle) -> str:
+    """Which entries need attention, and then each report."""
+    parts = [f"**{escape(wording.bundle_headline(bundle))}**\n"]
+    for report in bundle.reports:
+        heading = f"### {DEFAULT_ENTRY}\n\n" if report.entry == DEFAULT_ENTRY else ""
+        parts.append(heading + render_markdown(report))
+    return "\n".join(parts)
 
 
 def escape(text: str) -> str:
@@ -55,13 +66,16 @@ def _list(items: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- {label}: {escape(text)}" for label, text in items)
 
 
-def _failure(report: Report, outcome: Failed) -> Iterator[str]:
-    for invalid in outcome.invalid:
-        yield f"**{escape(wording.failure(report, invalid))}**"
-        command = visible(wording.failed_command(report, invalid))
-        text = "\n".join([f"$ {command}", *wording.tail_lines(invalid)])
+def _stoppage(stoppage: stoppages.Stoppage) -> Iterator[str]:
+    yield f"**{escape(stoppage.what)}**"
+    command = [f"$ {visible(stoppage.command)}"] if stoppage.command else []
+    if text := "\n".join([*command, *stoppage.tail]):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         yield f"{fence}text\n{text}\n{fence}"
+    if stoppage.finished:
+        yield _list(stoppage.finished)
+    if stoppage.next_action:
+        yield _paragraph(stoppage.next_action)
 
 
 def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
@@ -73,15 +87,17 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     cells.sort(key=lambda entry: entry[1].verdict != "regressed")
     rows = ([title(w.name, w.fixture), *tables.comparison_row(cell)] for w, cell in cells)
     yield _table(("workload", *tables.COMPARISON), rows)
+    for workload in outcome.workloads:
+        if reported := tables.reported(report, workload):
+            yield f"#### {escape(title(workload.name, workload.fixture))}"
+            yield from (_table(headings, extra) for headings, extra in reported.items())
     yield from map(_note, remarks.below_table(report, outcome, shown))
     yield from map(_note, remarks.time_to_decide(outcome))
     yield _paragraph(wording.method(report))
-    yield "<details><summary>All metrics, and what was measured</summary>"
-    yield from _details(report, outcome)
-    yield "</details>"
 
 
 def _details(report: Report, outcome: Summarized) -> Iterator[str]:
+    yield "<details><summary>All metrics, and what was measured</summary>"
     yield _list(facts(report))
     for workload in outcome.workloads:
         yield f"#### {escape(title(workload.name, workload.fixture))}"
@@ -91,9 +107,10 @@ def _details(report: Report, outcome: Summarized) -> Iterator[str]:
         yield _table(tables.STATISTICS, tables.statistics_rows(workload))
         if workload.observed:
             yield _table(tables.OBSERVED, tables.observed_rows(workload))
+    yield "</details>"
 
 
 def _table(headings: Sequence[str], rows: Iterable[list[str]]) -> str:
-    rule = [":--" if heading in _LEFT_ALIGNED else "--:" for heading in headings]
+    rule = [":--" if heading in tables.LEFT_ALIGNED else "--:" for heading in headings]
     lines = [headings, rule, *([escape(text) for text in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

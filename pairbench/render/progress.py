@@ -45,6 +45,13 @@ class Progress:
         self._console.print(Text(f"Sampling {text}.", style="dim"))
         self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)
 
+    def step(self, name: str, slow: bool) -> None:
+        """A slow step gets a line of its own, so that a log shows what is being waited for."""
+        if slow:
+            self._console.print(Text(f"Step: {visible(name)}.", style="dim"))
+        self._drawn = 0.0
+        self.update(name)
+
     def update(self, doing: str) -> None:
         """Moves the bar."""
         now = time.monotonic()

@@ -4,10 +4,10 @@ import collections
 from collections.abc import Callable, Iterator
 
 from pairbench.formats.contract import title
-from pairbench.formats.metrics import Metric
+from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS, Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
-from pairbench.render import figures, wording
+from pairbench.render import figures, tables, wording
 
 Shown = Callable[[WorkloadResult], list[Cell]]
 """Picks the cells that a view shows."""
@@ -58,14 +58,19 @@ def _legend(report: Report, outcome: Summarized, shown: Shown) -> Iterator[Note]
     if any(cell.judged_on == "sliced" for w in outcome.workloads for cell in shown(w)):
         text = "* Judged on runs that took turns. Base and head are medians of whole runs."
         yield Note(code="sliced", text=text)
-    if floors := [f for w in outcome.workloads for f in _deciding_floors(report, w, shown(w))]:
+    scenarios = report.contract.scenarios
+    if any(scenario.phases and scenario.phases.overlapping for scenario in scenarios):
+        text = f"{tables.OVERLAP_MARK} Overlaps other phases, and is not in the total."
+        yield Note(code="overlapping", text=text)
+    cells = [(w, [*shown(w), *tables.phase_cells(w)]) for w in outcome.workloads]
+    if floors := [f for w, chosen in cells for f in _deciding_floors(report, w, chosen)]:
         text = f"Equivalent by the floor, not the threshold: within {wording.floors(floors)}."
         yield Note(code="floor", text=text)
 
 
 def _deciding_floors(
     report: Report, workload: WorkloadResult, cells: list[Cell]
-) -> Iterator[tuple[Metric, float]]:
+) -> Iterator[tuple[str, float]]:
     """The floors of equivalent cells whose interval reaches past the threshold."""
     scenario = wording.scenario_of(report, (workload.name, workload.fixture))
     wide = {
@@ -85,6 +90,16 @@ def _workload_notes(outcome: Summarized) -> Iterator[Note]:
         if workload.same_work.reason:
             text = f"Workload {workload.same_work.status}: {workload.same_work.reason}."
             notes.insert(0, Note(code="same-work", text=text, warning=True))
+        for cell in workload.cells:
+            if is_phase(cell.metric) and cell.verdict in (None, "not-measured") and cell.reason:
+                name = (
+                    f"The phase {tables.phase_name(cell)}"
+                    if cell.metric.startswith(PHASE)
+                    else "The total"
+                )
+                notes.append(
+                    Note(code="not-measured", text=f"{name} is not compared: {cell.reason}.")
+                )
         for note in notes:
             shared[note].append(_title(workload))
     for note, names in shared.items():

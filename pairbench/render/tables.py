@@ -1,20 +1,37 @@
 """The rows that the terminal and Markdown views share."""
 
-from collections.abc import Iterator
+import statistics
+from collections.abc import Iterator, Sequence
 
-from pairbench.formats.contract import SIDES
-from pairbench.formats.metrics import JUDGED_BY_DEFAULT
-from pairbench.formats.outcome import SIGNALS, Cell, WorkloadResult
+from pairbench.formats.contract import SIDES, Scenario
+from pairbench.formats.metrics import JUDGED_BY_DEFAULT, PHASE, PHASE_TOTAL, is_phase
+from pairbench.formats.outcome import SIGNALS, Cell, Distribution, WorkloadResult
+from pairbench.formats.report import Report
 from pairbench.render import figures, wording
 
 COMPARISON = ("metric", "base", "head", "change", "interval", "verdict")
 STATISTICS = ("metric", "side", "n", "median", "min", "max", "stdev")
 OBSERVED = ("observed", "base", "head")
+PHASES = ("phase", "base", "head", "difference", "verdict")
+COUNTS = ("count", "base", "head")
+LEFT_ALIGNED = ("workload", "metric", "side", "observed", "phase", "count", "verdict", "elapsed")
+OVERLAP_MARK = "†"
 
 
 def main_cells(workload: WorkloadResult) -> list[Cell]:
-    """The judged cells, and those that most readers look for."""
-    return [c for c in workload.cells if c.verdict or c.metric in JUDGED_BY_DEFAULT]
+    """The judged cells, and those that most readers look for. Phases have a table of their own."""
+    cells = (cell for cell in workload.cells if not is_phase(cell.metric))
+    return [cell for cell in cells if cell.verdict or cell.metric in JUDGED_BY_DEFAULT]
+
+
+def phase_cells(workload: WorkloadResult) -> list[Cell]:
+    """The phases, and their total."""
+    return [cell for cell in workload.cells if is_phase(cell.metric)]
+
+
+def phase_name(cell: Cell) -> str:
+    """As the program reports it."""
+    return "total" if cell.metric == PHASE_TOTAL else cell.metric.removeprefix(PHASE)
 
 
 def overview_cells(workload: WorkloadResult) -> list[Cell]:
@@ -49,3 +66,36 @@ def observed_rows(workload: WorkloadResult) -> Iterator[list[str]]:
     calls = (figures.ABSENT if s.read_calls is None else f"{s.read_calls:,}" for s in sides)
     yield ["read calls", *calls]
     yield ["tree memory", *(figures.amount(side.tree_peak_memory, "bytes") for side in sides)]
+
+
+def reported(report: Report, workload: WorkloadResult) -> dict[Sequence[str], list[list[str]]]:
+    """The headings and rows of the program's own phases and counts, if it has any."""
+    scenario = wording.scenario_of(report, (workload.name, workload.fixture))
+    rows = {PHASES: list(_phase_rows(workload, scenario)), COUNTS: list(_count_rows(workload))}
+    return {headings: some for headings, some in rows.items() if some}
+
+
+def _phase_rows(workload: WorkloadResult, scenario: Scenario) -> Iterator[list[str]]:
+    overlapping = [PHASE + name for name in scenario.phases.overlapping] if scenario.phases else []
+    for cell in phase_cells(workload):
+        base, head = figures.medians(cell)
+        change = f" {figures.change(cell):>6}" if cell.ratio is not None else ""
+        yield [
+            phase_name(cell) + (f" {OVERLAP_MARK}" if cell.metric in overlapping else ""),
+            base + _share(cell.base),
+            head + _share(cell.head),
+            figures.difference(cell) + change,
+            wording.verdict(cell),
+        ]
+
+
+def _count_rows(workload: WorkloadResult) -> Iterator[list[str]]:
+    if counts := workload.same_work.counts:
+        for name in counts.base | counts.head:
+            values = (counts.of(side).get(name) for side in SIDES)
+            yield [name, *(figures.ABSENT if value is None else f"{value:,}" for value in values)]
+
+
+def _share(side: Distribution | None) -> str:
+    shares = [share for share in side.shares or () if share is not None] if side else []
+    return f" {f'({statistics.median(shares):.0%})':>6}" if shares else ""

@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from pairbench.formats.contract import title
-from pairbench.formats.outcome import Cell, Failed, Note, Summarized, WorkloadResult
-from pairbench.formats.report import Report
-from pairbench.render import figures, remarks, tables, wording
+from pairbench.formats.outcome import Cell, Note, Summarized, WorkloadResult
+from pairbench.formats.report import Bundle, Report
+from pairbench.render import figures, remarks, stoppages, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
@@ -19,27 +19,31 @@ _FEW_WORKLOADS = 3
 _GAP = 2
 _NARROWEST_NAME = 14
 _STYLES = {"regressed": "bold red", "improved": "bold green", "no-signal": "yellow"}
-_LEFT_ALIGNED = ("metric", "side", "observed", "verdict", "elapsed")
+
+
+def print_bundle(bundle: Bundle, console: Console, *, details: bool = False) -> None:
+    """Prints which entries need attention, and then each report."""
+    console.print(_text(wording.bundle_headline(bundle), "bold"))
+    for report in bundle.reports:
+        console.print()
+        console.rule(_text(report.entry, "bold"), align="left", style="dim")
+        print_report(report, console, details=details)
 
 
 def print_report(report: Report, console: Console, *, details: bool = False) -> None:
     """Prints the answer, then the figures, then the notes."""
-    outcome = report.outcome
-    if outcome.kind == "aborted":
-        console.print(_text(f"Aborted ({outcome.code}): {outcome.reason}", "bold"))
-        console.print(_text(outcome.next_action))
-    elif outcome.kind == "failed":
-        _print_failure(report, outcome, console)
-    else:
-        _print_summary(report, outcome, console, details=details)
-
-
-def _print_failure(report: Report, outcome: Failed, console: Console) -> None:
-    for invalid in outcome.invalid:
-        console.print(_text(wording.failure(report, invalid), "bold"))
-        console.print(_labelled([("command", wording.failed_command(report, invalid))]))
-        for line in wording.tail_lines(invalid):
+    if report.outcome.kind == "summarized":
+        _print_summary(report, report.outcome, console, details=details)
+    for stoppage in stoppages.of(report):
+        console.print(_text(stoppage.what, "bold"))
+        if stoppage.command:
+            console.print(_labelled([("command", stoppage.command)]))
+        for line in stoppage.tail:
             console.print(_labelled([("      |", line)]))
+        if stoppage.finished:
+            console.print(_labelled(stoppage.finished))
+        if stoppage.next_action:  # Unbroken, since it may name a file to open.
+            console.print(_text(stoppage.next_action), soft_wrap=True)
 
 
 def _print_summary(report: Report, outcome: Summarized, console: Console, *, details: bool) -> None:
@@ -55,7 +59,10 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
         shown = tables.overview_cells
         _print_table(console, ("elapsed", *tables.COMPARISON[1:]), _overview(outcome))
     for workload in outcome.workloads:
-        if several and (workload.observed or not compact):
+        extras = tables.reported(report, workload)
+        if workload.observed:
+            extras[tables.OBSERVED] = list(tables.observed_rows(workload))
+        if several and (extras or not compact):
             console.print()
             console.print(_text(title(workload.name, workload.fixture), "bold"))
         if not compact:
@@ -65,9 +72,8 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
             if rules := wording.rules(report, workload):
                 console.print(_text(rules, "dim"))
             _print_table(console, tables.STATISTICS, tables.statistics_rows(workload))
-        if workload.observed:
-            observed = tables.observed_rows(workload)
-            _print_table(console, tables.OBSERVED, observed, spaced=not compact)
+        for number, (headings, extra) in enumerate(extras.items()):
+            _print_table(console, headings, extra, spaced=bool(number) or not compact)
 
     console.print()
     if details:
@@ -110,7 +116,7 @@ def _print_table(
     for heading, width in zip(columns, _widths(columns, console.width), strict=True):
         table.add_column(
             heading,
-            justify="left" if heading in _LEFT_ALIGNED else "right",
+            justify="left" if heading in tables.LEFT_ALIGNED else "right",
             width=width,
             overflow="fold",
         )

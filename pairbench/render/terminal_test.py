@@ -104,6 +104,16 @@ class TerminalTest(parameterized.TestCase):
         self.assertLess(len(text.splitlines()), 25)
         self.assertFits(text)
 
+    def test_phases_have_a_table_with_shares_and_a_total(self):
+        base = {"read": 100, "solve": 300, "check": 50}
+        head = {"read": 100, "solve": 400, "check": 50, "log": {"_tag": "not-run"}}
+        text = words(reports.phased(base, head, overlapping=["check"]))
+        self.assertIn("phase base head difference verdict", text)
+        self.assertIn("solve 300 ms (75%) 400 ms (80%) +100 ms +33.3% regressed", text)
+        self.assertIn("check † 50.0 ms", text)
+        self.assertIn("total 400 ms (100%) 500 ms (100%)", text)
+        self.assertIn("The phase log is not compared: base did not record it.", text)
+
     def test_an_abort_gives_its_code_and_what_to_do(self):
         report = reports.aborted()
         self.assertStartsWith(words(report), "Aborted (budget-exceeded): ")

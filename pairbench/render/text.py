@@ -1,8 +1,12 @@
 """Makes users' text safe to print."""
 
+import re
 import unicodedata
 
 _JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelled with them.
+# The runner trims blanks, and its comparison of strings may pass over unseen characters.
+_COMMAND_START = re.compile(r"^[^!-~\n]*:[^ -~\n]*:", re.MULTILINE)
+_OLD_COMMAND = re.compile(r"#[^ -~\n]*\[")
 
 
 def visible(text: str) -> str:
@@ -13,3 +17,8 @@ def visible(text: str) -> str:
         else c
         for c in text
     )
+
+
+def defused(text: str) -> str:
+    """The lines, with none that GitHub's runner would take for a workflow command."""
+    return _COMMAND_START.sub(r"| \g<0>", _OLD_COMMAND.sub("# [", text))

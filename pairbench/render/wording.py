@@ -1,25 +1,38 @@
 """The words that the terminal and Markdown views share. They hold users' text, not yet escaped."""
 
 import collections
-import shlex
-import signal
 from collections.abc import Iterable, Iterator
 
-from pairbench.formats.contract import SIDES, Scenario, title
-from pairbench.formats.metrics import UNITS, Metric
-from pairbench.formats.outcome import Cell, InvalidRun, WorkloadResult
-from pairbench.formats.report import Report
+from pairbench.formats.contract import SIDES, Scenario
+from pairbench.formats.metrics import unit_of
+from pairbench.formats.outcome import Cell, WorkloadResult
+from pairbench.formats.report import Bundle, Report, SetupStep
 from pairbench.render import figures
-from pairbench.render.text import visible
-
-_TAIL_LINES = 12
 
 
 def side_lines(report: Report) -> Iterator[tuple[str, str]]:
     """Each side's name, and what it is."""
     for name in SIDES:
         side = report.sides.of(name)
-        yield name, side.label + (f" at {side.commit[:12]}" if side.commit else "")
+        commit = f" at {side.commit[:12]}" if side.commit else ""
+        dirty = ", dirty: with uncommitted changes" if side.dirty else ""
+        yield name, side.label + commit + dirty + (" (built earlier)" if side.reused else "")
+
+
+def bundle_headline(bundle: Bundle) -> str:
+    """Which entries need a reader's attention."""
+    states: dict[str, list[str]] = {"Regressed": [], "Failed": [], "Aborted": []}
+    for report in bundle.reports:
+        outcome = report.outcome
+        if outcome.kind != "summarized":
+            states[outcome.kind.capitalize()].append(report.entry)
+        elif any(c.verdict == "regressed" for w in outcome.workloads for c in w.cells):
+            states["Regressed"].append(report.entry)
+    states["Missing"] = bundle.missing
+    found = [f"{state}: {', '.join(names)}." for state, names in states.items() if names]
+    total = len(bundle.reports) + len(bundle.missing)
+    count = f"Reports for {len(bundle.reports)} of {total} {'entry' if total == 1 else 'entries'}."
+    return " ".join([*(found or ["No regression was found."]), count])
 
 
 def method(report: Report) -> str:
@@ -54,11 +67,11 @@ def rules(report: Report, workload: WorkloadResult) -> str:
     return f"{text} {time_to_decide(workload)}".rstrip()
 
 
-def floors(values: Iterable[tuple[Metric, float]]) -> str:
+def floors(values: Iterable[tuple[str, float]]) -> str:
     """Each floor once, with the metrics that have it."""
     metrics: dict[str, list[str]] = collections.defaultdict(list)
     for metric, floor in dict.fromkeys(values):
-        metrics[figures.amount(floor, UNITS[metric])].append(metric)
+        metrics[figures.amount(floor, unit_of(metric))].append(metric)
     return "; ".join(f"{floor} for {', '.join(names)}" for floor, names in metrics.items())
 
 
@@ -72,6 +85,11 @@ def time_to_decide(workload: WorkloadResult) -> str:
     return f"Deciding would take about {', '.join(waits)}." if waits else ""
 
 
+def steps(chosen: Iterable[SetupStep]) -> str:
+    """How long each piece of preparation took."""
+    return ", ".join(f"{step.name} {figures.amount(step.seconds, 'seconds')}" for step in chosen)
+
+
 def span(least: str, most: str) -> str:
     """A range, or one figure if both ends read the same."""
     return least if least == most else f"{least} to {most}"
@@ -82,33 +100,5 @@ def scenario_of(report: Report, key: tuple[str, str | None]) -> Scenario:
     return next(scenario for scenario in report.contract.scenarios if scenario.key == key)
 
 
-def failure(report: Report, invalid: InvalidRun) -> str:
-    """What happened to a run."""
-    run = report.runs[invalid.run]
-    what = {
-        "nonzero-exit": f"exited with {run.exit_code}",
-        "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
-        "timeout": f"timed out after {figures.amount(run.elapsed, 'seconds')}",
-        "not-started": "did not start",
-    }[invalid.code]
-    return f"Failed: {run.side} {what} in {title(*run.key)} (run {invalid.run}, {invalid.code})."
-
-
-def failed_command(report: Report, invalid: InvalidRun) -> str:
-    """The command of a run, as a shell would take it."""
-    run = report.runs[invalid.run]
-    return shlex.join(scenario_of(report, run.key).commands.of(run.side))
-
-
-def tail_lines(invalid: InvalidRun) -> list[str]:
-    """The last lines of stderr, made safe to print."""
-    lines = invalid.stderr_tail.replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
-    return [visible(line.expandtabs()[-400:]) for line in lines] if any(lines) else []
-
-
 def _is_judged(scenario: Scenario) -> bool:
     return scenario.schedule != "alternate" and bool(scenario.floors)
-
-
-def _signal_name(number: int | None) -> str:
-    return next((f" ({known.name})" for known in signal.Signals if known == number), "")

@@ -6,7 +6,7 @@ import random
 from absl.testing import absltest, parameterized
 
 from pairbench.formats.outcome import SIGNALS
-from pairbench.formats.suite import Floors
+from pairbench.formats.workload import Floors
 from pairbench.testing.fakes import FakeExecutor, sighting, took
 from pairbench.testing.simulation import cell, noisy, note_codes, simulate, workload
 

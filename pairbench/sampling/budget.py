@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pairbench.errors import AbortError
+from pairbench.errors import exceeded
 from pairbench.probe.invocation import Limits
 
 
@@ -32,8 +32,3 @@ class Budget:
         """Aborts if no time is left."""
         if self.remaining <= 0:
             raise exceeded(f"The budget ran out {doing}.")
-
-
-def exceeded(reason: str) -> AbortError:
-    """The error for work that was needed and did not fit."""
-    return AbortError("budget-exceeded", reason, "Raise --budget, or measure less work.")

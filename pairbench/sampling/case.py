@@ -1,19 +1,22 @@
 """A scenario made ready to run."""
 
+import math
 import os
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pairbench.formats.contract import Both, Policy, Scenario, Schedule, title
-from pairbench.formats.metrics import DEFAULT_FLOORS
+from pairbench.formats.contract import Both, PhaseRules, Policy, Scenario, Schedule, title
+from pairbench.formats.metrics import DEFAULT_FLOORS, PHASE, PHASE_TOTAL
 from pairbench.formats.run import Run
-from pairbench.formats.suite import Workload
+from pairbench.formats.workload import MAX_PHASES, Workload
 from pairbench.probe.invocation import Job
+from pairbench.sampling.staging import Stage
 from pairbench.sides.digests import printable
 
 _ABBA_THRESHOLD = 3.0
 _THRESHOLD = 2.0
+_MILLISECOND = 1e-3
 
 
 @dataclass
@@ -21,7 +24,10 @@ class Case:
     """A scenario, its two jobs, and the runs made of it so far."""
 
     scenario: Scenario
+    workload: Workload
     jobs: tuple[Job, Job]
+    stages: tuple[Stage, Stage] = (Stage(), Stage())
+    fixture_altered: Callable[[], bool] = lambda: False
     own_paths: Mapping[str, str] = field(default_factory=dict)
     """The paths that only one side has, and the placeholder that each came from."""
     chosen_threshold: float | None = None
@@ -29,6 +35,8 @@ class Case:
     pairs: dict[str, int] = field(default_factory=lambda: {"sample": 0, "sliced": 0})
     pair_seconds: float = 0.0
     """What the next pair is expected to cost."""
+    staging_seconds: float = 0.0
+    """Spent so far on the untimed work around its runs."""
 
     @property
     def title(self) -> str:
@@ -39,12 +47,37 @@ class Case:
         """Its own tosses, so that a seed gives the same order however time is shared out."""
         return random.Random(f"{seed} {kind} {self.scenario.key}")
 
+    @property
+    def runs_singly(self) -> bool:
+        """Whether each run needs attention before the next one starts."""
+        plain = self.stages == (Stage(), Stage()) and self.workload.exit_codes == [0]
+        return bool(not plain or self.workload.until or self.workload.phases)
+
+    def learn_phases(self, names: Iterable[str], overlapping: Iterable[str]) -> None:
+        """Adds what a run's verdict line shows."""
+        if rules := self.scenario.phases:
+            known = {
+                "names": _interleaved(rules.names, list(names))[: 2 * MAX_PHASES],
+                "overlapping": sorted({*rules.overlapping, *overlapping}),
+            }
+            self._change(phases=rules.model_copy(update=known))
+
+    def settle(self) -> None:
+        """Fixes what the warm-up showed. From here on, the cells that share the error are known."""
+        self._change(fixture_altered=self.fixture_altered())
+        if self.workload.phases and self.scenario.phases and self.scenario.phases.names:
+            chosen = self.workload.phases.floor
+            floor = _phase_floor(self.runs) if chosen is None else chosen
+            metrics = [*(PHASE + name for name in self.scenario.phases.names), PHASE_TOTAL]
+            self._change(floors=self.scenario.floors | dict.fromkeys(metrics, floor))
+
     def fall_back(self) -> None:
         """Changes to the eight-run rule."""
         threshold = _threshold(self.chosen_threshold, "abba")
-        self.scenario = self.scenario.model_copy(
-            update={"schedule": "abba", "slicing": False, "threshold": threshold}
-        )
+        self._change(schedule="abba", slicing=False, threshold=threshold)
+
+    def _change(self, **fields: object) -> None:
+        self.scenario = self.scenario.model_copy(update=fields)
 
 
 def make_case(
@@ -62,18 +95,58 @@ def make_case(
         fixture=fixture,
         version=workload.version,
         workers=workload.workers,
-        commands=Both[list[str]](base=_texts(base.argv), head=_texts(head.argv)),
+        commands=commands_of(base, head),
         directory=printable(head.directory),
         stdin=None if head.stdin is None else printable(head.stdin),
         launch_bytes={"base": _launch_bytes(base), "head": _launch_bytes(head)},
+        env=workload.env,
+        exit_codes=workload.exit_codes,
+        until=workload.until,
+        pristine=workload.pristine,
+        phases=_phase_rules(workload),
+        ignore=workload.ignore,
         same_work=workload.same_work,
         schedule=policy.schedule,
-        slicing=policy.slicing and workload.slicing,
+        # Two servers would share a port, and two setups whatever they set up.
+        slicing=policy.slicing
+        and workload.slicing
+        and not (workload.until or workload.setup or workload.teardown),
         threshold=_threshold(chosen, policy.schedule),
-        floors={metric: DEFAULT_FLOORS[metric] for metric in workload.metrics}
+        floors={str(metric): DEFAULT_FLOORS[metric] for metric in workload.metrics}
         | workload.floors.model_dump(include=set[str](workload.metrics), exclude_none=True),
     )
-    return Case(scenario, jobs, chosen_threshold=chosen)
+    return Case(scenario, workload, jobs, chosen_threshold=chosen)
+
+
+def commands_of(base: Job, head: Job) -> Both[list[str]]:
+    """As a report holds them."""
+    return Both[list[str]](base=_texts(base.argv), head=_texts(head.argv))
+
+
+def _phase_rules(workload: Workload) -> PhaseRules | None:
+    keys, source = workload.phases, workload.phase_source
+    if keys is None or source is None:
+        return None
+    return PhaseRules(
+        source=source, names=keys.names, overlapping=keys.overlapping, contained=keys.contained
+    )
+
+
+def _interleaved(known: list[str], reported: list[str]) -> list[str]:
+    """A new phase goes where its program has it: after the one that it follows there."""
+    names, place = list(known), 0
+    for name in reported:
+        if name not in names:
+            names.insert(place, name)
+        place = names.index(name) + 1
+    return names
+
+
+def _phase_floor(runs: Sequence[Run]) -> float:
+    """Whole milliseconds flip by one for next to no reason."""
+    values = [v for run in runs for v in (run.phases or {}).values() if not isinstance(v, str)]
+    whole = all(math.isclose(value / _MILLISECOND, round(value / _MILLISECOND)) for value in values)
+    return 1.5 * _MILLISECOND if whole else DEFAULT_FLOORS["elapsed"]
 
 
 def _threshold(chosen: float | None, schedule: Schedule) -> float:

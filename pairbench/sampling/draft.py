@@ -1,11 +1,8 @@
 """A report in the making."""
 
-import contextlib
 import datetime
 import platform
-import time
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pairbench
@@ -24,6 +21,7 @@ from pairbench.formats.contract import (
 from pairbench.formats.outcome import Aborted, Outcome
 from pairbench.formats.report import Report, SetupStep
 from pairbench.formats.run import Run
+from pairbench.formats.suite import DEFAULT_ENTRY
 from pairbench.sampling.case import Case
 from pairbench.sides.binaries import BuiltSide
 
@@ -37,6 +35,8 @@ class Draft:
     host: Host
     policy: Policy
     sides: tuple[BuiltSide, BuiltSide] = (_UNKNOWN_SIDE, _UNKNOWN_SIDE)
+    entry: str = DEFAULT_ENTRY
+    entries: list[str] = field(default_factory=list)
     suite_version: int | None = None
     bazel_version: str | None = None
     build_arguments: list[str] = field(default_factory=list)
@@ -45,15 +45,6 @@ class Draft:
     runs: list[Run] = field(default_factory=list)
     setup_steps: list[SetupStep] = field(default_factory=list)
     created: datetime.datetime = field(default_factory=lambda: datetime.datetime.now(datetime.UTC))
-
-    @contextlib.contextmanager
-    def step(self, name: str) -> Iterator[None]:
-        """Times a piece of preparation."""
-        start = time.monotonic()
-        try:
-            yield
-        finally:
-            self.setup_steps.append(SetupStep(name=name, seconds=time.monotonic() - start))
 
     @property
     def side_records(self) -> Both[Side]:
@@ -72,6 +63,7 @@ class Draft:
             ),
             host=self.host,
             policy=self.policy,
+            entries=self.entries,
             build_arguments=self.build_arguments,
             build_identities=Both[BuildIdentities](base=base, head=head),
             fixtures=self.fixtures,
@@ -85,15 +77,25 @@ class Draft:
         if abort is None:
             outcome = summarize(contract, self.side_records, self.runs)
         else:
-            outcome = Aborted(code=abort.code, reason=abort.reason, next_action=abort.next_action)
+            outcome = Aborted(
+                code=abort.code,
+                reason=abort.reason,
+                next_action=abort.next_action,
+                output_tail=abort.output_tail,
+            )
+        staging = [
+            SetupStep(name=f"around the runs of {case.title}", seconds=case.staging_seconds)
+            for case in self.cases
+            if case.workload.setup or case.workload.teardown or case.workload.pristine
+        ]
         return Report(
             schema_version="1.0",
             id=str(uuid.uuid4()),
             created=self.created,
-            entry="default",
+            entry=self.entry,
             contract=contract,
             sides=self.side_records,
             outcome=outcome,
             runs=self.runs,
-            setup_steps=self.setup_steps,
+            setup_steps=[*self.setup_steps, *staging],
         )

@@ -2,17 +2,29 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 _BLOCK = 1 << 20
+_GAP = "\ud800"  # No decoded byte becomes this.
+_EMPTIED_LINE = re.compile(rf"^{_GAP}+\r?\n", re.MULTILINE)
 
 
 def output_digest(
-    path: Path, own_paths: Mapping[str, str], *, in_any_order: bool, check: Callable[[], None]
+    path: Path,
+    own_paths: Mapping[str, str],
+    *,
+    in_any_order: bool,
+    check: Callable[[], None],
+    timing_line: bytes = b"",
+    ignore: Sequence[str] = (),
 ) -> str:
     """Reads in blocks, calling `check` between them. Each own path counts as its placeholder."""
-    blocks = _blocks(path, own_paths, check)
+    blocks = _blocks(path, timing_line, own_paths, check)
+    if ignore:
+        patterns = [re.compile(pattern, re.MULTILINE) for pattern in ignore]
+        blocks = (_without(block, patterns) for block in blocks)
     if not in_any_order:
         digest = hashlib.sha256()
         for block in blocks:
@@ -33,12 +45,29 @@ def output_digest(
     return f"{total % (1 << 256):064x}"
 
 
-def _blocks(path: Path, own_paths: Mapping[str, str], check: Callable[[], None]) -> Iterator[bytes]:
+def _blocks(
+    path: Path, left_out: bytes, own_paths: Mapping[str, str], check: Callable[[], None]
+) -> Iterator[bytes]:
     # The longest first, since a binary's path may begin with its checkout's.
     paths = sorted(own_paths, key=len, reverse=True)
     with path.open("rb") as file:
         while block := file.read(_BLOCK) + file.readline(_BLOCK):
             check()
+            block = _without_line(block, left_out) if left_out else block
             for own in paths:
                 block = block.replace(os.fsencode(own), f"{{{own_paths[own]}}}".encode())
             yield block
+
+
+def _without_line(block: bytes, line: bytes) -> bytes:
+    """Its newline goes too, so that it does not matter where among the output it stands."""
+    before, _, after = block.partition(line)
+    return before + after.partition(b"\n")[2]
+
+
+def _without(block: bytes, patterns: Sequence[re.Pattern[str]]) -> bytes:
+    """A line of which nothing is left is dropped, since progress lines vary in number too."""
+    text = block.decode(errors="surrogateescape")
+    for pattern in patterns:
+        text = pattern.sub(_GAP, text)
+    return _EMPTIED_LINE.sub("", text).replace(_GAP, "").encode(errors="surrogateescape")

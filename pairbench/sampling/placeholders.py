@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from pairbench.formats.suite import PLACEHOLDER
+from pairbench.formats.workload import PLACEHOLDER
 from pairbench.sides.commands import through_shell
 
 _TOKEN = re.compile(r"""\\[^']|\$\(|(?<!\S)#|[\\'"`()\n]""")

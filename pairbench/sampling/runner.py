@@ -1,19 +1,19 @@
 """Makes runs, and records every one of them."""
 
 import dataclasses
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pairbench.errors import AbortError
+from pairbench.errors import AbortError, exceeded
 from pairbench.formats.contract import SIDES
-from pairbench.formats.run import Run, RunKind
+from pairbench.formats.run import HOOKS, Run, RunKind
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation, Turns
-from pairbench.sampling.budget import Budget, exceeded
+from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import Case
-from pairbench.sampling.output_digest import output_digest
+from pairbench.sampling.readout import read_out
+from pairbench.sampling.staging import Stagehand
 from pairbench.sampling.usage import tasks_of, usage_fields
 
 _BATCH_SECONDS = 0.2
@@ -35,6 +35,7 @@ class Runner:
     """Sides are numbered: 0 is base, and 1 is head."""
 
     executor: Executor
+    stagehand: Stagehand
     budget: Budget
     runs: list[Run]
     capture: Path
@@ -43,37 +44,36 @@ class Runner:
 
     def warm_up(self, case: Case) -> None:
         """An untimed run of each side, whose output is checked and whose tasks are watched."""
-        checked = case.scenario.same_work in ("stdout", "sorted-lines")
+        needed = case.scenario.same_work in ("stdout", "sorted-lines") or case.workload.phases
+        staged = case.staging_seconds
         for side in (0, 1):
             job = dataclasses.replace(case.jobs[side], capture=self.capture)
-            if not checked:
+            if not needed:
                 job = dataclasses.replace(job, capture_limit=_UNCHECKED_CAPTURE_LIMIT)
-            self._prepare(case, [side])
+            self._prepare(case, side)
             if case.scenario.slicing:
                 seen = self.executor.watch(job, self.budget.limits)
             else:
                 (seen,) = self.executor.run([job], [0], self.budget.limits)
             self._record(case, side, "warmup", seen)
-            self._require_success(case)
-            if seen.stdout_bytes <= job.capture_limit:
-                self._amend(case, -1, output_digest=self._digest(case))
-        case.pair_seconds = sum(
-            min(run.elapsed for run in case.runs if run.side == side) for side in SIDES
-        )
+            self._read_out(case, job, seen)
+            self._conclude(case)
+        quickest = sum(min(run.elapsed for run in case.runs if run.side == side) for side in SIDES)
+        case.pair_seconds = quickest + case.staging_seconds - staged
 
     def watch(self, case: Case, side: int) -> None:
         """An untimed run, to look again at what a side waits for."""
-        self._prepare(case, [side])
+        self._prepare(case, side)
         self._record(case, side, "watch", self.executor.watch(case.jobs[side], self.budget.limits))
-        self._require_success(case)
+        self._conclude(case)
 
     def observe(self, case: Case) -> None:
         """An untimed run of each side, for its reads and its tree's memory."""
         for side in (0, 1):
-            self._prepare(case, [side])
+            self._prepare(case, side)
             seen = self.executor.inspect(case.jobs[side], self.budget.limits)
             self._record(case, side, "observe", seen)
-            self._require_success(case)
+            self._conclude(case)
 
     def whole_pairs(self, case: Case, firsts: Sequence[int]) -> None:
         """A pair of samples for each of `firsts`, which names the side that goes first."""
@@ -81,19 +81,22 @@ class Runner:
         start = self.budget.clock()
         # In a batch, runs follow each other with this process asleep.
         size = 2 * max(1, min(int(_BATCH_SECONDS / max(case.pair_seconds, 1e-6)), MAX_BATCH // 2))
-        if case.jobs[0].scratch:
-            size = 1
+        size = 1 if case.runs_singly else size
+        capture = self.capture if case.workload.phase_source == "stdout" else None
+        jobs = [dataclasses.replace(job, capture=capture) for job in case.jobs]
         recorded = 0
         try:
             for index in range(0, len(order), size):
                 batch = order[index : index + size]
-                self._prepare(case, batch[:1])
-                observations = self.executor.run(case.jobs, batch, self.budget.limits)
+                self._prepare(case, batch[0])
+                observations = self.executor.run(jobs, batch, self.budget.limits)
                 for side, seen in zip(batch, observations, strict=False):
                     self._record(case, side, "sample", seen, pair=case.pairs["sample"])
+                    if case.workload.phases:
+                        self._read_out(case, jobs[side], seen)
                     recorded += 1
-                    case.pairs["sample"] += recorded % 2 == 0 and seen.succeeded
-                self._require_success(case)
+                    case.pairs["sample"] += recorded % 2 == 0 and case.runs[-1].status == "ok"
+                self._conclude(case)
         except OutOfTimeError:
             for back in (-1, -2):
                 run = case.runs[back]
@@ -105,10 +108,11 @@ class Runner:
     def sliced_pair(self, case: Case, first: int, turns: Turns) -> None:
         """A pair that takes turns. If it fails, that is recorded, and is no error."""
         order = (first, 1 - first)
-        self._prepare(case, order)
+        start = self.budget.clock()
+        for side in order:
+            self._prepare(case, side)
         patience = max(1.0, _HUNG_FACTOR * case.pair_seconds / 2)
         limits = Limits(min(self.budget.timeout, patience), self.budget.remaining)
-        start = self.budget.clock()
         jobs = [case.jobs[side] for side in order]
         observations = self.executor.run_sliced(jobs, turns, limits)
         how = {"turn": turns.seconds, "cold": turns.cold or None}
@@ -121,7 +125,7 @@ class Runner:
         if cut:
             raise _out_of_time(f"The budget ran out during a sliced pair of {case.title}.")
         case.pairs["sliced"] += 1
-        if not turns.cold and all(seen.succeeded for seen in observations):
+        if not turns.cold and all(run.status == "ok" for run in case.runs[-2:]):
             self._learn_cost(case, self.budget.clock() - start)
         self.on_progress(case)
 
@@ -131,20 +135,57 @@ class Runner:
             self._amend(case, back, kind="sample", pair=0)
         case.pairs["sample"] = 1
 
-    def _prepare(self, case: Case, sides: Sequence[int]) -> None:
+    def _prepare(self, case: Case, side: int) -> None:
+        def check() -> None:
+            self._check_time(f"before a run of {case.title}")
+
+        check()
+        start, stage = self.budget.clock(), case.stages[side]
+        try:
+            stage.reset(check)
+            self._note_hook(case, side, "setup", self.stagehand.set_up(stage))
+        finally:
+            case.staging_seconds += self.budget.clock() - start
+        check()
+
+    def _conclude(self, case: Case) -> None:
+        """A run that failed leaves its teardown to the stagehand, who makes it on closing."""
+        self._require_success(case)
+        start = self.budget.clock()
+        seen = self.stagehand.tear_down()
+        case.staging_seconds += self.budget.clock() - start
+        self._note_hook(case, SIDES.index(case.runs[-1].side), "teardown", seen)
+
+    def _note_hook(self, case: Case, side: int, kind: RunKind, seen: Observation | None) -> None:
+        """Only one that failed is a run of the report."""
+        if seen and seen.ending is Ending.OUT_OF_BUDGET:
+            raise _out_of_time(f"The budget ran out in the {kind} of {case.title}.")
+        if seen and not seen.succeeded:
+            self._record(case, side, kind, seen)
+            raise RunFailedError
+
+    def _read_out(self, case: Case, job: Job, seen: Observation) -> None:
+        def check() -> None:
+            self._check_time(f"while the output of {case.title} was read")
+
+        if case.runs[-1].status == "ok":
+            self._amend(case, -1, **read_out(case, case.runs[-1], job, seen, check))
+
+    def _check_time(self, when: str) -> None:
         if self.budget.remaining <= 0:
-            raise _out_of_time(f"The budget ran out before a run of {case.title}.")
-        for side in sides:
-            _empty_scratch(case.jobs[side])
+            raise _out_of_time(f"The budget ran out {when}.")
 
     def _record(self, case: Case, side: int, kind: RunKind, seen: Observation, **more: Any) -> None:
+        # A workload's exit codes and `until` do not apply to its setup and teardown.
+        job = case.jobs[side]
+        job = dataclasses.replace(job, exit_codes=(0,), until=None) if kind in HOOKS else job
         run = Run(
             workload=case.scenario.name,
             fixture=case.scenario.fixture,
             side=SIDES[side],
             kind=kind,
-            tasks=tasks_of(seen, case.jobs[side]),
-            **usage_fields(seen),
+            tasks=tasks_of(seen, job),
+            **usage_fields(seen, job),
             **more,
         )
         case.runs.append(run)
@@ -170,14 +211,6 @@ class Runner:
         if last.status != "ok":
             raise RunFailedError
 
-    def _digest(self, case: Case) -> str:
-        return output_digest(
-            self.capture,
-            case.own_paths,
-            in_any_order=case.scenario.same_work == "sorted-lines",
-            check=lambda: self.budget.check(f"while the output of {case.title} was checked"),
-        )
-
     @staticmethod
     def _learn_cost(case: Case, seconds: float) -> None:
         case.pair_seconds += (seconds - case.pair_seconds) / 4
@@ -186,18 +219,3 @@ class Runner:
 def _out_of_time(reason: str) -> OutOfTimeError:
     error = exceeded(reason)
     return OutOfTimeError(error.code, error.reason, error.next_action)
-
-
-def _empty_scratch(job: Job) -> None:
-    if job.scratch is None:
-        return
-    try:
-        if job.scratch.exists():
-            shutil.rmtree(job.scratch)
-        (job.scratch / "scratch").mkdir(parents=True)
-    except OSError as error:
-        raise AbortError(
-            "environment-incomplete",
-            f"Cannot empty {{scratch}} for the next run: {error}.",
-            "Have the program leave only files that it may remove.",
-        ) from error

@@ -7,10 +7,9 @@ from pairbench.analysis.comparability import refusal
 from pairbench.analysis.evidence import series_error
 from pairbench.analysis.finding import fewest_pairs
 from pairbench.analysis.same_work import check_same_work, output_digests
-from pairbench.errors import UsageError
+from pairbench.errors import UsageError, exceeded
 from pairbench.sampling import allotment
 from pairbench.sampling.adaptive import MAX_PAIRS, AdaptiveSampler
-from pairbench.sampling.budget import exceeded
 from pairbench.sampling.case import Case
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.runner import Runner
@@ -51,8 +50,12 @@ def _warm_up(cases: list[Case], runner: Runner) -> None:
         # A second round tells output that varies from output that changed.
         differ = output_digests(case.runs, "base") != output_digests(case.runs, "head")
         checked = case.scenario.same_work in ("stdout", "sorted-lines")
-        if differ and checked and _has_room_for_a_pair(case, cases, runner):
+        # Nothing else would show later runs doing other work, since their sizes may vary.
+        unsteady = case.workload.ignore and case.workload.phase_source != "stdout"
+        if (differ or unsteady) and checked and _has_room_for_a_pair(case, cases, runner):
             runner.warm_up(case)
+    for case in cases:
+        case.settle()
 
 
 def _has_room_for_a_pair(case: Case, cases: list[Case], runner: Runner) -> bool:

@@ -13,7 +13,7 @@ from pairbench.analysis.evidence import (
 )
 from pairbench.analysis.finding import EQUIVALENCE_PAIRS
 from pairbench.analysis.sliced_checks import FEWEST_SLICED_PAIRS
-from pairbench.formats.metrics import Metric
+from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
 FIRST_PAIRS = 5
@@ -31,20 +31,26 @@ class Standing:
     sliced_pairs: int
     fewest: int
 
-    def open_cells(self) -> dict[Metric, CellEvidence]:
+    def open_cells(self) -> dict[str, CellEvidence]:
         """The cells that are worth more time."""
         cells = self.evidence.cells
         undecided = {m: cell for m, cell in cells.items() if cell.best.verdict == "no-signal"}
         elapsed = cells.get("elapsed")
         if elapsed is None or elapsed.best.verdict not in SIGNALS:
             return undecided
-        # The other times usually follow elapsed. Wait only for a cell about to tell another story.
-        return {
-            metric: cell
-            for metric, cell in undecided.items()
-            if self._about_to_signal(cell)
-            and (metric == "peak_rss" or cell.whole.lean != elapsed.best.lean)
-        }
+        located = any(
+            metric.startswith(PHASE) and cell.best.verdict == elapsed.best.verdict
+            for metric, cell in cells.items()
+        )
+
+        def is_open(metric: str, cell: CellEvidence) -> bool:
+            if is_phase(metric):  # The next question is where the change lies.
+                return self._about_to_signal(cell) or not located
+            # The other times usually follow elapsed. Wait only for one about to tell another story.
+            differs = metric == "peak_rss" or cell.whole.lean != elapsed.best.lean
+            return self._about_to_signal(cell) and differs
+
+        return {metric: cell for metric, cell in undecided.items() if is_open(metric, cell)}
 
     @property
     def wants_cold_pair(self) -> bool:

@@ -1,21 +1,23 @@
 """Makes a suite's workloads ready to run."""
 
-import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pairbench.errors import AbortError, PairbenchError
-from pairbench.formats.contract import SIDES, Both, FixtureRecord
-from pairbench.formats.suite import Suite, Workload
-from pairbench.probe.invocation import Job
-from pairbench.sampling import fixtures, placeholders
+from pairbench.errors import AbortError
+from pairbench.formats.contract import SIDES, Both
+from pairbench.formats.run import HOOKS
+from pairbench.formats.suite import FixtureSpec
+from pairbench.formats.workload import Workload
 from pairbench.sampling.budget import Budget
-from pairbench.sampling.case import make_case
+from pairbench.sampling.case import Case, commands_of, make_case
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.jobs import make_job
+from pairbench.sampling.side_jobs import job_and_stage
+from pairbench.sampling.suite_fixtures import watch_for_change, write_fixture
+from pairbench.sides.chores import Chores
 from pairbench.sides.commands import of_equal_length
 from pairbench.sides.digests import digests_of, matching_files
+from pairbench.sides.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -23,48 +25,80 @@ class Setting:
     """What surrounds a measurement."""
 
     work: Path
-    """An empty folder that is removed afterwards."""
+    """A folder that is removed afterwards."""
     environment: Mapping[str, str]
     budget: Budget
     threshold: float | None
+    chores: Chores
+    shelf: Shelf
 
 
-def add_suite_cases(draft: Draft, suite: Suite, folder: Path, setting: Setting) -> None:
+def add_suite_cases(
+    draft: Draft,
+    workloads: Sequence[Workload],
+    specs: Mapping[str, FixtureSpec],
+    folder: Path,
+    setting: Setting,
+) -> None:
     """Writes the fixtures, and adds a case for each workload on each. `folder` is the suite's."""
     # Fixtures' names are the user's text, so their folders are numbered instead.
-    places = {name: setting.work / f"fixture{n}" for n, name in enumerate(suite.fixture)}
-    for name in dict.fromkeys(name for workload in suite.workload for name in workload.fixtures):
-        _write_fixture(draft, suite, name, places[name], setting.budget)
-    for workload in suite.workload:
+    places = {name: setting.work / f"fixture{n}" for n, name in enumerate(specs)}
+    altered = {}
+    for name in dict.fromkeys(name for workload in workloads for name in workload.fixtures):
+        with setting.chores.step(f"fixture {name}"):
+            draft.fixtures.append(write_fixture(name, specs[name], places[name], setting.budget))
+            altered[name] = watch_for_change(places[name])
+    for workload in workloads:
         values = _side_values(draft, workload, setting.work)
         # Masked alike in both sides' output, since either may list the other's files too.
-        own_paths = _own_paths(values[0]) | _own_paths(values[1])
-        inputs = _inputs(draft, workload)
+        own_paths = _own_paths(draft, 0, values[0]) | _own_paths(draft, 1, values[1])
+        facts = {
+            "inputs": _inputs(draft, workload),
+            "uses_sides": bool(workload.placeholders & {"binary", "checkout"}),
+        }
         names: list[str | None] = [*workload.fixtures] or [None]
         for fixture in names:
             roots = {root: str(places[fixture] / root) for root in ("left", "right") if fixture}
-            base, head = (_job(workload, own | roots, folder, setting) for own in values)
-            case = make_case(workload, fixture, (base, head), draft.policy, setting.threshold)
-            case.scenario = case.scenario.model_copy(update={"inputs": inputs})
+            case = _case(draft, workload, fixture, [own | roots for own in values], folder, setting)
+            case.scenario = case.scenario.model_copy(update=facts)
             case.own_paths = own_paths
+            if fixture:
+                case.fixture_altered = altered[fixture]
             draft.cases.append(case)
 
 
+def _case(
+    draft: Draft,
+    workload: Workload,
+    fixture: str | None,
+    values: Sequence[Mapping[str, str]],
+    folder: Path,
+    setting: Setting,
+) -> Case:
+    (base, base_stage), (head, head_stage) = (
+        job_and_stage(workload, own, folder, setting.environment) for own in values
+    )
+    case = make_case(workload, fixture, (base, head), draft.policy, setting.threshold)
+    case.stages = (base_stage, head_stage)
+    jobs = {hook: [getattr(stage, hook) for stage in case.stages] for hook in HOOKS}
+    hooks = {str(hook): commands_of(*both) for hook, both in jobs.items() if all(both)}
+    case.scenario = case.scenario.model_copy(update=hooks)
+    return case
+
+
 def _side_values(draft: Draft, workload: Workload, work: Path) -> list[dict[str, str]]:
-    base, head = draft.sides
-    binaries = of_equal_length(str(base.binary), str(head.binary))
     values = [
-        {
-            "binary": binary,
-            "scratch": str(work / side / "scratch"),
-            "metrics": str(work / side / "metrics"),
-        }
-        for side, binary in zip(SIDES, binaries, strict=True)
+        {"scratch": str(work / side / "scratch"), "metrics": str(work / side / "metrics")}
+        for side in SIDES
     ]
+    base, head = draft.sides
+    paths = {}
+    if base.binary and head.binary:
+        paths["binary"] = base.binary, head.binary
     if "checkout" in workload.placeholders:
-        checkouts = of_equal_length(*map(str, _checkouts(draft, workload)))
-        for own, checkout in zip(values, checkouts, strict=True):
-            own["checkout"] = checkout
+        paths["checkout"] = _checkouts(draft, workload)
+    for name, (first, second) in paths.items():
+        values[0][name], values[1][name] = of_equal_length(str(first), str(second))
     return values
 
 
@@ -92,48 +126,16 @@ def _inputs(draft: Draft, workload: Workload) -> Both[dict[str, str]] | None:
     return Both[dict[str, str]](base=base, head=head)
 
 
-def _job(workload: Workload, values: dict[str, str], folder: Path, setting: Setting) -> Job:
-    argv = placeholders.arguments(workload.command, values)
-    stdin = None if workload.stdin is None else Path(placeholders.fill(workload.stdin, values))
-    job = make_job(argv, folder, setting.environment, stdin)
-    if workload.placeholders & {"scratch", "metrics"}:
-        return dataclasses.replace(job, scratch=Path(values["scratch"]).parent)
-    return job
+def _own_paths(draft: Draft, side: int, values: Mapping[str, str]) -> dict[str, str]:
+    """A program may print a path as it got it, tidied, or with its links followed.
 
-
-def _own_paths(values: Mapping[str, str]) -> dict[str, str]:
-    """A program may print a path as it got it, tidied, or with its links followed."""
+    It may also print paths that it was built with, or that lead to its runfiles.
+    """
+    built = draft.sides[side]
+    known = {"checkout": built.checkout, "slot": built.checkout and built.checkout.parent}
+    more = {name: str(path) for name, path in known.items() if path and draft.policy.baseline}
     return {
         spelling: name
-        for name, path in values.items()
+        for name, path in (more | dict(values)).items()
         for spelling in (path, str(Path(path)), str(Path(path).resolve()))
     }
-
-
-def _write_fixture(draft: Draft, suite: Suite, name: str, place: Path, budget: Budget) -> None:
-    spec = suite.fixture[name]
-    start, reserved = budget.clock(), budget.reserved
-
-    def check() -> None:
-        budget.reserved = reserved + (budget.clock() - start) / 2  # For removing it again.
-        budget.check(f"while the fixture {name!r} was written")
-
-    with draft.step(f"fixture {name}"):
-        try:
-            fixture = fixtures.write_fixture(spec, place, check)
-        except AbortError:
-            raise
-        except PairbenchError as error:
-            remedy = "Free some space, or point TMPDIR at another disk."
-            raise AbortError("environment-incomplete", str(error), remedy) from error
-    draft.fixtures.append(
-        FixtureRecord(
-            name=name,
-            kind=spec.kind,
-            files=spec.files,
-            bytes=spec.bytes,
-            depth=spec.depth if spec.kind == "deep" else None,
-            version=fixtures.VERSION,
-            identity=fixture.identity,
-        )
-    )

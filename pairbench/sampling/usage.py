@@ -12,11 +12,12 @@ _STATUS: dict[Ending, RunStatus] = {
 }
 
 
-def usage_fields(seen: Observation) -> dict[str, Any]:
+def usage_fields(seen: Observation, job: Job) -> dict[str, Any]:
     """The arguments of `Usage`."""
     status: RunStatus = "ok"
-    if not seen.succeeded:
+    if not job.accepts(seen):
         status = _STATUS.get(seen.ending, "nonzero-exit" if seen.signal is None else "signal")
+        status = "never-ready" if job.until and seen.exit_code == 0 else status
     leftovers = None
     if seen.leftovers:
         leftovers = Leftovers(count=seen.leftovers, names=sorted(set(seen.leftover_names)))
@@ -31,7 +32,7 @@ def usage_fields(seen: Observation) -> dict[str, Any]:
         "system_cpu": seen.system_cpu,
         "peak_rss": seen.peak_rss,
         "stdout_bytes": seen.stdout_bytes,
-        "stderr_tail": None if seen.succeeded else seen.stderr_tail,
+        "stderr_tail": None if status == "ok" else seen.stderr_tail,
         "leftovers": leftovers,
         "read_bytes": seen.read_bytes,
         "read_calls": seen.read_calls,

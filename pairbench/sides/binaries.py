@@ -1,6 +1,7 @@
 """Describes a side that is already built."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,35 +35,51 @@ def describe_binary(
         )
     # Path.is_dir() would raise for text that is too long to be a file name.
     checkout = Path(identity).absolute() if identity and os.path.isdir(identity) else None
+    record = Side(
+        label=printable(binary),
+        commit=commit and printable(commit),
+        build_identity=None if checkout else printable(identity or "") or None,
+    )
+    return describe(name, record, binary.absolute(), checkout, build)
+
+
+def describe(
+    name: SideName, record: Side, binary: Path | None, checkout: Path | None, build: Build
+) -> BuiltSide:
+    """Adds the digests to what is known of a side, and the identity if it has a checkout."""
     try:
-        known = (
-            identify(checkout, build) if checkout else Identity(printable(identity or "") or None)
-        )
-        record = Side(
-            label=printable(binary),
-            commit=commit and printable(commit),
-            binary_sha256=file_digest(binary),
-            runfiles_sha256=_runfiles_digest(binary),
-            build_identity=known.value,
-            identity_inputs=known.inputs,
-        )
+        known, files = Identity(record.build_identity), {}
+        if checkout:
+            root = checkout / build.directory
+            known = identify(root, build)
+            files = digests_of(root, (f for p in build.files for f in _program_files(root, p)))
+        files |= _runfiles(binary) if binary else {}
+        others = combined(files) if files else None
+        facts = {
+            "binary_sha256": file_digest(binary) if binary else others,
+            "runfiles_sha256": others if binary else None,
+            "build_identity": known.value,
+            "identity_inputs": known.inputs,
+        }
     except (OSError, ValueError) as error:
         raise AbortError(
             "side-setup-failed", f"Cannot read the {name} side: {error}.", "Check that file."
         ) from error
-    return BuiltSide(record, binary.absolute(), checkout, known)
+    return BuiltSide(record.model_copy(update=facts), binary, checkout, known)
 
 
 def check_identity_patterns(build: Build, sides: tuple[BuiltSide, BuiltSide]) -> None:
     """A misspelled pattern would make any two builds look alike."""
     base, head = (side.checkout for side in sides)
-    for pattern in build.identity if base and head else ():
-        if not any(any(matching_files(root, pattern)) for root in (base, head) if root):
-            raise AbortError(
-                "side-setup-failed",
-                f"The identity pattern {pattern!r} matches no file in either checkout.",
-                "Correct [build] identity in the suite.",
-            )
+    roots = [base / build.directory, head / build.directory] if base and head else []
+    for key, patterns in (("identity", build.identity), ("files", build.files)):
+        for pattern in patterns if roots else ():
+            if not any(any(matching_files(root, pattern)) for root in roots):
+                raise AbortError(
+                    "side-setup-failed",
+                    f"The {key} pattern {pattern!r} matches no file in either checkout.",
+                    f"Correct [build] {key} in the suite.",
+                )
 
 
 def check_unchanged(name: SideName, side: BuiltSide) -> None:
@@ -77,16 +94,16 @@ def check_unchanged(name: SideName, side: BuiltSide) -> None:
         )
 
 
-def _runfiles_digest(binary: Path) -> str | None:
+def _runfiles(binary: Path) -> dict[str, str]:
     """A py_binary or sh_binary is only a stub: the program is in its runfiles."""
     for path in (binary, binary.resolve()):
         root = path.with_name(f"{path.name}.runfiles")
         if root.is_dir():
-            # The manifest holds absolute paths, and Python writes its caches as it runs.
-            files = (
-                file
-                for file in matching_files(root, ".")
-                if file != root / "MANIFEST" and file.parent.name != "__pycache__"
-            )
-            return combined(digests_of(root, files))
-    return None
+            # The manifest holds absolute paths.
+            return digests_of(root, set(_program_files(root, ".")) - {root / "MANIFEST"})
+    return {}
+
+
+def _program_files(root: Path, pattern: str) -> Iterator[Path]:
+    """Python writes its caches as it runs."""
+    return (file for file in matching_files(root, pattern) if file.parent.name != "__pycache__")

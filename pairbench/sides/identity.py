@@ -28,6 +28,8 @@ class Identity:
 
 def build_arguments(build: Build) -> list[str]:
     """The build command, as it would be run."""
+    if build.target:
+        return ["bazel", "build", *build.arguments, build.target]
     return ["sh", "-c", build.command] if isinstance(build.command, str) else build.command or []
 
 

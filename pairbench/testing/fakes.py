@@ -61,6 +61,10 @@ class FakeExecutor:
                 break
         return results
 
+    def linger(self, job: Job, limits: Limits) -> Observation:
+        """See `Executor.linger`."""
+        return self._one(job, "whole", limits)
+
     def watch(self, job: Job, limits: Limits) -> Observation:
         """See `Executor.watch`."""
         return self._one(job, "watched", limits)

@@ -1,14 +1,18 @@
 """Small reports of each outcome, for tests of the formats and the views."""
 
+import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pairbench.formats.contract import Side
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Report
-from pairbench.testing.fakes import took
+from pairbench.testing.fakes import Call, FakeExecutor, Program, took
 from pairbench.testing.simulation import noisy, simulate, workload
 
 SIDES = (Side(label="old", build_identity="same"), Side(label="new", build_identity="same"))
+
+_Printed = str | Mapping[str, object]
 
 
 def summarized(*names: str, **policy: Any) -> Report:
@@ -28,6 +32,27 @@ def failed(stderr: str = "no such file\n", name: str = "work") -> Report:
 def aborted() -> Report:
     """The budget ends before the first run does."""
     return simulate(lambda _: took(10), budget=1)
+
+
+def phased(
+    base: _Printed | Callable[[], _Printed],
+    head: _Printed | Callable[[], _Printed],
+    program: Program = lambda _: took(1),
+    mode: str = "stdout",
+    policy: Mapping[str, Any] | None = None,
+    **keys: Any,
+) -> Report:
+    """Each side prints a text, or a verdict line with these durations. `keys` are `phases`'."""
+
+    def output(call: Call) -> bytes:
+        printed = base if call.side == "base" else head
+        printed = printed() if callable(printed) else printed
+        line = {"_tag": "verdict", "phaseDurations": printed}
+        return (printed if isinstance(printed, str) else json.dumps(line)).encode() + b"\n"
+
+    workloads = [workload(phases=keys, same_work=mode)]
+    rules: Mapping[str, Any] = policy or {"schedule": "abba"}
+    return simulate(FakeExecutor(program, output), workloads, SIDES, **rules)
 
 
 def with_elapsed_cells(report: Report, **fields: Any) -> Report:

@@ -12,13 +12,14 @@ from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Host, Policy, Side
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
-from pairbench.formats.suite import Workload
+from pairbench.formats.workload import Workload
 from pairbench.probe.invocation import Job
 from pairbench.sampling import schedules
 from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import make_case
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.runner import RunFailedError, Runner
+from pairbench.sampling.staging import Stagehand
 from pairbench.sides.binaries import BuiltSide
 from pairbench.testing.fakes import FakeExecutor, Program, took
 
@@ -69,7 +70,8 @@ def simulate(
     )
     try:
         with tempfile.TemporaryDirectory() as folder, contextlib.suppress(RunFailedError):
-            runner = Runner(executor, budget, draft.runs, Path(folder) / "stdout")
+            stagehand = Stagehand(executor, budget, Path(folder) / "log")
+            runner = Runner(executor, stagehand, budget, draft.runs, Path(folder) / "stdout")
             schedules.sample(draft, runner, lambda *_: None)
     except AbortError as error:
         return draft.report(error)

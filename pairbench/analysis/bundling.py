@@ -1,0 +1,35 @@
+"""Puts the reports of one change's entries side by side."""
+
+from collections.abc import Sequence
+
+from pairbench.analysis.summary import recomputed
+from pairbench.errors import PairbenchError
+from pairbench.formats.contract import SIDES
+from pairbench.formats.report import Bundle, Report
+
+
+def bundle(reports: Sequence[Report], expected: Sequence[str]) -> Bundle:
+    """Besides `expected`, each report knows the entries of its suite. They give the order."""
+    by_entry: dict[str, Report] = {}
+    for report in reports:
+        if by_entry.setdefault(report.entry, report) != report:
+            raise PairbenchError(f"There are two different reports for the entry {report.entry!r}.")
+    for side in SIDES:
+        commits = {commit: r.entry for r in reports if (commit := r.sides.of(side).commit)}
+        if len(commits) > 1:
+            which = ", ".join(f"{entry!r} has {commit[:12]}" for commit, entry in commits.items())
+            raise PairbenchError(
+                f"The reports are not of one change, as their {side}s differ: {which}."
+            )
+    known = (name for report in reports for name in report.contract.entries)
+    names = dict.fromkeys([*known, *expected, *by_entry])
+    return Bundle(
+        schema_version="1.0",
+        reports=[by_entry[name] for name in names if name in by_entry],
+        missing=[name for name in names if name not in by_entry],
+    )
+
+
+def recomputed_bundle(stored: Bundle) -> Bundle:
+    """The bundle with the outcomes that its reports' raw runs give."""
+    return stored.model_copy(update={"reports": [recomputed(one) for one in stored.reports]})

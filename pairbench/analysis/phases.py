@@ -1,0 +1,87 @@
+"""The metrics that programs report themselves: their values, and when two sides' compare."""
+
+import math
+from collections.abc import Sequence
+
+from pairbench.analysis.pairs import Pair, runs_of
+from pairbench.formats.contract import SIDES, PhaseRules, Scenario
+from pairbench.formats.metrics import PHASE, PHASE_TOTAL, UNITS, is_phase
+from pairbench.formats.run import PhaseValue, Run
+
+_PAST = {"not-run": "run", "not-recorded": "record"}
+
+
+def metrics_of(scenario: Scenario) -> list[str]:
+    """All of a scenario's metrics, in the order of its cells."""
+    names = scenario.phases.names if scenario.phases else []
+    return [*UNITS, *(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
+
+
+def value_of(run: Run, metric: str, rules: PhaseRules | None) -> float | None:
+    """Of any metric. A phase that was not run or not recorded has none."""
+    if not is_phase(metric):
+        value: float | None = getattr(run, metric)
+        return value
+    if metric == PHASE_TOTAL:
+        overlapping = rules.overlapping if rules else ()
+        states = (state for name, state in (run.phases or {}).items() if name not in overlapping)
+        times = [state for state in states if not isinstance(state, str)]
+        return math.fsum(times) if times else None
+    state = _state(run, metric.removeprefix(PHASE))
+    return None if isinstance(state, str) else state
+
+
+def shares_of(runs: Sequence[Run], metric: str, rules: PhaseRules | None) -> list[float | None]:
+    """For each run with a value, that value over the run's total."""
+    values = ((value_of(run, metric, rules), value_of(run, PHASE_TOTAL, rules)) for run in runs)
+    return [value / total if total else None for value, total in values if value is not None]
+
+
+def obstacle(pairs: Sequence[Pair], metric: str, rules: PhaseRules | None) -> str | None:
+    """Why the sides' values of a phase, or of the total, do not measure the same thing."""
+    if rules is None or not is_phase(metric):
+        return None
+    if metric == PHASE_TOTAL:
+        return _total_obstacle(pairs, rules)
+    name = metric.removeprefix(PHASE)
+    for side in SIDES:
+        states = [_state(run, name) for run in runs_of(pairs, side)]
+        if absent := [state for state in states if isinstance(state, str)]:
+            sometimes = "" if len(absent) == len(states) else " every time"
+            return f"{side} did not {_PAST[absent[0]]} it{sometimes}"
+    for inner in rules.contained.get(name, ()):
+        if older := _lacking(pairs, inner):
+            return f"in {older} it contains {inner}"
+    return None
+
+
+def _total_obstacle(pairs: Sequence[Pair], rules: PhaseRules) -> str | None:
+    """A phase that one side lacks must be in both totals, or in neither."""
+    for name in rules.names:
+        if older := _lacking(pairs, name):
+            outers = (outer for outer, inners in rules.contained.items() if name in inners)
+            in_older = any(outer not in rules.overlapping for outer in outers)
+            if in_older and name in rules.overlapping:
+                return f"in {older} it contains {name}"
+            if not in_older and name not in rules.overlapping:
+                return f"{older} did not record {name}"
+    if any(
+        value_of(run, PHASE_TOTAL, rules) is None for side in SIDES for run in runs_of(pairs, side)
+    ):
+        return "a side measured no sequential phase"
+    return None
+
+
+def _lacking(pairs: Sequence[Pair], name: str) -> str | None:
+    """The side that does not record a phase which some other run does."""
+    unrecorded = {
+        side: [_state(run, name) == "not-recorded" for run in runs_of(pairs, side)]
+        for side in SIDES
+    }
+    if all(all(flags) for flags in unrecorded.values()):
+        return None
+    return next((side for side in SIDES if any(unrecorded[side])), None)
+
+
+def _state(run: Run, name: str) -> PhaseValue:
+    return (run.phases or {}).get(name, "not-recorded")

@@ -1,0 +1,27 @@
+"""What a measuring command tells GitHub Actions: a job summary, and one annotation."""
+
+import os
+import sys
+from pathlib import Path
+
+from pairbench.cli.output import say
+from pairbench.formats.report import Report
+from pairbench.render.annotation import annotation
+from pairbench.render.markdown import render_markdown
+
+_SUMMARY_BYTES = 1 << 20
+
+
+def tell_actions(measured: Report, *, stdout_is_data: bool) -> None:
+    """Both come from the report as a reader of its file would get it."""
+    report = Report.model_validate_json(measured.model_dump_json())
+    if name := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with Path(name).open("ab") as file:
+                # GitHub drops a summary whole if it is over the limit, with what others wrote.
+                room = _SUMMARY_BYTES - file.tell() - 1
+                file.write(b"\n" + render_markdown(report, room).encode())
+        except OSError as error:
+            say(f"cannot write the job summary {name}: {error.strerror}.")
+    sys.stdout.flush()
+    print(annotation(report), file=sys.stderr if stdout_is_data else sys.stdout)

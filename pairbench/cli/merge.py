@@ -1,0 +1,42 @@
+"""`pairbench merge`: one bundle from the reports of a suite's entries."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pairbench.analysis.bundling import bundle, recomputed_bundle
+from pairbench.cli.output import say
+from pairbench.cli.presenting import present
+from pairbench.errors import PairbenchError
+from pairbench.formats.report import Bundle
+from pairbench.formats.report_file import load_report_or_bundle, save_report
+from pairbench.formats.suite_file import load_suite
+
+
+def main(options: argparse.Namespace) -> int:
+    """Returns the exit status."""
+    expected = list(load_suite(options.suite).entries) if options.suite else []
+    reports = []
+    for path in _files(options.reports, options.output):
+        stored = load_report_or_bundle(path)
+        reports += stored.reports if isinstance(stored, Bundle) else [stored]
+        expected += stored.missing if isinstance(stored, Bundle) else []
+    if not reports and not expected:
+        raise PairbenchError("No report was found. To list all entries as missing, pass --suite.")
+    merged = recomputed_bundle(bundle(reports, expected))
+    if options.output:
+        save_report(merged, options.output)
+    options.format = options.format or ("terminal" if options.output else "json")
+    return present(merged, options)
+
+
+def _files(paths: Sequence[Path], output: Path | None) -> Iterator[Path]:
+    """A job that died left no file, and its entry is to be listed as missing."""
+    for path in paths:
+        if path.is_dir():
+            found = sorted(path.rglob("*.json"))
+            yield from (one for one in found if not output or one.resolve() != output.resolve())
+        elif path.exists():
+            yield path
+        else:
+            say(f"{path} does not exist, and is passed over.")

@@ -1,0 +1,28 @@
+"""Writes to the standard streams. Under GitHub Actions, no text may read as a workflow command."""
+
+import os
+import sys
+from typing import TextIO
+
+from pairbench.render.text import defused, visible
+
+
+def under_actions() -> bool:
+    """Whether GitHub's runner reads what is printed."""
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def write(text: str, stream: TextIO) -> None:
+    """Whole lines."""
+    stream.write(defused(text) if under_actions() else text)
+
+
+def say(message: str) -> None:
+    """One line on stderr."""
+    write(f"pairbench: {visible(message)}\n", sys.stderr)
+
+
+def print_json(text: str) -> None:
+    """As UTF-8 whatever the locale. Spelling `#` another way leaves the value as it is."""
+    text = text.replace("#", "\\u0023") if under_actions() else text
+    sys.stdout.buffer.write(text.encode() + b"\n")

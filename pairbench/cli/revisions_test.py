@@ -1,0 +1,291 @@
+"""`measure --base`, through real git history. Signals come from output sizes, not from times."""
+
+import os
+import shutil
+import signal
+
+from absl.testing import absltest, parameterized
+
+from pairbench.testing import processes
+from pairbench.testing.commands import ABBA, BY_SIZE, ONE_PAIR, CommandCase, cell, notes, workload
+from pairbench.testing.repositories import Repo, files_below
+
+BUILD = 'command = "cp source tool && echo built >> $BUILDS"\nbinary = "tool"\n'
+
+
+def suite(build=BUILD, command='["{binary}"]', keys=BY_SIZE):
+    return f'[build]\n{build}\n[[workload]]\nname = "job"\ncommand = {command}\n{keys}\n'
+
+
+def source(size):
+    return {"source": f"#!/bin/sh\nhead -c {size} /dev/zero\n"}
+
+
+def sizes(report):
+    found = cell(report, "stdout_bytes")
+    return found["base"]["median"], found["head"]["median"]
+
+
+def commits(report):
+    return tuple(report["sides"][side]["commit"] for side in ("base", "head"))
+
+
+class RevisionsCase(CommandCase):
+    def setUp(self):
+        super().setUp()
+        self.outside = processes.new_folder(self)
+        self.output = self.outside / "r.json"
+        self.environment["BUILDS"] = str(self.outside / "builds")
+        self.repo = Repo(self.folder, self.environment).init()
+        self.first = self.repo.commit({"pairbench.toml": suite(), **source(100)})
+
+    def measure(self, *flags):
+        return self.report("measure", *ONE_PAIR, *(flags or ("--base", "main")))
+
+    def builds(self):
+        return (self.outside / "builds").read_text().count("built")
+
+    def clone(self, *flags):
+        self.repo.git("clone", "--quiet", *flags, f"file://{self.folder}", self.outside / "clone")
+        self.folder = self.outside / "clone"
+        return Repo(self.folder, self.environment)
+
+
+class BaselineTest(RevisionsCase):
+    def setUp(self):
+        super().setUp()
+        self.tip = self.repo.commit(source(300))
+        self.repo.git("checkout", "--quiet", "-b", "change", self.first)
+        self.slow = self.repo.commit(source(200))
+        self.harmless = self.repo.commit({"notes.txt": "harmless"})
+
+    def test_a_slow_commit_before_a_harmless_one_is_still_flagged(self):
+        report = self.report("measure", "--base", "main", *ABBA)
+        self.assertEqual(commits(report), (self.first, self.harmless))
+        self.assertEqual(cell(report, "stdout_bytes")["verdict"], "regressed")
+        self.assertFalse(report["sides"]["head"]["dirty"])
+        steps = [step["name"] for step in report["setup_steps"]]
+        self.assertContainsSubsequence(steps, ["check out base", "build base", "build head"])
+
+    def test_the_other_baselines(self):
+        tip = self.measure("--base", "main", "--baseline", "tip")
+        self.assertEqual((commits(tip), sizes(tip)), ((self.tip, self.harmless), (300, 200)))
+        parent = self.measure("--baseline", "first-parent")
+        self.assertEqual(commits(parent), (self.slow, self.harmless))
+        self.assertIn("identical-binaries", notes(parent))
+
+    def test_an_annotated_tag_is_its_commit(self):
+        self.repo.git("tag", "--annotate", "--message", "Release", "v1", self.slow)
+        report = self.measure("--head", "v1", "--baseline", "first-parent")
+        self.assertEqual(commits(report), (self.first, self.slow))
+
+    def test_a_clone_finds_the_base_branch_at_its_origin(self):
+        self.clone()
+        self.assertEqual(commits(self.measure()), (self.first, self.harmless))
+
+    @parameterized.parameters(("--base", "main"), ("--baseline", "first-parent"))
+    def test_a_shallow_clone_is_told_how_to_deepen(self, *flags):
+        self.clone("--depth=1", "--no-single-branch")
+        report = self.aborts("side-setup-failed", "measure", *flags)
+        self.assertIn("git fetch --unshallow", report["outcome"]["next_action"])
+
+    def test_a_shallow_clone_that_is_deep_enough_works(self):
+        self.clone("--depth=2")
+        self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (200, 200))
+
+
+class WorkingTreeTest(RevisionsCase):
+    def test_head_has_every_uncommitted_change_and_nothing_of_the_users_is_written(self):
+        listing = 'command = "ls > listing"\nfiles = ["listing"]'
+        command = f'"cat {{checkout}}/listing {{checkout}}/edited >> {self.outside}/seen"'
+        self.repo.commit({"pairbench.toml": suite(listing, command), "gone": "", "edited": "old\n"})
+        self.write(
+            {"staged": "", "néw file": "", "edited": "new\n", "junk": "", ".gitignore": "junk"}
+        )
+        self.repo.git("add", "staged")
+        (self.folder / "gone").unlink()
+        before = files_below(self.folder)
+        # As in a git hook.
+        self.environment |= {
+            "GIT_DIR": str(self.folder / ".git"),
+            "GIT_INDEX_FILE": str(self.folder / ".git/index"),
+        }
+        report = self.measure()
+        self.assertEqual(files_below(self.folder), before)
+        base = ["edited", "gone", "listing", "pairbench.toml", "source", "old"]
+        head = ["edited", "listing", "néw file", "pairbench.toml", "source", "staged", "new"]
+        self.assertEqual((self.outside / "seen").read_text().splitlines()[:13], base + head)
+        self.assertEqual([side["dirty"] for side in report["sides"].values()], [False, True])
+        self.assertIn("dirty", self.stdout)
+        self.assertNotIn("unequal-lengths", notes(report))
+
+    def test_a_named_head_leaves_out_uncommitted_changes_and_brings_its_own_suite(self):
+        self.repo.commit(source(200))
+        self.write({**source(900), "pairbench.toml": "broken"})
+        self.assertEqual(sizes(self.measure("--base", self.first, "--head", "main")), (100, 200))
+
+    def test_a_bound_in_heads_suite_applies_to_both_sides(self):
+        bounded = suite(command='["{binary}", "7"]')
+        self.repo.commit({"source": "#!/bin/sh\nhead -c ${1-50} /dev/zero\n"})
+        self.write({"pairbench.toml": bounded})
+        self.assertEqual(sizes(self.measure()), (7, 7))
+
+    def test_the_report_of_the_last_run_does_not_make_the_tree_dirty(self):
+        self.output = self.folder / "r.json"
+        self.measure()
+        report = self.measure()
+        self.assertFalse(report["sides"]["head"]["dirty"])
+        self.assertIn("same-commit", notes(report))
+
+    def test_a_build_gets_the_ignored_files_that_the_suite_names(self):
+        build = 'command = "cp secret/source tool"\nbinary = "tool"\n'
+        self.repo.commit({".gitignore": "secret/", "secret/source": source(5)["source"]})
+        self.write({"pairbench.toml": suite(build)})
+        report = self.aborts("side-setup-failed", "measure", "--base", "main")
+        self.assertIn("[build] copy", report["outcome"]["next_action"])
+        self.assertIn("secret/source", report["outcome"]["output_tail"])
+        self.write({"pairbench.toml": suite(build + 'copy = ["secret"]')})
+        self.assertEqual(sizes(self.measure()), (5, 5))
+
+    def test_an_interpreted_project_needs_no_build_and_may_print_its_own_path(self):
+        keys = suite('files = ["source"]', '["{checkout}/source"]', "")
+        self.repo.commit({"pairbench.toml": keys, "source": "#!/bin/sh\necho $0\n"})
+        self.write({"source": "#!/bin/sh\n# Edited.\necho $0\n"})
+        report = self.measure()
+        self.assertLen({side["binary_sha256"] for side in report["sides"].values()} - {None}, 2)
+        self.assertEqual(workload(report)["same_work"]["status"], "same")
+
+    def test_a_changed_identity_file_is_named(self):
+        self.repo.commit({"pairbench.toml": suite(BUILD + 'identity = ["flags"]'), "flags": "-O2"})
+        self.write({"flags": "-O3"})
+        self.assertIn("differ in flags", self.measure()["outcome"]["headline"])
+
+
+class PinnedFilesTest(RevisionsCase):
+    def test_each_side_has_its_own_submodule_commit(self):
+        library = Repo(self.outside / "library", self.environment).init()
+        library.commit(source(10))
+        self.repo.git("submodule", "--quiet", "add", library.root, "lib")
+        self.repo.commit({"pairbench.toml": suite('binary = "lib/source"')})
+        inner = Repo(self.folder / "lib", self.environment)
+        inner.commit(source(20))
+        self.repo.commit()
+        self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (10, 20))
+        processes.write_files(inner.root, source(30))
+        self.assertEqual(sizes(self.measure()), (20, 30))
+
+    def test_a_submodule_that_was_never_checked_out_is_fetched(self):
+        library = Repo(self.outside / "library", self.environment).init()
+        library.commit(source(10))
+        self.repo.git("submodule", "--quiet", "add", library.root, "lib")
+        self.repo.commit({"pairbench.toml": suite('binary = "lib/source"')})
+        self.clone()
+        self.assertEqual(sizes(self.measure()), (10, 10))
+
+    def test_each_side_has_its_own_lfs_files(self):
+        tools = os.environ.get("PAIRBENCH_TEST_TOOLS", "")
+        self.environment["PATH"] += os.pathsep + tools
+        if not shutil.which("git-lfs", path=self.environment["PATH"]):
+            self.skipTest("git-lfs is not installed. `make test` provides it.")
+        self.repo.git("lfs", "install", "--local")
+        self.repo.git("lfs", "track", "data")
+        keys = suite('files = ["data"]', '["cat", "{checkout}/data"]')
+        self.repo.commit({"pairbench.toml": keys, "data": "a" * 5000})
+        self.repo.commit({"data": "b" * 6000})
+        self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (5000, 6000))
+
+
+class ReuseTest(RevisionsCase):
+    def test_only_what_changed_is_built_again(self):
+        self.write(source(200))
+        self.measure()
+        self.write(source(300))
+        report = self.measure()
+        self.assertEqual((self.builds(), sizes(report)), (3, (100, 300)))
+        self.assertEqual([side["reused"] for side in report["sides"].values()], [True, False])
+        self.measure("--base", "main", "--rebuild")
+        self.assertEqual(self.builds(), 5)
+
+    def test_another_environment_is_another_build(self):
+        self.measure()
+        self.environment["CFLAGS"] = "-O3"
+        self.measure()
+        self.assertEqual(self.builds(), 4)
+
+    @parameterized.parameters("tool", "source")
+    def test_a_build_that_was_tampered_with_is_not_reused(self, name):
+        self.measure()
+        for path in self.cache.glob(f"pairbench/builds/*/checkout/{name}"):
+            path.write_text(source(1)["source"])
+        self.assertEqual((sizes(self.measure()), self.builds()), ((100, 100), 4))
+
+    def test_two_measurements_at_once_do_not_share_a_checkout(self):
+        self.write(source(200))
+        flags = ("measure", "--base", "main", *ONE_PAIR, "--output")
+        outputs = [self.outside / f"{number}.json" for number in range(2)]
+        for process, self.output in zip(
+            [self.start(*flags, o) for o in outputs], outputs, strict=True
+        ):
+            self.finish(process, 0)
+            self.assertEqual(sizes(self.stored()), (100, 200))
+
+
+class AbortTest(RevisionsCase):
+    def hang(self):
+        pids = self.outside / "pids"
+        self.write(
+            {
+                "pairbench.toml": suite(
+                    f'command = "echo $$ > {pids}; exec sleep 600"\nbinary = "tool"'
+                )
+            }
+        )
+
+    def test_the_budget_stops_a_build(self):
+        self.hang()
+        report = self.aborts("budget-exceeded", "measure", "--base", "main", "--budget", "8s")
+        self.assertIn("build base", report["outcome"]["reason"])
+        self.assertEmpty(processes.survivors(self.outside))
+
+    def test_an_interrupted_build_is_not_taken_for_a_finished_one(self):
+        self.hang()
+        for _ in range(2):
+            (self.outside / "pids").unlink(missing_ok=True)
+            process = self.start("measure", "--base", "main", "--output", self.output)
+            self.assertTrue(processes.wait_until(lambda: processes.logged_pids(self.outside)))
+            process.send_signal(signal.SIGTERM)
+            self.finish(process, 1)
+            self.assertEqual(self.stored()["outcome"]["code"], "interrupted")
+            self.assertEmpty(processes.survivors(self.outside, processes.PATIENCE))
+
+    @parameterized.parameters(
+        (suite(), ["--base", "mian"], "side-setup-failed", "'mian'"),
+        (suite(), ["--baseline", "first-parent"], "side-setup-failed", "no parent"),
+        (suite(), ["--base", "main", "--entry", "x"], "entry-unknown", "'default'"),
+        ("[[workload]", ["--base", "main"], "corpus-unreadable", "TOML"),
+        (suite(""), ["--base", "main"], "corpus-unreadable", "[build] names none"),
+        (suite('binary = "a.out"'), ["--base", "main"], "side-setup-failed", "no file a.out"),
+        (
+            suite('command = "exit 7"\nbinary = "x"'),
+            ["--base", "main"],
+            "side-setup-failed",
+            "with 7",
+        ),
+    )
+    def test_what_is_wrong_is_named_and_no_run_starts(self, text, flags, code, cause):
+        self.write({"pairbench.toml": text})
+        report = self.aborts(code, "measure", *flags)
+        self.assertIn(cause, report["outcome"]["reason"])
+        self.assertEmpty(report["runs"])
+
+    def test_outside_a_repository(self):
+        shutil.rmtree(self.folder / ".git")
+        self.environment["GIT_CEILING_DIRECTORIES"] = str(self.folder.parent)
+        self.aborts("environment-incomplete", "measure", "--base", "main")
+
+    def test_revisions_and_binaries_do_not_mix(self):
+        self.call("measure", "--base", "main", "--head-binary", "tool", status=2)
+
+
+if __name__ == "__main__":
+    absltest.main()

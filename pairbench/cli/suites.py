@@ -1,0 +1,44 @@
+"""Reads the suite that a measurement uses, and picks its entry."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from pairbench.analysis.same_work import listed
+from pairbench.errors import AbortError, PairbenchError
+from pairbench.formats.model import nearest
+from pairbench.formats.suite import Entry, Suite
+from pairbench.formats.suite_file import load_suite
+from pairbench.sampling.draft import Draft
+from pairbench.sides.digests import printable
+from pairbench.sides.identity import build_arguments
+
+
+class Chosen(NamedTuple):
+    """What is to be measured."""
+
+    suite: Suite
+    entry: Entry
+    folder: Path
+    """Where the suite's relative paths start."""
+
+
+def choose(path: Path, wanted: str | None, draft: Draft, shown: str | None = None) -> Chosen:
+    """Also tells the draft. Messages call the file `shown`."""
+    try:
+        suite = load_suite(path, shown or printable(path))
+    except PairbenchError as error:
+        remedy = "Correct the suite." if path.exists() else "Write one, or name it with --suite."
+        raise AbortError("corpus-unreadable", str(error), remedy) from error
+    entries = suite.entries
+    draft.suite_version, draft.entries = suite.version, list(entries)
+
+    names = listed([repr(name) for name in entries], 20)
+    if wanted is None and len(entries) > 1:
+        reason = f"The suite has several entries: {names}."
+        raise AbortError("entry-unknown", reason, "Name one with --entry.")
+    name = next(iter(entries)) if wanted is None else wanted
+    if name not in entries:
+        reason = f"The suite has no entry {name!r}. It has {names}."
+        raise AbortError("entry-unknown", reason, f"The nearest is {nearest(name, entries)!r}.")
+    draft.entry, draft.build_arguments = name, build_arguments(entries[name].build)
+    return Chosen(suite, entries[name], path.absolute().parent)

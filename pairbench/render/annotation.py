@@ -1,0 +1,41 @@
+"""A report as one workflow command of GitHub Actions."""
+
+from collections.abc import Iterator
+
+from pairbench.formats.contract import title
+from pairbench.formats.outcome import Summarized
+from pairbench.formats.report import Report
+from pairbench.formats.suite import DEFAULT_ENTRY
+from pairbench.render import figures, remarks, stoppages
+from pairbench.render.text import defused, visible
+
+_MOST_CHARACTERS = 4000
+_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
+
+
+def annotation(report: Report) -> str:
+    """One line, whatever the names and the programs' output hold."""
+    outcome = report.outcome
+    if outcome.kind == "summarized":
+        regressions = list(_regressions(outcome))
+        command = "error title=Bench regression" if regressions else "notice title=Bench"
+        notes = (note.text for note in remarks.beside_headline(outcome))
+        lines = [outcome.headline, *notes, *regressions]
+    else:
+        command = f"error title=Bench {outcome.kind}"
+        lines = [line for stoppage in stoppages.of(report) for line in stoppage.lines()]
+    if report.entry != DEFAULT_ENTRY:
+        lines[0] = f"{report.entry}: {lines[0]}"
+    message = defused("\n".join(map(visible, lines)))
+    if len(message) > _MOST_CHARACTERS:
+        message = message[:_MOST_CHARACTERS] + "..."
+    return f"::{command}::{message.translate(_ESCAPES)}"
+
+
+def _regressions(outcome: Summarized) -> Iterator[str]:
+    for workload in outcome.workloads:
+        for cell in workload.cells:
+            if cell.verdict == "regressed":
+                base, head = figures.medians(cell)
+                name = title(workload.name, workload.fixture)
+                yield f"{name}, {cell.metric}: {figures.change(cell)}, from {base} to {head}"

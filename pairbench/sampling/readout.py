@@ -1,0 +1,46 @@
+"""What a finished run printed and reported, as fields of its record."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pairbench.formats.contract import SIDES
+from pairbench.formats.run import Run
+from pairbench.probe.invocation import Job, Observation
+from pairbench.sampling.case import Case
+from pairbench.sampling.output_digest import output_digest
+from pairbench.sampling.verdict_line import StreamError, read_verdict_line
+
+
+def read_out(
+    case: Case, run: Run, job: Job, seen: Observation, check: Callable[[], None]
+) -> dict[str, Any]:
+    """For a whole run that succeeded. `check` is called now and then, and may raise."""
+    workload, fields, timing_line = case.workload, {}, b""
+    kept = job.capture if seen.stdout_bytes <= job.capture_limit else None
+    if workload.phases:
+        on_stdout = workload.phase_source == "stdout"
+        try:
+            path = kept if on_stdout else case.stages[SIDES.index(run.side)].metrics
+            if path is None:
+                raise StreamError("stream-undecodable", "stdout is too large to keep")
+            line = read_verdict_line(path, workload.phases, check)
+        except StreamError as error:
+            return {
+                "status": error.code,
+                "stream_fault": str(error),
+                "stderr_tail": seen.stderr_tail,
+            }
+        case.learn_phases(line.phases, line.overlapping)
+        fields = {"phases": line.phases, "counts": line.counts or None}
+        timing_line = line.text if on_stdout else b""
+    if kept is None:
+        return fields
+    digest = output_digest(
+        kept,
+        case.own_paths,
+        in_any_order=workload.same_work == "sorted-lines",
+        check=check,
+        timing_line=timing_line,
+        ignore=workload.ignore,
+    )
+    return {**fields, "output_digest": digest}

@@ -1,0 +1,58 @@
+"""Writes a suite's fixtures for one measurement, and notices a workload that alters one."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from pairbench.errors import AbortError, PairbenchError
+from pairbench.formats.contract import FixtureRecord
+from pairbench.formats.suite import FixtureSpec
+from pairbench.sampling import fixtures
+from pairbench.sampling.budget import Budget
+
+
+def write_fixture(name: str, spec: FixtureSpec, place: Path, budget: Budget) -> FixtureRecord:
+    """Stops when the budget ends."""
+    start, reserved = budget.clock(), budget.reserved
+
+    def check() -> None:
+        budget.reserved = reserved + (budget.clock() - start) / 2  # For removing it again.
+        budget.check(f"while the fixture {name!r} was written")
+
+    try:
+        fixture = fixtures.write_fixture(spec, place, check)
+    except AbortError:
+        raise
+    except PairbenchError as error:
+        remedy = "Free some space, or point TMPDIR at another disk."
+        raise AbortError("environment-incomplete", str(error), remedy) from error
+    return FixtureRecord(
+        name=name,
+        kind=spec.kind,
+        files=spec.files,
+        bytes=spec.bytes,
+        depth=spec.depth if spec.kind == "deep" else None,
+        version=fixtures.VERSION,
+        identity=fixture.identity,
+    )
+
+
+def watch_for_change(place: Path) -> Callable[[], bool]:
+    """Returns a function that looks once, when it is first called, whether the folder changed."""
+    before = _fingerprint(place)
+    return functools.cache(lambda: _fingerprint(place) != before)
+
+
+def _fingerprint(place: Path) -> int:
+    """A fixture's files have fixed times, so any write shows."""
+    total, waiting = 0, [str(place)]
+    while waiting:
+        with os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+                    total += hash(entry.path)
+                else:
+                    total += hash((entry.path, entry.stat(follow_symlinks=False).st_mtime_ns))
+    return total

@@ -1,0 +1,93 @@
+import json
+
+from absl.testing import absltest, parameterized
+
+from pairbench.formats.workload import Phases
+from pairbench.sampling.verdict_line import StreamError, read_verdict_line
+from pairbench.testing import processes
+
+LINE = (
+    '{"_tag":"verdict","phaseDurations":{"préparer":812,"dry-run":2040,'
+    '"check":{"_tag":"measured","ms":950},"reporting":{"_tag":"not-recorded"}}}'
+)
+PHASES = {"préparer": 0.812, "dry-run": 2.04, "check": 0.95, "reporting": "not-recorded"}
+
+
+def line(durations="{}", counts="{}"):
+    return f'{{"_tag":"verdict","phaseDurations":{durations},"counts":{counts}}}\n'
+
+
+class VerdictLineTest(parameterized.TestCase):
+    def read(self, text, **keys):
+        path = processes.new_folder(self) / "stream"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_verdict_line(path, Phases(**keys), lambda: None)
+
+    @parameterized.named_parameters(
+        ("clean", LINE + "\n"),
+        ("no_newline", LINE),
+        ("bom_and_crlf", f"\ufeff{LINE}\r\n"),
+        ("indented", f"\n  {LINE}  \n\n"),
+        ("among_logs", f'start\n{{"_tag":"progress"}}\n{{oops\n[1]\n{LINE}\ndone\n'),
+        ("after_binary_output", b"\xff\x00\xfe\n" + LINE.encode()),
+        ("after_a_long_line", "x" * (3 << 20) + f"\n{LINE}\n"),
+        ("mentioned_elsewhere", f'{{"_tag":"plan","next":"verdict"}}\n{LINE}\n'),
+    )
+    def test_streams_as_programs_write_them_give_the_same_phases(self, text):
+        self.assertEqual(self.read(text).phases, PHASES)
+
+    def test_suite_keys_fit_another_programs_line(self):
+        data = {"event": {"type": "done"}, "s": {"times": {"a": 2, "b": None}, "n": 7}, "rows": 3}
+        found = self.read(
+            json.dumps(data),
+            line={"event": {"type": "done"}},
+            durations="s.times",
+            counts=["s.n", "rows"],
+            unit="s",
+        )
+        self.assertEqual(found.phases, {"a": 2, "b": "not-recorded"})
+        self.assertEqual(found.counts, {"s.n": 7, "rows": 3})
+
+    def test_intervals_give_their_union_and_mark_the_phase_as_overlapping(self):
+        found = self.read(line('{"a":{"intervals":[[0,30],[10,40],[90,100]]},"b":{"us":5}}'))
+        self.assertEqual((found.phases, found.overlapping), ({"a": 0.05, "b": 5e-6}, {"a"}))
+
+    def test_the_programs_own_total_is_no_phase(self):
+        self.assertEqual(self.read(line('{"a":1,"Total":1}')).phases, {"a": 0.001})
+
+    @parameterized.parameters(
+        ("", "stream-invalid", "no line is"),
+        ('{"_tag":"progress"}\n', "stream-invalid", "no line is"),
+        (f"{LINE}\nx\n{LINE}\n", "stream-invalid", "lines 1 and 3"),
+        (LINE[:-9], "stream-undecodable", "line 1 is not JSON"),
+        (f"INFO {LINE}", "stream-undecodable", "no JSON object"),
+        (LINE.encode("utf-16"), "stream-undecodable", "UTF-16"),
+        (LINE.encode("latin-1"), "stream-undecodable", "not UTF-8"),
+        (line('{"a":-1}'), "stream-undecodable", "no duration"),
+        (line('{"a":NaN}'), "stream-undecodable", "no duration"),
+        (line('{"a":true}'), "stream-undecodable", "no duration"),
+        (line('{"a":"12"}'), "stream-undecodable", "no duration"),
+        (line('{"a":1,"a":2}'), "stream-undecodable", "'a' twice"),
+        (line('{"a":{"_tag":"skipped"}}'), "stream-undecodable", "not measured, not-run"),
+        (line('{"a":{"intervals":[[2,1]]}}'), "stream-undecodable", "before its start"),
+        (line("[1]"), "stream-undecodable", "not an object"),
+        (line(counts='{"n":"many"}'), "stream-undecodable", "no number"),
+    )
+    def test_a_fault_is_named(self, text, code, cause):
+        with self.assertRaisesRegex(StreamError, cause) as caught:
+            self.read(text)
+        self.assertEqual(caught.exception.code, code)
+
+    @parameterized.named_parameters(
+        ("length", lambda: line(counts=" " * (2 << 20) + "{}"), "limit of 1 MiB"),
+        ("nesting", lambda: line(counts="[" * 100_000 + "]" * 100_000), "recursion"),
+        ("phases", lambda: line(json.dumps(dict.fromkeys(range(101), 1))), "over 100 phases"),
+        ("counts", lambda: line(counts=json.dumps(dict.fromkeys(range(201), 1))), "over 200"),
+    )
+    def test_a_line_past_a_limit_is_refused(self, text, cause):
+        with self.assertRaisesRegex(StreamError, cause):
+            self.read(text())
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,135 @@
+"""Writes a snapshot as a repository of its own, with its submodules and LFS files.
+
+It borrows the objects of the user's repository. Unlike `git worktree`, that writes nothing there.
+"""
+
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from pairbench.errors import AbortError
+from pairbench.sides.chores import Chores
+from pairbench.sides.digests import printable
+from pairbench.sides.git import Git, Settings
+from pairbench.sides.repository import Repository
+from pairbench.sides.snapshot import Snapshot
+
+_ACCESS_KEYS = r"^(http\.|credential\.|url\.|core\.sshcommand$)"
+_REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
+_LFS_FILTER = (("filter.lfs.process", "git-lfs filter-process"), ("filter.lfs.required", "true"))
+_SUBMODULE_MODE = "160000"
+
+
+class _Source(NamedTuple):
+    """Where the user has a repository's objects, and where its files are or would be."""
+
+    store: Path
+    tree: Path
+
+
+def check_out(snapshot: Snapshot, target: Path, access: Settings = ()) -> None:
+    """`access` is what an enclosing repository needs in order to reach its servers."""
+    repository = snapshot.repository
+    source = _Source(repository.store, repository.root)
+    git, access = _initialize(repository.git.chores, source, snapshot.commit, target, access)
+    _fill(git, source, snapshot.commit, access, set(snapshot.changed))
+    snapshot.lay_over(target)
+    for name, inner in snapshot.submodules.items():
+        check_out(inner, target / name, access)
+
+
+def _initialize(
+    chores: Chores,
+    source: _Source | None,
+    commit: str,
+    target: Path,
+    access: Settings,
+    url: str | None = None,
+) -> tuple[Git, Settings]:
+    target.mkdir(parents=True, exist_ok=True)
+    hashing = "sha1" if len(commit) == 40 else "sha256"
+    Git(chores, target).run("init", "--quiet", "--template=", f"--object-format={hashing}")
+    settings = [("core.hooksPath", str(target / ".git/hooks"))]
+    if source:
+        own = (f"--git-dir={source.store}", f"--work-tree={source.store}")
+        theirs = Git(chores, source.store, options=own)
+        access = [*access, *theirs.config(_ACCESS_KEYS, "--local", "--includes")]
+        settings += theirs.config(_REPOSITORY_KEYS, "--local", "--includes")
+        _borrow(theirs, Git(chores, target))
+    # LFS and relative submodule addresses start from it.
+    if (origin := url or (source and str(source.tree))) and "remote.origin.url" not in dict(
+        settings
+    ):
+        remotes = [v for k, v in settings if k.startswith("remote.") and k.endswith(".url")]
+        settings.append(("remote.origin.url", remotes[0] if remotes else origin))
+    if _has_lfs(chores):
+        settings += _LFS_FILTER
+    return Git(chores, target, [*access, *settings]), access
+
+
+def _borrow(theirs: Git, ours: Git) -> None:
+    """Tags come along, since builds often take their version from `git describe`."""
+    store, own = theirs.folder, ours.folder / ".git"
+    (own / "objects/info/alternates").write_bytes(os.fsencode(store / "objects") + b"\n")
+    if (store / "shallow").exists():
+        shutil.copyfile(store / "shallow", own / "shallow")
+    if tags := theirs.run("for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"):
+        ours.run("update-ref", "--stdin", feed=tags + "\n")
+
+
+def _fill(
+    git: Git, source: _Source | None, commit: str, access: Settings, replaced: Collection[str] = ()
+) -> None:
+    git.run("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
+    if not _has_lfs(git.chores) and git.listed("ls-files", "--", ":(attr:filter=lfs)"):
+        raise AbortError(
+            "environment-incomplete",
+            f"The commit {commit[:12]} has LFS files, and git-lfs is not on the PATH.",
+            "Install git-lfs.",
+        )
+    if not (git.folder / ".gitmodules").is_file():
+        return
+    paths = git.config(r"^submodule\..*\.path$", "--file", ".gitmodules")
+    names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, path in paths}
+    for line in git.listed("ls-files", "--stage"):
+        facts, _, path = line.partition("\t")
+        mode, pinned, _ = facts.split()
+        if mode == _SUBMODULE_MODE and path in names and path not in replaced:
+            inner = source and _submodule_source(git.chores, source, path, names[path])
+            _fill_submodule(git, inner, names[path], path, pinned, access)
+
+
+def _submodule_source(chores: Chores, outer: _Source, path: str, name: str) -> _Source | None:
+    """git keeps the objects of a submodule that head has removed, or that is not checked out."""
+    tree, kept = outer.tree / path, outer.store / "modules" / name
+    if os.path.lexists(tree / ".git"):
+        return _Source(Repository.around(tree, chores).store, tree)
+    return _Source(kept, tree) if (kept / "objects").is_dir() else None
+
+
+def _fill_submodule(
+    outer: Git, source: _Source | None, name: str, path: str, commit: str, access: Settings
+) -> None:
+    outer.run("submodule", "--quiet", "init", "--", f":(literal){path}")
+    own = dict(outer.config(r"^submodule\."))
+    unwanted = own.get(f"submodule.{name}.update") == "none"
+    if source is None and (unwanted or own.get(f"submodule.{name}.active") == "false"):
+        return
+    url = own.get(f"submodule.{name}.url", "origin")
+    git, access = _initialize(outer.chores, source, commit, outer.folder / path, access, url)
+    if git.ask("cat-file", "-e", commit) is None:
+        try:
+            git.run("fetch", "--quiet", "--no-recurse-submodules", "--", url, commit)
+        except AbortError as error:
+            if error.code != "side-setup-failed":
+                raise
+            reason = f"The submodule {printable(path)} lacks {commit[:12]}, and fetching it failed."
+            remedy = "Fetch that commit into the submodule of your own clone."
+            raise AbortError(error.code, reason, remedy, error.output_tail) from error
+    _fill(git, source, commit, access)
+
+
+def _has_lfs(chores: Chores) -> bool:
+    return shutil.which("git-lfs", path=chores.environment.get("PATH")) is not None

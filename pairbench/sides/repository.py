@@ -1,0 +1,92 @@
+"""The user's git repository, which is only ever read: its revisions and the baseline."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pairbench.errors import AbortError
+from pairbench.formats.contract import Baseline
+from pairbench.sides.chores import Chores
+from pairbench.sides.digests import printable
+from pairbench.sides.git import Git
+
+_DEEPEN = (
+    "This clone is shallow. Deepen it with `git fetch --unshallow`, and fetch the base branch; "
+    "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
+)
+
+
+@dataclass(frozen=True)
+class Repository:
+    """`store` is the folder with the objects, which linked working trees share."""
+
+    git: Git
+    store: Path
+
+    @classmethod
+    def around(cls, folder: Path, chores: Chores) -> Self:
+        """The repository whose working tree holds the folder."""
+        try:
+            root = Path(Git(chores, folder).run("rev-parse", "--show-toplevel"))
+        except AbortError as error:
+            if error.code != "side-setup-failed":
+                raise
+            raise AbortError(
+                "environment-incomplete",
+                f"git finds no working tree at {printable(folder)}.",
+                "Run this in your project's repository, or pass --base-binary and --head-binary.",
+                error.output_tail,
+            ) from error
+        git = Git(chores, root)
+        return cls(git, (root / git.run("rev-parse", "--git-common-dir")).resolve())
+
+    @property
+    def root(self) -> Path:
+        """The top of the working tree."""
+        return self.git.folder
+
+    @property
+    def cut_off(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        path = self.store / "shallow"
+        return set(path.read_text().split()) if path.exists() else set()
+
+    def commit(self, revision: str) -> str:
+        """A CI checkout has the base branch only as origin's, so that is tried too."""
+        for name in (revision, f"origin/{revision}"):
+            # A second step peels it, since a suffix would become part of `:/TEXT`.
+            found = self.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+            if commit := found and self.git.ask("rev-parse", "--verify", f"{found}^{{commit}}"):
+                return commit
+        raise self._missing(
+            f"There is no commit {printable(revision)!r} in {printable(self.root)}.",
+            "Correct its name, or fetch it." if revision != "HEAD" else "Make a first commit.",
+        )
+
+    def baseline(self, kind: Baseline, base: str, head: str) -> tuple[str, str]:
+        """Base's commit and what to call it. `head` is a commit, and `base` is as typed."""
+        if kind == "first-parent":
+            if parent := self.git.ask("rev-parse", "--verify", "--quiet", f"{head}^1"):
+                return parent, "the first parent"
+            raise self._missing(f"Head ({head[:12]}) has no parent.", "Name a base with --base.")
+        tip = self.commit(base)
+        if kind == "tip":
+            return tip, printable(base)
+        found = self.git.ask("merge-base", tip, head)
+        if found is None or self._may_hide_a_later_one(found, tip, head):
+            raise self._missing(
+                f"The merge-base of head and {printable(base)} cannot be found.",
+                "Pass --baseline tip to compare unrelated histories.",
+            )
+        return found, printable(base) if found == tip else f"the merge-base with {printable(base)}"
+
+    def _may_hide_a_later_one(self, found: str, *ends: str) -> bool:
+        """With merges, git can find an old common ancestor where the latest one is cut off."""
+        if not self.cut_off or found in ends:
+            return False
+        date = self.git.run("rev-list", "--timestamp", "-1", found).split()[0]
+        later = self.git.run("rev-list", f"--max-age={date}", *ends, f"^{found}", "--")
+        return not self.cut_off.isdisjoint(later.split())
+
+    def _missing(self, reason: str, remedy: str) -> AbortError:
+        return AbortError("side-setup-failed", reason, _DEEPEN if self.cut_off else remedy)

@@ -1,0 +1,105 @@
+"""Turns two snapshots into built sides, reusing what an earlier measurement built."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from pairbench.errors import AbortError
+from pairbench.formats.contract import Side, SideName
+from pairbench.formats.suite import Build
+from pairbench.sides import building
+from pairbench.sides.binaries import BuiltSide, describe
+from pairbench.sides.checkout import check_out
+from pairbench.sides.chores import Chores
+from pairbench.sides.digests import combined
+from pairbench.sides.git import Git
+from pairbench.sides.shelf import Shelf, record_build, recorded_build, surroundings
+from pairbench.sides.snapshot import Snapshot, untracked_files
+
+_CHECKOUT = "checkout"
+
+
+class Revision(NamedTuple):
+    """A side that is yet to be built."""
+
+    label: str
+    snapshot: Snapshot
+
+    @property
+    def record(self) -> Side:
+        """What is known of it already."""
+        return Side(label=self.label, commit=self.snapshot.commit, dirty=self.snapshot.dirty)
+
+
+def build_sides(
+    revisions: Mapping[SideName, Revision],
+    recipe: Build,
+    shelf: Shelf,
+    chores: Chores,
+    *,
+    reuse: bool,
+) -> tuple[BuiltSide, BuiltSide]:
+    """Both are checked out before either is built, so that later edits reach neither."""
+    built: dict[SideName, BuiltSide] = {}
+    slots: dict[SideName, Path] = {}
+    with chores.step("find earlier builds"):
+        patterns = [str(Path(recipe.directory, pattern)) for pattern in recipe.copied]
+        extras = list(untracked_files(revisions["head"].snapshot.repository, patterns))
+        how = {"recipe": recipe.model_dump_json(), "around": surroundings(chores.environment)}
+        snapshots = {
+            name: dataclasses.replace(revision.snapshot, extras=extras)
+            for name, revision in revisions.items()
+        }
+        for name, snapshot in snapshots.items():
+            store = str(snapshot.repository.store)
+            slots[name] = shelf.claim(combined({**how, "in": store, "of": snapshot.digest()}))
+
+    for name, slot in slots.items():
+        if reuse and (earlier := recorded_build(slot)):
+            with chores.step(f"check the earlier build of {name}"):
+                if side := _if_intact(name, revisions[name], recipe, slot, earlier, chores):
+                    built[name] = side
+                    continue
+        with chores.step(f"check out {name}"):
+            shelf.empty(slot)
+            shelf.make_room()
+            check_out(snapshots[name], slot / _CHECKOUT)
+
+    for name, slot in slots.items():
+        if name not in built:
+            with chores.step(f"build {name}", slow=bool(recipe.command or recipe.target)):
+                binary = building.build(name, recipe, slot / _CHECKOUT, chores)
+            with chores.step(f"identify {name}"):
+                built[name] = describe(
+                    name, revisions[name].record, binary, slot / _CHECKOUT, recipe
+                )
+                record_build(slot, binary, _seal(built[name], slot, chores))
+    return built["base"], built["head"]
+
+
+def _if_intact(
+    name: SideName,
+    revision: Revision,
+    recipe: Build,
+    slot: Path,
+    earlier: tuple[Path | None, str],
+    chores: Chores,
+) -> BuiltSide | None:
+    """A workload may have written to the checkout, or the user may have cleared part of it."""
+    binary, seal = earlier
+    record = revision.record.model_copy(update={"reused": True})
+    try:
+        side = describe(name, record, binary, slot / _CHECKOUT, recipe)
+        return side if _seal(side, slot, chores) == seal else None
+    except AbortError as error:
+        if error.code != "side-setup-failed":
+            raise
+        return None
+
+
+def _seal(side: BuiltSide, slot: Path, chores: Chores) -> str:
+    flags = ("--no-ext-diff", "--no-textconv", "--submodule=diff", "--ignore-submodules=untracked")
+    edits = Git(chores, slot / _CHECKOUT).run("diff-index", "--patch", *flags, "HEAD")
+    digests = side.record.model_dump(include={"binary_sha256", "runfiles_sha256", "build_identity"})
+    return combined({**digests, "edits": edits})
