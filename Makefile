@@ -6,23 +6,26 @@ BENCH := build/bench
 COMPILE_LOCK := pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
 	--generate-hashes --custom-compile-command 'make lock' $(LOCK_FLAGS)
 
-.PHONY: demo test lint format wheel bench-env lock
+.PHONY: demo test lint format schemas wheel bench-env lock
 
 demo:
 	tools/bazel run //tools:benchmark_history -- demo
 
 test:
-	@dev=$$($(PROVIDE) dev) && buildifier=$$($(PROVIDE) buildifier) && \
-	"$$dev/bin/python" -B tools/checks/run_checks.py --buildifier "$$buildifier/bin/buildifier" $(CHECKS)
+	@dev=$$($(PROVIDE) dev) && tools=$$($(PROVIDE) checks) && \
+	"$$dev/bin/python" -B tools/checks/run_checks.py --tools "$$tools/bin" $(CHECKS)
 
 lint:
 	@$(MAKE) --no-print-directory test CHECKS='ruff ruff-format mypy buildifier'
 
 format:
-	@dev=$$($(PROVIDE) dev) && buildifier=$$($(PROVIDE) buildifier) && \
+	@dev=$$($(PROVIDE) dev) && tools=$$($(PROVIDE) checks) && \
 	"$$dev/bin/ruff" check --quiet --fix-only && \
 	"$$dev/bin/ruff" format && \
-	"$$buildifier/bin/buildifier" -lint=fix -r .
+	"$$tools/bin/buildifier" -lint=fix -r .
+
+schemas:
+	tools/bazel run //tools/schemas:update
 
 # The wheel is built from the sdist, which shows that the sdist is complete.
 wheel:

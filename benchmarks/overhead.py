@@ -1,7 +1,10 @@
-"""The probe's own cost, beside GNU time and hyperfine. Exits with 1 if a target is missed."""
+"""pairbench's own cost, beside GNU time and hyperfine. Exits with 1 if a target is missed."""
 
+import contextlib
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
@@ -101,10 +104,35 @@ def _draining() -> Iterator[Figure]:
     yield Figure("pairbench's memory for 1 GiB, against 1 KiB", large, small, "KiB", 0, 1.05)
 
 
+def _around_the_runs() -> Iterator[Figure]:
+    """This repository's twelve workloads, with the time of runs and of builds taken out."""
+    flags = ("--head", "HEAD", "--base", "HEAD", "--rebuild", "--schedule", "abba")
+    own = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        _commit_reference_project()
+        for _ in range(5):
+            report, seconds = tools.pairbench("measure", *flags)
+            builds = sum(s.seconds for s in report.setup_steps if s.name.startswith("build "))
+            own.append(seconds - builds - sum(run.elapsed for run in report.runs))
+    name = "Own time for two revisions and twelve workloads, against 2 s"
+    yield Figure(name, median(own), 2, "s", 0, 1)
+
+
+def _commit_reference_project() -> None:
+    fixtures = Path(__file__).resolve().parents[1] / "fixtures"
+    shutil.copytree(fixtures / "finder", "fixtures/finder")
+    suite = (fixtures / "pairbench.toml").read_text()
+    build = '[build]\ncommand = "cc -O2 -I. -o tool fixtures/finder/*.c"\nbinary = "tool"\n'
+    Path("pairbench.toml").write_text(build + suite[suite.index("[fixture.") :])
+    identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid")
+    for words in (["init"], ["add", "."], ["commit", "--message=Start"]):
+        subprocess.run(["git", *identity, *words], capture_output=True, check=True)
+
+
 def main() -> int:
     """Prints the figures."""
     true = tools.program("true")
-    figures = [*_peak_rss(true), *_launching(true), *_draining()]
+    figures = [*_peak_rss(true), *_launching(true), *_draining(), *_around_the_runs()]
     print(tools.machine(), end="\n\n")
     rows = [
         [

@@ -8,7 +8,7 @@ from typing import get_args
 from absl.testing import absltest, parameterized
 
 from pairbench.errors import AbortCode
-from pairbench.formats import suite
+from pairbench.formats import suite, workload
 from pairbench.formats.metrics import DEFAULT_FLOORS, Metric
 from pairbench.formats.outcome import Cell, Verdict
 from pairbench.formats.report import Report
@@ -29,8 +29,9 @@ class DocsTest(parameterized.TestCase):
         self.assertNotEmpty([suite.Suite.model_validate(data) for data in suites])
 
     @parameterized.parameters(
-        ("suite", [*suite.Workload.model_fields, *suite.Build.model_fields]),
-        ("suite", list(suite.FixtureSpec.model_fields)),
+        ("suite", [*workload.Workload.valid_keys(), *suite.FixtureSpec.valid_keys()]),
+        ("revisions", suite.Build.valid_keys()),
+        ("phases", workload.Phases.valid_keys()),
         ("report", [*Report.model_fields, *Cell.model_fields]),
         *(
             ("report", get_args(names))

@@ -19,14 +19,15 @@ def _run_bazel_tests(command: list[str]) -> Tally:
         return count_bazel_tests(Path(events.name)).given(success=status == 0)
 
 
-def _commands(buildifier: str) -> dict[str, list[str]]:
+def _commands(tools: Path) -> dict[str, list[str]]:
     module = [sys.executable, "-I", "-m"]
+    flags = ["--keep_going", "--test_summary=terse", f"--test_env=PAIRBENCH_TEST_TOOLS={tools}"]
     return {
-        "bazel": ["tools/bazel", "test", "--keep_going", "--test_summary=terse", "//..."],
+        "bazel": ["tools/bazel", "test", *flags, "//..."],
         "ruff": [*module, "ruff", "check"],
         "ruff-format": [*module, "ruff", "format", "--check"],
         "mypy": [*module, "mypy"],
-        "buildifier": [buildifier, "-mode=check", "-lint=warn", "-r", "."],
+        "buildifier": [str(tools / "buildifier"), "-mode=check", "-lint=warn", "-r", "."],
         "wheel": [sys.executable, "tools/checks/try_wheel.py"],
     }
 
@@ -34,10 +35,10 @@ def _commands(buildifier: str) -> dict[str, list[str]]:
 def main() -> int:
     """Run every chosen check, even after one has failed."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--buildifier", required=True, help="path of the program")
+    parser.add_argument("--tools", type=Path, required=True, help="holds the checks' programs")
     parser.add_argument("checks", nargs="*", help="default: all")
     arguments = parser.parse_args()
-    commands = _commands(arguments.buildifier)
+    commands = _commands(arguments.tools)
     if unknown := set(arguments.checks) - commands.keys():
         parser.error(f"no check is named {min(unknown)}; choose from {', '.join(commands)}")
 
