@@ -8,31 +8,15 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
 from benchmarks import tools
+from benchmarks.figures import Figure, print_figures
 from pairbench.probe.client import Probe
 from pairbench.probe.invocation import Job, Limits
 
 _ROUNDS = 15
 _SAMPLES = 2000
 _GIB = 1 << 30
-
-
-class Figure(NamedTuple):
-    """One measurement of pairbench, the same of its peer, and the ratios that meet the target."""
-
-    name: str
-    ours: float
-    peers: float
-    unit: str
-    low: float
-    high: float
-
-    @property
-    def met(self) -> bool:
-        """Whether the ratio is within the target."""
-        return self.low <= self.ours / self.peers <= self.high
 
 
 def _in_turn(
@@ -133,18 +117,7 @@ def main() -> int:
     """Prints the figures."""
     true = tools.program("true")
     figures = [*_peak_rss(true), *_launching(true), *_draining(), *_around_the_runs()]
-    print(tools.machine(), end="\n\n")
-    rows = [
-        [
-            f.name,
-            *(f"{value:,.{2 if f.unit == 's' else 0}f} {f.unit}" for value in (f.ours, f.peers)),
-            f"{f.ours / f.peers:.2f}",
-            (f"{f.low} to " if f.low else "at most ") + f"{f.high}" + ("" if f.met else ", missed"),
-        ]
-        for f in figures
-    ]
-    tools.print_table(["Figure", "pairbench", "Peer", "Ratio", "Target"], rows)
-    return 0 if all(figure.met for figure in figures) else 1
+    return print_figures(figures)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,13 @@
 """What the two sides' identities allow."""
 
+import re
+
 from pairbench.analysis.same_work import differing_names, listed
 from pairbench.formats.contract import SIDES, Both, Contract, Side
 from pairbench.formats.outcome import Note
+
+_BAZEL_BUILD = re.compile(r"\bbazel(isk)? (-\S+ ){0,20}build\b")
+_MAY_OPTIMIZE = re.compile(r" (-c|--compilation_mode)[ =]opt\b| --config\b")
 
 
 def build_change(sides: Both[Side]) -> str | None:
@@ -29,6 +34,18 @@ def identical_binaries(sides: Both[Side]) -> bool:
     return base[0] is not None and base == head
 
 
+def development_build(contract: Contract, sides: Both[Side]) -> str | None:
+    """Why the builds are not those that users get."""
+    if contract.policy.development:
+        return "it was measured with --development"
+    modes = {sides.of(side).compilation_mode for side in SIDES}
+    arguments = " ".join(contract.build_arguments)
+    unseen = (
+        None in modes and _BAZEL_BUILD.search(arguments) and not _MAY_OPTIMIZE.search(arguments)
+    )
+    return "Bazel built it without `-c opt`" if modes - {None, "opt"} or unseen else None
+
+
 def _same_arguments(contract: Contract) -> bool:
     return all(s.commands.base[1:] == s.commands.head[1:] for s in contract.scenarios)
 
@@ -47,6 +64,10 @@ def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
     if contract.policy.baseline and base.commit == head.commit and not head.dirty:
         text = "Base and head are the same commit. For the last one, use --baseline first-parent."
         notes.append(Note(code="same-commit", text=text, warning=True))
+
+    if cause := development_build(contract, sides):
+        text = f"This is a development build, which cannot be published: {cause}."
+        notes.append(Note(code="development-build", text=text, warning=True))
 
     unknown = [side for side in SIDES if sides.of(side).build_identity is None]
     if refusal(contract, sides):

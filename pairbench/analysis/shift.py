@@ -46,17 +46,17 @@ def estimate_shift(
     known = _FIRST_REFIT
     while known < len(fair):
         until = known + known // 2
-        fair[known:until] -= order[known:until] * _order_effect(differences[:known], order[:known])
+        fair[known:until] -= order[known:until] * order_effect(differences[:known], order[:known])
         known = until
     interval = betting.interval(fair, error, earlier)
-    values = differences - order * _order_effect(differences, order)
+    values = differences - order * order_effect(differences, order)
     estimate = centre(values)
     if interval is not None:
         estimate = min(max(estimate, interval[0]), interval[1])
     return Shift(estimate, interval, values, fair)
 
 
-def _order_effect(differences: Values, order: Values) -> float:
+def order_effect(differences: Values, order: Values) -> float:
     """What going first costs, if that stands out of the noise. A guess would only add noise."""
     first, second = differences[order > 0], differences[order < 0]
     if min(len(first), len(second)) < 2:

@@ -42,7 +42,7 @@ class ActionsTest(CommandCase):
         self.assertStartsWith(self.annotation(), start)
         self.assertIn("**", self.summary.read_text())
 
-    @parameterized.product(view=("terminal", "markdown", "json"), status=(0, 1))
+    @parameterized.product(view=("terminal", "markdown", "json", "html"), status=(0, 1))
     def test_names_and_output_forge_nothing(self, view, status):
         self.write({"forgery": FORGERY})
         self.sides(SMALL, f"{LARGE}; cat forgery; cat forgery >&2; exit {status}", BY_SIZE)

@@ -20,6 +20,8 @@ _EXAMPLES = {
     "show": "pairbench show r.json --format markdown",
     "plan": "pairbench plan --suite pairbench.toml",
     "merge": "pairbench merge reports/ --output bundle.json",
+    "publish": "pairbench publish --report r.json --site site\n"
+    "  pairbench publish --report r.json --remote origin --site benchmarks --keep 50",
     "schema": "pairbench schema report",
 }
 _EXIT_STATUS = """exit status:
@@ -46,8 +48,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         ("resources", "print one invocation's usage as JSON", _resources),
         ("fixture", "write a fixture", _fixture),
         ("show", "render a stored report or bundle", _show),
-        ("plan", "print a suite's entries as a CI matrix", _suite),
+        ("plan", "print a suite's entries as a CI matrix", _plan),
         ("merge", "bundle the entries' reports, and list the missing ones", _merge),
+        ("publish", "add a report to a history with a static site", _publish),
         ("schema", "print a JSON Schema", _schema),
     ):
         add_flags(
@@ -114,12 +117,20 @@ def _measuring(parser: argparse.ArgumentParser) -> None:
     )
     add("--observe", action="store_true", help="add an untimed run for reads and tree memory")
     parser.add_argument("--output", type=Path, metavar="FILE", help="write the JSON report here")
+    parser.add_argument(
+        "--development", action="store_true", help="mark the builds as not fit to publish"
+    )
     _viewing(parser)
 
 
 def _viewing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--format", choices=("terminal", "markdown", "json"), default="terminal", help="of stdout")
+    add(
+        "--format",
+        choices=("terminal", "markdown", "json", "html"),
+        default="terminal",
+        help="of stdout",
+    )
     add("--details", action="store_true", help="show every metric and statistic in the terminal")
     add(
         "--fail-on-regression",
@@ -167,6 +178,7 @@ def _measure(parser: argparse.ArgumentParser) -> None:
         help="base is where head left --base (the default), --base itself, or head's first parent",
     )
     add("--rebuild", action="store_true", help="reuse no earlier build")
+    add("--github", action="store_true", help="take them from the event of GitHub Actions")
 
     add = parser.add_argument_group("or built binaries").add_argument
     for side in ("base", "head"):
@@ -178,6 +190,41 @@ def _measure(parser: argparse.ArgumentParser) -> None:
             help="a checkout, whose identity files are hashed, or text to compare as typed",
         )
     _measuring(parser)
+
+
+def _plan(parser: argparse.ArgumentParser) -> None:
+    _suite(parser)
+    parser.add_argument(
+        "--github", action="store_true", help="leave out main_only entries for a pull request"
+    )
+
+
+def _publish(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--report", type=Path, metavar="FILE", help="a report or a bundle")
+    add("--github", action="store_true", help="the reports of the workflow_run event's run")
+    add = parser.add_argument
+    add("--site", type=Path, required=True, metavar="DIR", help="with a remote, within its branch")
+    add("--keep", type=_number(int, 1, 100_000), default=100, metavar="N", help="default 100")
+    add(
+        "--max-size",
+        type=_number(quantities.parse_size, 1e5, 1e12),
+        default="500MB",
+        metavar="SIZE",
+        help="of the site (default %(default)s)",
+    )
+    add("--repository", metavar="URL", help="with --report: where commits are linked to")
+    add(
+        "--workflow",
+        default="benchmarks.yml",
+        metavar="FILE",
+        help="with --github: the one that measures (default %(default)s)",
+    )
+    add = parser.add_argument_group("a git branch").add_argument
+    add("--remote", metavar="NAME|URL", help="default with --github: the repository itself")
+    add("--branch", metavar="NAME", help="default gh-pages")
+    add("--squash", action="store_true", help="replace the branch's commits by one")
+    add("--export", type=Path, metavar="DIR", help="also copy the whole branch here, to deploy")
 
 
 def _merge(parser: argparse.ArgumentParser) -> None:
@@ -216,5 +263,8 @@ def _show(parser: argparse.ArgumentParser) -> None:
 
 def _schema(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "name", nargs="?", choices=("report", "bundle", "suite", "resources"), default="report"
+        "name",
+        nargs="?",
+        choices=("report", "bundle", "history", "suite", "resources"),
+        default="report",
     )

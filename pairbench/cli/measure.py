@@ -10,12 +10,14 @@ from pairbench.cli.revision_sides import build_revisions
 from pairbench.errors import UsageError
 from pairbench.formats.contract import SIDES
 from pairbench.formats.suite import Build
+from pairbench.github import event
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.suite_cases import Setting, add_suite_cases
 from pairbench.sides.bazel_files import pinned_version
 from pairbench.sides.binaries import check_identity_patterns, describe_binary
 
-_REVISION_FLAGS = ("base", "head", "baseline", "rebuild")
+_REVISION_FLAGS = ("base", "head", "baseline", "rebuild", "github")
+_PAIRS_ON_MAIN = 30
 _BINARY_FLAGS = tuple(
     f"{side}_{what}" for what in ("binary", "commit", "identity") for side in SIDES
 )
@@ -36,6 +38,9 @@ def main(options: argparse.Namespace) -> int:
             f"{of_revisions[0]} is for revisions, and {of_binaries[0]} for binaries that are "
             "already built. Use one kind."
         )
+    options.base_then, options.pull_request = None, False
+    if options.github:
+        _follow_event(options)
     if options.base or options.baseline == "first-parent":
         options.baseline = options.baseline or "merge-base"
     elif not (options.base_binary and options.head_binary):
@@ -44,6 +49,22 @@ def main(options: argparse.Namespace) -> int:
             "and --head-binary."
         )
     return run_measurement(options, lambda draft, setting: prepare(options, draft, setting))
+
+
+def _follow_event(options: argparse.Namespace) -> None:
+    """A trend needs a fixed number of pairs, since stopping when decided biases an estimate."""
+    if options.base or options.head:
+        raise UsageError(
+            "--github takes the revisions from the event. Leave out --base and --head."
+        )
+    options.head, options.baseline, options.base, options.base_then = event.revisions(
+        options.environment, options.baseline
+    )
+    options.pull_request = event.is_pull_request(options.environment)
+    if options.schedule == "adaptive":
+        options.repetitions = (
+            None if options.pull_request else options.repetitions or _PAIRS_ON_MAIN
+        )
 
 
 def prepare(options: argparse.Namespace, draft: Draft, setting: Setting) -> None:

@@ -162,5 +162,6 @@ def _policy(options: argparse.Namespace) -> Policy:
         timeout=options.timeout,
         slicing=options.slicing == "auto" and repetitions is None,
         observe=options.observe,
+        development=options.development,
         accept_build_change=getattr(options, "accept_build_change", False),
     )

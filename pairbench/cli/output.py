@@ -1,6 +1,7 @@
 """Writes to the standard streams. Under GitHub Actions, no text may read as a workflow command."""
 
 import os
+import re
 import sys
 from typing import TextIO
 
@@ -20,6 +21,13 @@ def write(text: str, stream: TextIO) -> None:
 def say(message: str) -> None:
     """One line on stderr."""
     write(f"pairbench: {visible(message)}\n", sys.stderr)
+
+
+def print_html(text: str) -> None:
+    """As UTF-8 whatever the locale. Character references leave the text as it is."""
+    if under_actions():
+        text = re.sub(r"(?m)^([^!-~\n]*):", r"\1&#58;", text).replace("#[", "#&#91;")
+    sys.stdout.buffer.write(text.encode())
 
 
 def print_json(text: str) -> None:

@@ -24,6 +24,10 @@ def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
     stored = options.command in ("show", "merge")
     if options.format == "json":
         output.print_json(shown.model_dump_json(indent=2))
+    elif options.format == "html":
+        from pairbench.render.html import render_html
+
+        output.print_html(render_html(shown))
     elif options.format == "markdown":
         text = (
             render_bundle_markdown(shown) if isinstance(shown, Bundle) else render_markdown(shown)

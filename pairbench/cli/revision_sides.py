@@ -27,6 +27,7 @@ def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting)
         path, place = committed or (options.suite, None)
         shown = printable(f"{options.head}:{place}") if place else None
         chosen = suites.choose(path, options.entry, draft, shown)
+        draft.entries = chosen.suite.planned(pull_request=options.pull_request)
         _check_buildable(chosen.entry)
 
         if options.head:
@@ -34,7 +35,7 @@ def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting)
         else:
             outputs = _outputs(repository, chosen.entry, options.output)
             head = Revision("the working tree", working_tree(repository, outputs))
-        base, label = repository.baseline(options.baseline, options.base, commit)
+        base, label = repository.baseline(options.baseline, options.base, commit, options.base_then)
         revisions: dict[SideName, Revision] = {
             "base": Revision(label, Snapshot(repository, base)),
             "head": head,

@@ -1,5 +1,6 @@
 """`measure --base`, through real git history. Signals come from output sizes, not from times."""
 
+import json
 import os
 import shutil
 import signal
@@ -92,6 +93,51 @@ class BaselineTest(RevisionsCase):
     def test_a_shallow_clone_that_is_deep_enough_works(self):
         self.clone("--depth=2")
         self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (200, 200))
+
+
+class EventTest(RevisionsCase):
+    def setUp(self):
+        super().setUp()
+        nightly = '[entry.slow]\nmain_only = true\nworkload = [{ name = "a", command = "true" }]'
+        self.fork_point = self.repo.commit({"pairbench.toml": suite() + nightly})
+        self.tip = self.repo.commit({"other": ""})
+        self.repo.git("checkout", "--quiet", "--detach", self.fork_point)
+        self.head = self.repo.commit(source(200))
+        self.repo.git("checkout", "--quiet", "main")
+        self.repo.git("merge", "--quiet", "--no-edit", self.head)
+        self.merge = self.repo.git("rev-parse", "HEAD")
+        facts = {"number": 1, "title": "", "state": "open", "merged_at": None}
+        tips = {"head": self.head, "base": self.first}
+        tips = {side: {"ref": "main", "sha": commit, "repo": None} for side, commit in tips.items()}
+        event = {"pull_request": {**facts, **tips, "updated_at": "2026-01-01T00:00:00Z"}}
+        (self.outside / "event.json").write_text(json.dumps(event))
+        self.environment |= {
+            "GITHUB_EVENT_PATH": str(self.outside / "event.json"),
+            "GITHUB_SHA": self.merge,
+        }
+
+    def job(self, name, *flags):
+        self.environment["GITHUB_EVENT_NAME"] = name
+        self.call("plan", "--github")
+        planned = [job["entry"] for job in json.loads(self.stdout)["include"]]
+        flags = ("--github", "--entry", "default", "--repetitions", "3", "--budget", "1m", *flags)
+        report = self.report("measure", *flags)
+        self.assertEqual(report["contract"]["entries"], planned)
+        return planned, commits(report), report["contract"]["policy"]["repetitions"]
+
+    def test_a_pull_request_is_measured_at_its_own_head_even_after_it_was_merged(self):
+        self.assertEqual(
+            self.job("pull_request"), (["default"], (self.fork_point, self.head), None)
+        )
+        self.assertEqual(self.job("pull_request", "--baseline", "tip")[1], (self.tip, self.head))
+
+    def test_main_has_every_entry_the_first_parent_and_a_fixed_number_of_pairs(self):
+        found = self.job("push", "--baseline", "merge-base")
+        self.assertEqual(found, (["default", "slow"], (self.tip, self.merge), 3))
+
+    def test_another_event_is_refused(self):
+        self.environment["GITHUB_EVENT_NAME"] = "pull_request_target"
+        self.call("measure", "--github", status=2)
 
 
 class WorkingTreeTest(RevisionsCase):

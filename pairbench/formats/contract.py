@@ -42,6 +42,9 @@ class Side(Model):
     runfiles_sha256: str | None = Field(
         None, description="Over a binary's runfiles, and the listed files."
     )
+    compilation_mode: str | None = Field(
+        None, description="Bazel's, if the binary's path shows it."
+    )
     build_identity: str | None = None
     identity_inputs: dict[str, str] = Field({}, description="The digest of each part of it.")
 
@@ -91,6 +94,7 @@ class Policy(Model):
     observe: bool = False
     accept_build_change: bool = False
     demo: bool = Field(False, description="The change in head is planted.")
+    development: bool = Field(False, description="The user says that the builds are not optimized.")
     workers: Literal[1] = Field(1, description="Invocations that run at the same moment.")
     cache: Literal["warm"] = Field(
         "warm", description="Fixtures are written afresh, and no cache is flushed."
@@ -134,6 +138,9 @@ class Scenario(Model):
     name: str
     fixture: str | None = None
     version: int = 1
+    identity: str = Field(
+        "", description="Over the workload's keys, less those that only judge it."
+    )
     workers: Count | None = Field(None, description="The program's own, as the suite states.")
     commands: Both[list[str]]
     directory: str = Field(description="Head's.")

@@ -9,6 +9,8 @@ import pydantic
 
 from pairbench.errors import PairbenchError
 
+_MOST_CHARACTERS = 500
+
 
 class Model(pydantic.BaseModel):
     """An immutable record that refuses unknown keys and non-finite numbers."""
@@ -42,6 +44,19 @@ def read_text(path: Path, what: str, limit_mib: int, name: str | None = None) ->
         raise PairbenchError(
             f"The {what} {name} is not UTF-8 text (line {line}). Save it as UTF-8."
         ) from error
+
+
+def first_problem(error: pydantic.ValidationError, version: str) -> str:
+    """What is wrong with a file of a versioned format. Another version explains all the rest."""
+    problems = error.errors()
+    first = next((p for p in problems if p["loc"] == ("schema_version",)), problems[0])
+    if first["loc"] != ("schema_version",):
+        message = first["msg"].removeprefix("Value error, ")
+        return f"{location(first['loc'])}: {message}".removeprefix(": ")[:_MOST_CHARACTERS]
+    if first["type"] == "missing":
+        return "it has no schema_version, so pairbench did not write it"
+    needed = repr(first["input"])[:_MOST_CHARACTERS]
+    return f"it needs a pairbench that reads format {needed}; this one reads {version!r}"
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:

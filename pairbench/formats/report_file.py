@@ -5,10 +5,9 @@ import uuid
 from pathlib import Path
 
 import pydantic
-import pydantic_core
 
 from pairbench.errors import PairbenchError
-from pairbench.formats.model import location, read_text
+from pairbench.formats.model import first_problem, read_text
 from pairbench.formats.report import VERSION, Bundle, Report
 
 LIMIT_MIB = 256
@@ -24,7 +23,11 @@ def load_report(path: Path) -> Report:
 
 def load_report_or_bundle(path: Path) -> Report | Bundle:
     """Reads either, and checks its form."""
-    text = read_text(path, "report", LIMIT_MIB)
+    return parse_report_or_bundle(read_text(path, "report", LIMIT_MIB), str(path))
+
+
+def parse_report_or_bundle(text: str, name: str) -> Report | Bundle:
+    """The parser refuses deep nesting. An error calls the text `name`."""
     try:
         try:
             return Report.model_validate_json(text, strict=True)
@@ -33,18 +36,8 @@ def load_report_or_bundle(path: Path) -> Report | Bundle:
                 raise
         return Bundle.model_validate_json(text, strict=True)
     except pydantic.ValidationError as error:
-        problems = error.errors()
-        first = next((p for p in problems if p["loc"] == ("schema_version",)), problems[0])
-        raise PairbenchError(f"Cannot read the report {path}: {_explain(first)}.") from error
-
-
-def _explain(error: pydantic_core.ErrorDetails) -> str:
-    if error["loc"] != ("schema_version",):
-        message = error["msg"].removeprefix("Value error, ")
-        return f"{location(error['loc'])}: {message}".removeprefix(": ")
-    if error["type"] == "missing":
-        return "it has no schema_version, so pairbench did not write it"
-    return f"it needs a pairbench that reads format {error['input']!r}; this one reads {VERSION!r}"
+        cause = first_problem(error, VERSION)
+        raise PairbenchError(f"Cannot read the report {name}: {cause}.") from error
 
 
 def check_writable(path: Path) -> None:

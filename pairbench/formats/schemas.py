@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 
+from pairbench.formats.history import History
 from pairbench.formats.model import Model
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.run import Usage
@@ -11,6 +12,7 @@ from pairbench.formats.suite import Suite
 FORMATS: Mapping[str, type[Model]] = {
     "report": Report,
     "bundle": Bundle,
+    "history": History,
     "suite": Suite,
     "resources": Usage,
 }

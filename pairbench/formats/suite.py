@@ -72,6 +72,7 @@ class Entry(Table):
 
     build: Build = Field(default_factory=Build)
     workload: list[Workload] = Field(min_length=1, max_length=MAX_WORKLOADS)
+    main_only: bool = False
 
 
 class Suite(Table):
@@ -93,6 +94,10 @@ class Suite(Table):
             else entry.model_copy(update={"build": self.build})
             for name, entry in (own | self.entry).items()
         }
+
+    def planned(self, *, pull_request: bool) -> list[str]:
+        """The entries that CI measures."""
+        return [name for name, one in self.entries.items() if not (pull_request and one.main_only)]
 
     @pydantic.model_validator(mode="after")
     def _names_resolve(self) -> Self:

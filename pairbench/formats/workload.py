@@ -1,5 +1,7 @@
 """A suite's workload: one command, what surrounds it, and how it is judged."""
 
+import hashlib
+import json
 import re
 from pathlib import PurePath
 from typing import Annotated, Literal, Self
@@ -151,6 +153,22 @@ class Workload(Table):
         for command in (self.command, self.setup, self.teardown):
             words += command if isinstance(command, list) else [command]
         return {m[2] for word in words for m in PLACEHOLDER.finditer(word or "") if m[2]}
+
+    @property
+    def identity(self) -> str:
+        """A digest of the keys that decide what is measured."""
+        judging = {
+            "fixtures",
+            "threshold",
+            "floors",
+            "metrics",
+            "slicing",
+            "same_work",
+            "inputs",
+            "ignore",
+        }
+        keys = self.model_dump(exclude=judging, exclude_defaults=True)
+        return hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()
 
     @property
     def phase_source(self) -> PhaseSource | None:

@@ -6,10 +6,8 @@ from pairbench.formats.contract import SIDES
 from pairbench.formats.report import Report
 from pairbench.render import figures, wording
 
-_DIGITS = 16
 
-
-def facts(report: Report) -> Iterator[tuple[str, str]]:
+def facts(report: Report, digits: int = 16) -> Iterator[tuple[str, str]]:
     """Labels and values. What is unknown is left out."""
     for name in SIDES:
         side = report.sides.of(name)
@@ -17,9 +15,9 @@ def facts(report: Report) -> Iterator[tuple[str, str]]:
             "binary SHA-256": side.binary_sha256,
             "runfiles SHA-256": side.runfiles_sha256,
         }
-        known = [f"{label} {value[:_DIGITS]}" for label, value in digests.items() if value]
+        known = [f"{label} {value[:digits]}" for label, value in digests.items() if value]
         if side.build_identity:  # One that was typed is no digest, so each character counts.
-            length = _DIGITS if side.identity_inputs else None
+            length = digits if side.identity_inputs else None
             known.append(f"build identity {side.build_identity[:length]}")
         if known:
             yield name, ", ".join(known)
@@ -30,7 +28,7 @@ def facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "build", " ".join(contract.build_arguments)
     for fixture in contract.fixtures:
         size = f"{fixture.files:,} files of {figures.amount(fixture.bytes, 'bytes')}"
-        yield "fixture", f"{fixture.name}: {size}, identity {fixture.identity[:_DIGITS]}"
+        yield "fixture", f"{fixture.name}: {size}, identity {fixture.identity[:digits]}"
     if contract.policy.baseline:
         yield "steps", wording.steps(report.setup_steps)
     cpus = f"{host.cpu_count} x {host.cpu_model or 'CPU'}"

@@ -47,9 +47,7 @@ def statistics(side: Distribution | None, unit: Unit) -> list[str]:
 
 def change(cell: Cell) -> str:
     """Head against base: a percentage, a factor if that is large, or else a difference."""
-    if cell.ratio is not None:
-        return _relative(cell.ratio, as_factor=cell.ratio >= 2)
-    return difference(cell)
+    return difference(cell) if cell.ratio is None else relative(cell.ratio)
 
 
 def difference(cell: Cell) -> str:
@@ -72,6 +70,11 @@ def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
+
+
+def relative(ratio: float) -> str:
+    """A ratio as a percentage, or as a factor if it is large."""
+    return _relative(ratio, as_factor=ratio >= 2)
 
 
 def _relative(ratio: float, *, as_factor: bool) -> str:

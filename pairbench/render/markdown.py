@@ -86,11 +86,11 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     cells = [(workload, cell) for workload in outcome.workloads for cell in shown(workload)]
     cells.sort(key=lambda entry: entry[1].verdict != "regressed")
     rows = ([title(w.name, w.fixture), *tables.comparison_row(cell)] for w, cell in cells)
-    yield _table(("workload", *tables.COMPARISON), rows)
+    yield table(("workload", *tables.COMPARISON), rows)
     for workload in outcome.workloads:
         if reported := tables.reported(report, workload):
             yield f"#### {escape(title(workload.name, workload.fixture))}"
-            yield from (_table(headings, extra) for headings, extra in reported.items())
+            yield from (table(headings, extra) for headings, extra in reported.items())
     yield from map(_note, remarks.below_table(report, outcome, shown))
     yield from map(_note, remarks.time_to_decide(outcome))
     yield _paragraph(wording.method(report))
@@ -101,16 +101,17 @@ def _details(report: Report, outcome: Summarized) -> Iterator[str]:
     yield _list(facts(report))
     for workload in outcome.workloads:
         yield f"#### {escape(title(workload.name, workload.fixture))}"
-        yield _table(tables.COMPARISON, map(tables.comparison_row, workload.cells))
+        yield table(tables.COMPARISON, map(tables.comparison_row, workload.cells))
         if rules := wording.rules(report, workload):
             yield _paragraph(rules)
-        yield _table(tables.STATISTICS, tables.statistics_rows(workload))
+        yield table(tables.STATISTICS, tables.statistics_rows(workload))
         if workload.observed:
-            yield _table(tables.OBSERVED, tables.observed_rows(workload))
+            yield table(tables.OBSERVED, tables.observed_rows(workload))
     yield "</details>"
 
 
-def _table(headings: Sequence[str], rows: Iterable[list[str]]) -> str:
+def table(headings: Sequence[str], rows: Iterable[list[str]]) -> str:
+    """A line for each row, whose texts are escaped."""
     rule = [":--" if heading in tables.LEFT_ALIGNED else "--:" for heading in headings]
     lines = [headings, rule, *([escape(text) for text in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -18,6 +18,11 @@ LEFT_ALIGNED = ("workload", "metric", "side", "observed", "phase", "count", "ver
 OVERLAP_MARK = "†"
 
 
+def all_cells(workload: WorkloadResult) -> list[Cell]:
+    """For a view that leaves nothing out."""
+    return workload.cells
+
+
 def main_cells(workload: WorkloadResult) -> list[Cell]:
     """The judged cells, and those that most readers look for. Phases have a table of their own."""
     cells = (cell for cell in workload.cells if not is_phase(cell.metric))

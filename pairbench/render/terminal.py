@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pairbench.formats.contract import title
-from pairbench.formats.outcome import Cell, Note, Summarized, WorkloadResult
+from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.render import figures, remarks, stoppages, tables, wording
 from pairbench.render.facts import facts
@@ -52,7 +52,7 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
     console.print()
     console.print(_labelled(wording.side_lines(report)))
 
-    shown: remarks.Shown = _all_cells if details else tables.main_cells
+    shown: remarks.Shown = tables.all_cells if details else tables.main_cells
     several = len(outcome.workloads) > 1
     compact = len(outcome.workloads) > _FEW_WORKLOADS and not details
     if compact:
@@ -89,10 +89,6 @@ def _print_notes(console: Console, notes: Iterable[Note]) -> None:
     for note in notes:
         prefix, style = ("Warning: ", "yellow") if note.warning else ("", "")
         console.print(_text(prefix + note.text, style))
-
-
-def _all_cells(workload: WorkloadResult) -> list[Cell]:
-    return workload.cells
 
 
 def _overview(outcome: Summarized) -> Iterable[list[str]]:

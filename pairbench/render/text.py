@@ -11,6 +11,8 @@ _OLD_COMMAND = re.compile(r"#[^ -~\n]*\[")
 
 def visible(text: str) -> str:
     """Spells out control characters, so that text can neither move a cursor nor start a line."""
+    if text.isprintable():
+        return text
     return "".join(
         c.encode("unicode_escape").decode()
         if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") and c not in _JOINERS

@@ -94,6 +94,7 @@ def make_case(
         name=workload.name,
         fixture=fixture,
         version=workload.version,
+        identity=workload.identity,
         workers=workload.workers,
         commands=commands_of(base, head),
         directory=printable(head.directory),

@@ -1,6 +1,7 @@
 """Describes a side that is already built."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,6 +59,7 @@ def describe(
         facts = {
             "binary_sha256": file_digest(binary) if binary else others,
             "runfiles_sha256": others if binary else None,
+            "compilation_mode": _compilation_mode(binary) if binary else None,
             "build_identity": known.value,
             "identity_inputs": known.inputs,
         }
@@ -92,6 +94,13 @@ def check_unchanged(name: SideName, side: BuiltSide) -> None:
             f"The {name} binary {printable(side.binary)} changed while it was measured.",
             "Measure a copy, or let the build finish first.",
         )
+
+
+def _compilation_mode(binary: Path) -> str | None:
+    """An sh_binary is a link out of Bazel's outputs, so its folder is tried too."""
+    places = f"{binary.resolve()}\n{binary.parent.resolve()}/"
+    found = re.search(r"/bazel-out/[^/\n]*?-(fastbuild|dbg|opt)\b[^/\n]*/bin/", places)
+    return found[1] if found else None
 
 
 def _runfiles(binary: Path) -> dict[str, str]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SideName
 from pairbench.formats.suite import Build
+from pairbench.git_environment import outside_repository
 from pairbench.sides.chores import Chores, Done
 from pairbench.sides.digests import printable
-from pairbench.sides.git import outside_repository
 from pairbench.sides.identity import build_arguments
 
 _EXECUTABLE = "target.files_to_run.executable.path if target.files_to_run.executable else ''"

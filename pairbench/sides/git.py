@@ -1,36 +1,21 @@
 """Runs git in one folder."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairbench.errors import AbortError
+from pairbench.git_environment import git_environment
 from pairbench.sides.chores import Chores, Done
 from pairbench.sides.digests import printable
 
 Settings = Sequence[tuple[str, str]]
 
-# A hook or `git rebase --exec` sets these. They would turn commands on the user's own index.
-_REPOSITORY_VARIABLES = (
-    "GIT_DIR",
-    "GIT_COMMON_DIR",
-    "GIT_WORK_TREE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-)
-
-
-def outside_repository(environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment, less what ties git to one repository."""
-    return {key: value for key, value in environment.items() if key not in _REPOSITORY_VARIABLES}
-
 
 @dataclass(frozen=True)
 class Git:
-    """`settings` go through the environment, since they can hold credentials."""
+    """`options` go before each command."""
 
     chores: Chores
     folder: Path
@@ -65,14 +50,6 @@ class Git:
         return [(key, value if separator else "true") for key, separator, value in items]
 
     def _run(self, arguments: Sequence[str], feed: str) -> Done:
-        environment = outside_repository(self.chores.environment)
-        environment.pop("GIT_LFS_SKIP_SMUDGE", None)
-        # Even `git status` rewrites the index, unless it is told not to.
-        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-        settings = [*self.settings, ("core.fsmonitor", "")]
-        first = int(environment.get("GIT_CONFIG_COUNT") or 0)
-        for number, (key, value) in enumerate(settings, first):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        environment["GIT_CONFIG_COUNT"] = str(first + len(settings))
+        environment = git_environment(self.chores.environment, self.settings)
         argv = ["git", *self.options, *arguments]
         return self.chores.run(argv, self.folder, environment=environment, feed=os.fsencode(feed))

@@ -63,13 +63,18 @@ class Repository:
             "Correct its name, or fetch it." if revision != "HEAD" else "Make a first commit.",
         )
 
-    def baseline(self, kind: Baseline, base: str, head: str) -> tuple[str, str]:
-        """Base's commit and what to call it. `head` is a commit, and `base` is as typed."""
+    def baseline(
+        self, kind: Baseline, base: str, head: str, then: str | None = None
+    ) -> tuple[str, str]:
+        """Base's commit and what to call it. `then`, if it is here, is where `base` once stood."""
         if kind == "first-parent":
             if parent := self.git.ask("rev-parse", "--verify", "--quiet", f"{head}^1"):
                 return parent, "the first parent"
             raise self._missing(f"Head ({head[:12]}) has no parent.", "Name a base with --base.")
-        tip = self.commit(base)
+        earlier = then and self.git.ask(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", then
+        )
+        tip = earlier or self.commit(base)
         if kind == "tip":
             return tip, printable(base)
         found = self.git.ask("merge-base", tip, head)

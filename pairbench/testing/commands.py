@@ -115,7 +115,7 @@ class CommandCase(parameterized.TestCase):
         """Runs a measuring command that must abort."""
         report = self.report(*arguments, status=1)
         self.assertEqual(report["outcome"].get("code"), code, report["outcome"])
-        self.assertNotEmpty(report["outcome"]["next_action"])
+        self.assertTrue(report["outcome"]["next_action"])
         return report
 
     def log(self) -> str:

@@ -17,7 +17,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 _CONDA_PACKAGES = {
     # Bazel 7 warns on every start under a JDK newer than 21.
     "bazel": ["bazel==7.7.1", "openjdk=21"],
-    "checks": ["buildifier==8.5.1", "git-lfs=3"],
+    "checks": ["actionlint=1.7", "buildifier==8.5.1", "git-lfs=3"],
     "hyperfine": ["hyperfine=1.20"],
 }
 

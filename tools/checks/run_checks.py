@@ -28,6 +28,7 @@ def _commands(tools: Path) -> dict[str, list[str]]:
         "ruff-format": [*module, "ruff", "format", "--check"],
         "mypy": [*module, "mypy"],
         "buildifier": [str(tools / "buildifier"), "-mode=check", "-lint=warn", "-r", "."],
+        "actionlint": [str(tools / "actionlint"), "-shellcheck=", "-pyflakes="],
         "wheel": [sys.executable, "tools/checks/try_wheel.py"],
     }
 

@@ -53,8 +53,18 @@ def main() -> None:
         usage = json.loads(_run(folder, pairbench, "resources", "--", "true"))
         if usage["exit_code"] != 0 or usage["peak_rss"] <= 0:
             sys.exit(f"`pairbench resources -- true` printed {usage}")
-        _run(folder, pairbench, "demo", "--schedule", "alternate", "--repetitions", "1")
-    print(f"{wheel.name} installs, and runs `resources` and `demo`")
+        _run(
+            folder,
+            pairbench,
+            "demo",
+            "--schedule",
+            "alternate",
+            "--repetitions",
+            "1",
+            "--output=r.json",
+        )
+        _run(folder, pairbench, "show", "r.json", "--format", "html")
+    print(f"{wheel.name} installs, and runs `resources`, `demo` and `show`")
 
 
 if __name__ == "__main__":

@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
-from pairbench.formats import report, suite
+from pairbench.formats import history, report, suite
 from pairbench.formats.schemas import schema
 from tools.schemas.breaks import breaks, essence
 
 
 def promise_path(root: Path, name: str) -> Path:
     """Of the format's current version."""
-    version = suite.VERSION if name == "suite" else report.VERSION
+    version = {"suite": suite.VERSION, "history": history.VERSION}.get(name, report.VERSION)
     return root / f"schemas/promised/{name}-{version}.json"
 
 

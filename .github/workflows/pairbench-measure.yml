@@ -1,0 +1,131 @@
+# Measures each entry of a suite in a job of its own. See docs/ci.md.
+name: pairbench measure
+
+on:
+  workflow_call:
+    inputs:
+      install:
+        description: What pip installs as pairbench, such as a git URL with a commit
+        type: string
+        required: true
+      driver:
+        description: A Bazel target that is pairbench, to be used in place of the installed one
+        type: string
+        default: ""
+      build-cache:
+        description: The name of setup-bazel's disk cache, which is restored and never saved
+        type: string
+        default: build
+      suite:
+        type: string
+        default: pairbench.toml
+      baseline:
+        description: For pull requests, merge-base or tip
+        type: string
+        default: merge-base
+      pairs:
+        description: For each workload, on main and for releases
+        type: number
+        default: 30
+      setup:
+        description: Shell commands that install what the builds need
+        type: string
+        default: ""
+      runs-on:
+        type: string
+        default: ubuntu-24.04
+
+permissions:
+  contents: read
+
+env:
+  SUITE: ${{ inputs.suite }}
+
+jobs:
+  plan:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 1
+    outputs:
+      matrix: ${{ steps.plan.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.pull_request.head.sha }}
+          persist-credentials: false
+      # Not through Bazel, whose start could take the whole minute.
+      - id: plan
+        env:
+          INSTALL: ${{ inputs.install }}
+        run: |
+          pipx install "$INSTALL"
+          matrix=$(pairbench plan --github --suite "$SUITE")
+          echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
+
+  measure:
+    name: ${{ matrix.slug }}
+    needs: plan
+    if: fromJSON(needs.plan.outputs.matrix).include[0]
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 9
+    # A newer push replaces a pull request's job. Each commit of main is a step of the trend.
+    concurrency:
+      group: pairbench-${{ github.workflow }}-${{ matrix.slug }}-${{ github.event.pull_request.number || github.run_id }}
+      cancel-in-progress: true
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    steps:
+      - name: Set the deadline
+        run: echo "PAIRBENCH_DEADLINE=$(($(date +%s) + 450))" >> "$GITHUB_ENV"
+      # For a pull request this is the test merge, whose first parent is the base branch's commit.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          submodules: recursive
+      - name: Switch to head
+        env:
+          HEAD: ${{ github.event.pull_request.head.sha || github.sha }}
+        run: git checkout --quiet --detach "$HEAD"
+      - if: hashFiles('MODULE.bazel', 'WORKSPACE', 'WORKSPACE.bazel') != ''
+        uses: bazel-contrib/setup-bazel@c5acdfb288317d0b5c0bbd7a396a3dc868bb0f86 # 0.19.0
+        with:
+          bazelisk-cache: true
+          repository-cache: true
+          disk-cache: ${{ inputs.build-cache }}
+          cache-save: false
+      - if: inputs.setup != ''
+        name: Set up
+        env:
+          SETUP: ${{ inputs.setup }}
+        run: bash -euo pipefail -c "$SETUP"
+      - if: inputs.driver == ''
+        name: Install pairbench
+        env:
+          INSTALL: ${{ inputs.install }}
+        run: pipx install "$INSTALL"
+      - if: inputs.driver != ''
+        name: Build pairbench
+        env:
+          DRIVER: ${{ inputs.driver }}
+        run: |
+          mkdir "$RUNNER_TEMP/driver"
+          bazel run --script_path="$RUNNER_TEMP/driver/pairbench" "$DRIVER"
+          bazel shutdown
+          echo "$RUNNER_TEMP/driver" >> "$GITHUB_PATH"
+      - name: Measure
+        env:
+          ENTRY: ${{ matrix.entry }}
+          BASELINE: ${{ inputs.baseline }}
+          PAIRS: ${{ inputs.pairs }}
+          PAIRBENCH_RUNNER_CLASS: ${{ inputs.runs-on }}
+        run: >-
+          pairbench measure --github --suite "$SUITE" --entry="$ENTRY" --baseline "$BASELINE"
+          --repetitions "$PAIRS" --output "$RUNNER_TEMP/report.json"
+      - if: always()
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: bench-report-${{ matrix.slug }}
+          path: ${{ runner.temp }}/report.json
+          retention-days: 30
+          overwrite: true
+          if-no-files-found: error

@@ -1,0 +1,101 @@
+# Adds a finished run's reports to the site. It runs only the default branch's code. See docs/ci.md.
+name: pairbench publish
+
+on:
+  workflow_call:
+    inputs:
+      install:
+        description: What pip installs as pairbench, such as a git URL with a commit
+        type: string
+        default: ""
+      driver:
+        description: A Bazel target that is pairbench, to be used in place of the installed one
+        type: string
+        default: ""
+      build-cache:
+        description: The name of setup-bazel's disk cache, which is restored and never saved
+        type: string
+        default: build
+      workflow:
+        description: The file name of the workflow that measures
+        type: string
+        default: benchmarks.yml
+      branch:
+        type: string
+        default: gh-pages
+      site:
+        description: The folder of that branch which is pairbench's
+        type: string
+        default: benchmarks
+      keep:
+        type: number
+        default: 100
+      squash:
+        type: boolean
+        default: false
+      queue:
+        description: The concurrency group of all that deploy to Pages
+        type: string
+        default: pages
+
+jobs:
+  publish:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      actions: read
+      contents: write
+      id-token: write
+      pages: write
+      pull-requests: write
+    concurrency:
+      group: ${{ inputs.queue }}
+      queue: max
+    environment: github-pages
+    steps:
+      - if: inputs.driver != ''
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - if: inputs.driver != ''
+        uses: bazel-contrib/setup-bazel@c5acdfb288317d0b5c0bbd7a396a3dc868bb0f86 # 0.19.0
+        with:
+          bazelisk-cache: true
+          repository-cache: true
+          disk-cache: ${{ inputs.build-cache }}
+          cache-save: false
+      - if: inputs.driver == ''
+        name: Install pairbench
+        env:
+          INSTALL: ${{ inputs.install }}
+        run: pipx install "$INSTALL"
+      - if: inputs.driver != ''
+        name: Build pairbench
+        env:
+          DRIVER: ${{ inputs.driver }}
+        run: |
+          mkdir "$RUNNER_TEMP/driver"
+          bazel run --script_path="$RUNNER_TEMP/driver/pairbench" "$DRIVER"
+          bazel shutdown
+          echo "$RUNNER_TEMP/driver" >> "$GITHUB_PATH"
+      - name: Publish
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          WORKFLOW: ${{ inputs.workflow }}
+          BRANCH: ${{ inputs.branch }}
+          SITE: ${{ inputs.site }}
+          KEEP: ${{ inputs.keep }}
+          SQUASH: ${{ inputs.squash && '--squash' || '' }}
+        run: >-
+          pairbench publish --github --workflow "$WORKFLOW" --branch "$BRANCH" --site "$SITE"
+          --keep "$KEEP" ${SQUASH:+"$SQUASH"} --export pairbench-export
+      - id: upload
+        if: hashFiles('pairbench-export/**/history.json') != ''
+        uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
+        with:
+          name: github-pages-${{ github.run_attempt }}
+          path: pairbench-export
+      - if: steps.upload.outcome == 'success'
+        uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
+        with:
+          artifact_name: github-pages-${{ github.run_attempt }}

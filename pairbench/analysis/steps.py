@@ -1,0 +1,72 @@
+"""What one report adds to a trend: for each judged cell, a log ratio and its variance."""
+
+import collections
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pairbench.analysis import phases
+from pairbench.analysis.comparability import build_change
+from pairbench.analysis.pairs import Pair, order_of, pairs_of, runs_of
+from pairbench.analysis.shift import centre, order_effect
+from pairbench.formats.contract import SIDES, Scenario
+from pairbench.formats.history import Step, WorkloadSteps
+from pairbench.formats.outcome import Summarized
+from pairbench.formats.report import Report
+from pairbench.formats.run import Run
+
+_FEWEST_PAIRS = 5
+_DIGEST_LENGTH = 16
+
+
+def steps_of(report: Report, outcome: Summarized) -> Iterator[WorkloadSteps]:
+    """A cell whose sides may not be compared has no step, even if a build change was accepted."""
+    fixtures = {one.name: one.identity[:_DIGEST_LENGTH] for one in report.contract.fixtures}
+    runs: dict[tuple[str, str | None], list[Run]] = collections.defaultdict(list)
+    for run in report.runs:
+        runs[run.key].append(run)
+    for scenario, result in zip(report.contract.scenarios, outcome.workloads, strict=True):
+        pairs = pairs_of(runs[scenario.key], "sample")
+        comparable = result.same_work.status in ("same", "unchecked") and not build_change(
+            report.sides
+        )
+        steps = {
+            cell.metric: _step(pairs, cell.metric, scenario)
+            for cell in result.cells
+            if comparable and cell.metric in scenario.floors and cell.ratio is not None
+        }
+        yield WorkloadSteps(
+            name=scenario.name,
+            fixture=scenario.fixture,
+            fixture_identity=fixtures.get(scenario.fixture or ""),
+            scenario_identity=scenario.identity[:_DIGEST_LENGTH],
+            metrics={metric: step for metric, step in steps.items() if step},
+        )
+
+
+def _step(pairs: Sequence[Pair], metric: str, scenario: Scenario) -> Step | None:
+    """The variance of the middle half's mean is Yuen's, from the winsorized values."""
+    base, head = (
+        np.array(
+            [phases.value_of(run, metric, scenario.phases) or 0 for run in runs_of(pairs, side)]
+        )
+        for side in SIDES
+    )
+    if len(pairs) < _FEWEST_PAIRS or not (base.all() and head.all()):
+        return None
+    shifts, order = np.log(head / base), order_of(pairs)
+    shifts = np.sort(shifts - order * order_effect(shifts, order))
+    cut = len(shifts) // 4
+    kept = len(shifts) - 2 * cut
+    winsorized = np.clip(shifts, shifts[cut], shifts[-1 - cut])
+    margin = max(scenario.threshold / 100, scenario.floors[metric] / float(np.median(base)))
+    return Step(
+        shift=_rounded(centre(shifts)),
+        variance=_rounded(float(winsorized.var()) * len(shifts) / (kept * (kept - 1))),
+        freedom=kept - 1,
+        margin=_rounded(min(margin, 1e6)),
+    )
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.5g}")

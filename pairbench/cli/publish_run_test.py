@@ -1,0 +1,243 @@
+"""From a `workflow_run` event to a page and a comment, with a local API and a bare repository."""
+
+import json
+
+from absl.testing import absltest, parameterized
+
+from pairbench.testing import processes
+from pairbench.testing.commands import CommandCase
+from pairbench.testing.github_server import Answer, GitHubServer, zipped
+from pairbench.testing.histories import REPOSITORY, hour, measured, sha, stored, whole_site
+from pairbench.testing.repositories import Repo
+
+HOME = {"id": 1, "full_name": "owner/project", "html_url": REPOSITORY, "default_branch": "main"}
+FORK = {"id": 2, "full_name": "fork/project"}
+
+
+def when(number):
+    return hour(number).isoformat()
+
+
+def pull(number, head, repo=FORK, merged_as=None, **fields):
+    return {
+        "number": number,
+        "title": f"Change {number}",
+        "state": "closed" if merged_as else "open",
+        "updated_at": when(head),
+        "merged_at": merged_as and when(merged_as),
+        "merge_commit_sha": sha(merged_as or -1),
+        "head": {"ref": "main", "sha": sha(head), "repo": repo},
+        "base": {"ref": "main", "sha": sha(0), "repo": HOME},
+        **fields,
+    }
+
+
+class RunCase(CommandCase):
+    def setUp(self):
+        super().setUp()
+        self.server = GitHubServer(self)
+        self.routes = self.server.routes
+        self.routes |= {"pages": {"html_url": "https://pages.example/"}, "pulls": [pull(7, 1)]}
+        self.remote = Repo(self.folder / "remote.git").init("--bare")
+        self.environment |= {
+            "GITHUB_API_URL": self.server.url,
+            "GITHUB_EVENT_NAME": "workflow_run",
+            "GITHUB_EVENT_PATH": str(self.folder / "event.json"),
+            "GITHUB_TOKEN": "secret",
+        }
+
+    def attempt(self, number, attempt=1, **fields):
+        """A fork's pull request, whose branch has the name of ours."""
+        run = {
+            "id": number,
+            "run_attempt": attempt,
+            "run_started_at": when(number + attempt / 10),
+            "path": ".github/workflows/benchmarks.yml",
+            "event": "pull_request",
+            "conclusion": "success",
+            "head_sha": sha(number),
+            "head_branch": "main",
+            "head_repository": FORK,
+            "pull_requests": [],
+            **fields,
+        }
+        self.routes[f"actions/runs/{number}"] = run
+        self.routes[f"actions/runs/{number}/attempts/{attempt}"] = run
+        self.routes.setdefault(f"actions/runs/{number}/artifacts", [])
+        return run
+
+    def upload(self, run, archive=None, name="bench-report-default", ratio=1.5, entry="default"):
+        report = measured(run["id"], ratio).model_copy(update={"entry": entry})
+        number = len(self.routes)
+        created = when(run["id"] + run["run_attempt"] / 10 + 0.05)
+        artifact = {"id": number, "name": name, "expired": False, "created_at": created}
+        self.routes[f"actions/runs/{run['id']}/artifacts"].append(artifact)
+        self.routes[f"actions/artifacts/{number}/zip"] = Answer(
+            None, 302, {"Location": f"/{number}"}
+        )
+        self.routes[f"/{number}"] = archive or zipped({"report.json": report.model_dump_json()})
+        return run
+
+    def pushed(self, number, name="main", parents=(), pulls=()):
+        self.routes[f"git/commits/{sha(number)}"] = {
+            "committer": {"date": when(number)},
+            "parents": [{"sha": sha(parent)} for parent in (number - 1, *parents)],
+        }
+        self.routes[f"commits/{sha(number)}/pulls"] = list(pulls)
+        self.routes["git/ref/heads/main"] = {"object": {"sha": sha(number), "type": "commit"}}
+        return self.upload(
+            self.attempt(number, event="push", head_branch=name, head_repository=HOME)
+        )
+
+    def publish(self, run, status=0):
+        self.write({"event.json": json.dumps({"workflow_run": run, "repository": HOME})})
+        self.call(
+            "publish", "--github", "--site", "bench", "--remote", self.remote.root, status=status
+        )
+
+    def site(self):
+        clone = processes.new_folder(self)
+        self.remote.git("clone", "--branch", "gh-pages", ".", clone)
+        whole_site(clone / "bench")
+        return clone / "bench"
+
+    def sources(self):
+        return [(r.source.kind, r.source.pull, r.source.tag) for r in stored(self.site()).records]
+
+    def assertNothingPublished(self, cause):
+        self.assertIn(cause, self.stderr)
+        self.assertEmpty(self.remote.git("for-each-ref"))
+        self.assertEmpty(self.server.comments)
+
+
+class PullRequestTest(RunCase):
+    def test_from_a_forks_first_push_to_its_merge(self):
+        self.server.comments.append(
+            {"id": 0, "body": "<!-- pairbench -->\nMine", "user": {"login": "fork"}}
+        )
+        self.routes["pulls"] += [pull(8, 1, repo={**FORK, "id": 3}), pull(9, 40)]
+        self.publish(self.upload(self.attempt(1)))
+        theirs, ours = self.server.comments
+        self.assertIn("Regressed", ours["body"])
+        self.assertIn("https://pages.example/bench/results/run-1-1/index.html", ours["body"])
+        self.assertEqual(self.server.requests[1].query["head"], "fork:main")
+
+        self.routes["pulls"] = [pull(7, 2)]
+        self.publish(self.upload(self.attempt(2), ratio=0.5))
+        self.assertEqual(self.server.comments, [theirs, ours])
+        self.assertIn("Improved", ours["body"])
+        self.assertEndsWith(theirs["body"], "Mine")
+
+        self.publish(
+            self.pushed(3, parents=[2], pulls=[pull(7, 2, merged_as=3, updated_at=when(3))])
+        )
+        self.assertEqual(self.sources(), [("pull-request", 7, None)] * 2 + [("main", 7, None)])
+        index = (self.site() / "index.html").read_text()
+        self.assertEqual(index.count("<tr>"), 2)
+        self.assertRegex(index, "(?s)Merged pull requests.*after the merge.*before the merge")
+
+    def test_a_replay_changes_nothing_and_other_measurements_are_rejected(self):
+        run = self.upload(self.attempt(1))
+        self.publish(run)
+        tip = self.remote.git("rev-parse", "gh-pages")
+        self.server.requests.clear()
+        self.publish(run)
+        self.publish(self.upload(run, ratio=1.0), status=1)
+        self.assertIn("other measurements", self.stderr)
+        self.assertEqual(self.remote.git("rev-parse", "gh-pages"), tip)
+        self.assertEqual({request.method for request in self.server.requests}, {"GET"})
+
+    def test_each_attempt_gets_its_own_artifacts_and_the_newest_has_the_comment(self):
+        first = self.upload(self.upload(self.attempt(1), name="bench-report-b", entry="b"))
+        second = self.upload(self.attempt(1, 2), ratio=0.5)
+        self.upload(second, zipped({"lcov.info": ""}), name="coverage")
+        self.publish(second)
+        self.publish(first)
+        states = [{e.name: e.state for e in r.entries} for r in stored(self.site()).records]
+        self.assertEqual([one["default"] for one in states], ["regressed", "improved"])
+        self.assertEqual([one["b"] for one in states], ["regressed"] * 2)
+        self.assertIn("run-1-2", self.server.comments[0]["body"])
+
+    def test_one_that_was_closed_leaves_the_index_at_the_next_publication(self):
+        self.publish(self.upload(self.attempt(1)))
+        self.routes["pulls"] = [pull(7, 1, state="closed", updated_at=when(2))]
+        self.publish(self.pushed(3))
+        self.assertNotIn("Change 7", (self.site() / "index.html").read_text())
+
+    def test_a_failure_replaces_the_comment_of_an_earlier_commit(self):
+        self.publish(self.upload(self.attempt(1)))
+        self.routes["pulls"] = [pull(7, 2)]
+        self.publish(self.upload(self.attempt(2, conclusion="failure")))
+        self.assertIn("There is no result", self.server.comments[0]["body"])
+        self.assertLen(self.sources(), 1)
+
+    def test_a_token_that_may_not_comment_still_publishes(self):
+        self.server.may_comment = False
+        self.publish(self.upload(self.attempt(1)))
+        self.assertIn("403", self.stderr)
+        self.assertLen(self.sources(), 1)
+
+    @parameterized.parameters(
+        ({"conclusion": "failure"}, "ended as failure"),
+        ({"conclusion": "cancelled"}, "ended as cancelled"),
+        ({"path": ".github/workflows/other.yml"}, "other.yml"),
+        ({"head_sha": sha(2)}, "no pull request"),
+        ({"event": "push"}, "not kept"),
+    )
+    def test_githubs_word_counts_over_the_events(self, fields, cause):
+        told = self.upload(self.attempt(1))
+        self.attempt(1, **fields)
+        self.publish(told)
+        self.assertNothingPublished(cause)
+
+    def test_a_run_with_no_report_publishes_nothing(self):
+        self.publish(self.attempt(1))
+        self.assertNothingPublished("no report")
+
+    def test_a_run_that_fits_two_pull_requests_is_refused(self):
+        self.routes["pulls"].append(pull(8, 1))
+        self.publish(self.upload(self.attempt(1)), status=1)
+        self.assertNothingPublished("#7 and #8")
+
+    @parameterized.named_parameters(
+        ("another_head", lambda: zipped({"r": measured(5).model_dump_json()}), "the run was for"),
+        ("bomb", lambda: zipped({"r": b" " * (100 << 20)}), "is over"),
+        ("two_files", lambda: zipped({"r": "{}", "../../run.sh": ""}), "holds 2 files"),
+        ("no_archive", lambda: b"text", "Cannot read the artifact"),
+        ("no_text", lambda: zipped({"r": b"\xff"}), "not UTF-8"),
+    )
+    def test_a_bad_artifact_is_refused(self, archive, cause):
+        self.publish(self.upload(self.attempt(1), archive()), status=1)
+        self.assertNothingPublished(cause)
+
+
+class PushTest(RunCase):
+    def test_a_pull_request_that_gathers_others_lends_its_result_to_none_of_them(self):
+        gathered = [pull(5, 20, merged_as=3), pull(6, 21, merged_as=3)]
+        self.publish(self.pushed(3, parents=[22], pulls=[*gathered, pull(7, 22, merged_as=3)]))
+        self.publish(self.pushed(4, parents=[23], pulls=[pull(8, 24, merged_as=4)]))
+        self.publish(self.pushed(5, pulls=[pull(9, 25, merged_as=5), pull(10, 26, merged_as=2)]))
+        self.publish(self.pushed(6, pulls=[pull(11, 27, state="closed", merge_commit_sha=sha(6))]))
+        self.assertEqual([number for _, number, _ in self.sources()], [7, None, 9, None])
+        self.assertEmpty(self.server.comments)
+
+    def test_an_annotated_tag_is_a_release_and_a_branch_of_that_name_is_not(self):
+        self.routes["git/ref/tags/v1/#x"] = {"object": {"sha": "abc", "type": "tag"}}
+        self.routes["git/tags/abc"] = {"object": {"sha": sha(3), "type": "commit"}}
+        self.publish(self.pushed(4, "v1/#x"))
+        self.assertNothingPublished("not measured on main or under its tag")
+        self.publish(self.pushed(3, "v1/#x"))
+        self.assertEqual(self.sources(), [("release", None, "v1/#x")])
+
+    @parameterized.parameters((0, "main"), (1, "release"))
+    def test_a_tag_named_main_is_not_main(self, ahead, kind):
+        run = self.pushed(3)
+        self.pushed(9)
+        self.routes[f"compare/{sha(9)}...{sha(3)}"] = {"ahead_by": ahead}
+        self.routes["git/ref/tags/main"] = {"object": {"sha": sha(3), "type": "commit"}}
+        self.publish(run)
+        self.assertEqual(self.sources()[0][0], kind)
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,99 @@
+"""A site's `history.json`: what is kept, and what the index and trends need of each result."""
+
+import datetime
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field
+
+from pairbench.formats.contract import Amount, Count
+from pairbench.formats.model import Model
+
+VERSION = "1.0"
+KEY = r"(run-[0-9]+-[0-9]+|local-[0-9a-f]{20})"
+WEB_ADDRESS = r"^https?://[^\s]+$"
+
+State = Literal["regressed", "improved", "not-comparable", "no-signal", "equivalent"]
+"""From the one that most needs a reader, to the one that least does."""
+Place = tuple[datetime.datetime, str]
+
+
+class Source(Model):
+    """Where a result came from. For all but `local`, this is GitHub's word, not the report's."""
+
+    kind: Literal["pull-request", "main", "release", "local"]
+    measured: AwareDatetime
+    repository: Annotated[str, Field(pattern=WEB_ADDRESS)] | None = None
+    run: Count | None = None
+    attempt: Count | None = None
+    committed: AwareDatetime | None = Field(None, description="Head's time, on main or a tag.")
+    pull: Count | None = Field(None, description="On main, the one whose merge head is.")
+    tag: str | None = None
+
+
+class Pull(Model):
+    """A pull request, as it stood at the last publication."""
+
+    number: Count
+    title: str
+    state: Literal["open", "merged", "closed"]
+    updated: AwareDatetime
+    merged: AwareDatetime | None = None
+
+
+class Step(Model):
+    """One commit's effect on one metric, from the whole pairs of one report."""
+
+    shift: float = Field(description="The logarithm of head over base.")
+    variance: Amount
+    freedom: int = Field(ge=1, description="The variance's degrees of freedom.")
+    margin: Amount = Field(description="The least change that is news, as a fraction of base.")
+
+
+class WorkloadSteps(Model):
+    """A workload's steps, and digests of what must stay the same for them to chain."""
+
+    name: str
+    fixture: str | None
+    fixture_identity: str | None
+    scenario_identity: str
+    metrics: dict[str, Step]
+
+
+class EntryRecord(Model):
+    """One report of a result."""
+
+    name: str
+    id: str
+    digest: str = Field(description="Over all that was measured, and nothing derived.")
+    state: State
+    headline: str
+    base: str | None
+    head: str | None
+    build_identity: str | None
+    workloads: list[WorkloadSteps] = Field([], description="Only where it can be part of a trend.")
+
+
+class Record(Model):
+    """One successful attempt. Its page and its raw reports are in `results/KEY/`."""
+
+    key: str = Field(pattern=f"^{KEY}$")
+    source: Source
+    bytes: Count
+    entries: list[EntryRecord] = Field(min_length=1)
+    missing: list[str] = []
+
+    @property
+    def place(self) -> Place:
+        """Sorts from the oldest to the newest."""
+        return self.source.measured, self.key
+
+
+class History(Model):
+    """A pairbench history."""
+
+    schema_version: Literal["1.0"]
+    records: list[Record] = Field([], description="The oldest first.")
+    pulls: list[Pull] = []
+    horizon: tuple[AwareDatetime, str] | None = Field(
+        None, description="The time and key of the newest record that was removed."
+    )

@@ -1,0 +1,1 @@
+"""GitHub's events and REST API. Only the commands import it."""

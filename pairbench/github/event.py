@@ -1,0 +1,58 @@
+"""The event that started this job, and what a measuring job makes of it."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from pairbench.errors import PairbenchError, UsageError
+from pairbench.formats.contract import Baseline
+from pairbench.github.payloads import P, PullRequestEvent, decode
+
+_OF_ONE_COMMIT = ("push", "workflow_dispatch", "schedule", "release", "merge_group")
+
+
+class Revisions(NamedTuple):
+    """What to compare."""
+
+    head: str
+    baseline: Baseline
+    base: str | None = None
+    base_then: str | None = None
+    """The base branch's commit when the event happened, which a re-run still needs."""
+
+
+def variable(environment: Mapping[str, str], name: str) -> str:
+    """One that the runner or the workflow sets."""
+    if not environment.get(name):
+        raise UsageError(f"--github is for a job of GitHub Actions, and ${name} is not set.")
+    return environment[name]
+
+
+def read_event(environment: Mapping[str, str], kind: type[P]) -> P:
+    """The event's payload."""
+    path = Path(variable(environment, "GITHUB_EVENT_PATH"))
+    try:
+        return decode(kind, json.loads(path.read_bytes()))
+    except ValueError as error:
+        raise PairbenchError(f"The event {path} is not JSON: {error}.") from error
+
+
+def is_pull_request(environment: Mapping[str, str]) -> bool:
+    """Otherwise the event is about one commit."""
+    name = variable(environment, "GITHUB_EVENT_NAME")
+    if name not in ("pull_request", *_OF_ONE_COMMIT):
+        events = ", ".join(("pull_request", *_OF_ONE_COMMIT))
+        raise UsageError(f"--github cannot measure a {name} event. It serves {events}.")
+    return name == "pull_request"
+
+
+def revisions(environment: Mapping[str, str], baseline: Baseline | None) -> Revisions:
+    """`baseline` is for pull requests. All else is measured against its first parent."""
+    pull_request, sha = is_pull_request(environment), variable(environment, "GITHUB_SHA")
+    if not pull_request:
+        return Revisions(sha, "first-parent")
+    pull = read_event(environment, PullRequestEvent).pull_request
+    # GITHUB_SHA is a test merge into the base branch. The event's own base.sha can lag behind it.
+    then = f"{sha}^1" if sha != pull.head.sha else None
+    return Revisions(pull.head.sha, baseline or "merge-base", f"origin/{pull.base.ref}", then)

@@ -1,0 +1,110 @@
+"""What a workflow run measured, by GitHub's word: a pull request, main or a release."""
+
+import itertools
+import urllib.parse
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pairbench.errors import PairbenchError
+from pairbench.formats.history import History, Pull, Source
+from pairbench.github.client import Client
+from pairbench.github.payloads import Attempt, Commit, Comparison, Home, PullRequest, Reference
+
+_MOST_NESTED_TAGS = 10
+
+
+class NothingToPublishError(PairbenchError):
+    """The run has no place in a history, and nothing is wrong."""
+
+
+class Origin(NamedTuple):
+    """Where a result belongs."""
+
+    source: Source
+    pull: Pull | None = None
+
+
+def origin_of(client: Client, home: Home, run: Attempt) -> Origin:
+    """The run's own `pull_requests` is empty for forks, and can list others than its trigger."""
+    facts: dict[str, Any] = {
+        "measured": run.run_started_at,
+        "repository": home.html_url,
+        "run": run.id,
+        "attempt": run.run_attempt,
+    }
+    if run.event == "pull_request":
+        proposed = _proposed(client, home, run)
+        return Origin(Source(kind="pull-request", pull=proposed.number, **facts), proposed.record)
+    ours = run.head_repository and run.head_repository.id == home.id
+    if run.event not in ("push", "workflow_dispatch", "schedule", "release") or not ours:
+        raise NothingToPublishError(f"a {run.event} run is not kept")
+
+    commit = client.get(f"git/commits/{run.head_sha}", Commit)
+    facts["committed"] = commit.committer.date
+    # A tag's name stands where a branch's would, so each claim is checked.
+    if run.head_branch == home.default_branch and _is_on_main(client, home, run.head_sha):
+        merged = _merged(client, home, run.head_sha, commit)
+        source = Source(kind="main", pull=merged.number if merged else None, **facts)
+        return Origin(source, merged.record if merged else None)
+    if run.head_branch and _tagged(client, run.head_branch) == run.head_sha:
+        return Origin(Source(kind="release", tag=run.head_branch, **facts))
+    raise NothingToPublishError(f"{run.head_sha[:12]} was not measured on main or under its tag")
+
+
+def changed_pulls(client: Client, history: History) -> Iterator[Pull]:
+    """The last publication saw every change up to the latest one that it recorded."""
+    if any(pull.state != "merged" for pull in history.pulls):
+        seen = max(pull.updated for pull in history.pulls)
+        pulls = client.items("pulls", PullRequest, state="all", sort="updated", direction="desc")
+        for pull in itertools.takewhile(lambda one: one.updated_at >= seen, pulls):
+            yield pull.record
+
+
+def _proposed(client: Client, home: Home, run: Attempt) -> PullRequest:
+    fork = run.head_repository
+    if fork is None:
+        raise NothingToPublishError("the pull request's repository is gone")
+    head = f"{fork.full_name.partition('/')[0]}:{run.head_branch}"
+    found = [
+        pull
+        for pull in client.items("pulls", PullRequest, state="all", head=head)
+        if pull.head.sha == run.head_sha and pull.head.repo and pull.head.repo.id == fork.id
+        if pull.base.repo and pull.base.repo.id == home.id
+    ]
+    found = [pull for pull in found if pull.state == "open"] or found
+    if not found:
+        raise NothingToPublishError(f"no pull request has the head {run.head_sha[:12]} any more")
+    if len(found) > 1:
+        numbers = " and ".join(f"#{pull.number}" for pull in found)
+        raise PairbenchError(f"The run could belong to {numbers}, so it is published for neither.")
+    return found[0]
+
+
+def _merged(client: Client, home: Home, sha: str, commit: Commit) -> PullRequest | None:
+    """The one whose own merge this is. Those that it gathered can name the same commit."""
+    merged_in = {parent.sha for parent in commit.parents[1:]}
+    found = [
+        pull
+        for pull in client.items(f"commits/{sha}/pulls", PullRequest)
+        if pull.merged_at and pull.merge_commit_sha == sha and pull.base.ref == home.default_branch
+        if pull.base.repo and pull.base.repo.id == home.id
+        if not merged_in or pull.head.sha in merged_in
+    ]
+    found = [pull for pull in found if pull.head.sha == sha] or found
+    return found[0] if len(found) == 1 and len(merged_in) <= 1 else None
+
+
+def _is_on_main(client: Client, home: Home, sha: str) -> bool:
+    branch = client.get(f"git/ref/heads/{urllib.parse.quote(home.default_branch)}", Reference)
+    if branch.object.sha == sha:
+        return True
+    comparison = client.find(f"compare/{branch.object.sha}...{sha}", Comparison, per_page=1)
+    return comparison is not None and comparison.ahead_by == 0
+
+
+def _tagged(client: Client, name: str) -> str | None:
+    found = client.find(f"git/ref/tags/{urllib.parse.quote(name)}", Reference)
+    for _ in range(_MOST_NESTED_TAGS):
+        if found and found.object.type == "tag":
+            found = client.find(f"git/tags/{found.object.sha}", Reference)
+    return found.object.sha if found else None

@@ -1,0 +1,140 @@
+"""The parts of GitHub's objects that pairbench reads."""
+
+from typing import TypeVar
+
+import pydantic
+from pydantic import AwareDatetime
+
+from pairbench.errors import PairbenchError
+from pairbench.formats.history import Pull
+from pairbench.formats.model import location
+
+
+class Payload(pydantic.BaseModel):
+    """Other keys are passed over."""
+
+    model_config = pydantic.ConfigDict(frozen=True, defer_build=True)
+
+
+P = TypeVar("P", bound=Payload)
+
+
+def decode(kind: type[P], data: object) -> P:
+    """An error names what is lacking."""
+    try:
+        return kind.model_validate(data)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{location(first['loc'])}: {first['msg']}"
+        raise PairbenchError(f"GitHub's {kind.__name__} is not as expected ({cause}).") from error
+
+
+class Repository(Payload):
+    id: int
+    full_name: str
+
+
+class Home(Repository):
+    """The repository in which the workflow runs."""
+
+    html_url: str
+    default_branch: str
+
+
+class Tip(Payload):
+    ref: str
+    sha: str
+    repo: Repository | None
+    """None once a fork is deleted."""
+
+
+class PullRequest(Payload):
+    number: int
+    title: str
+    state: str
+    updated_at: AwareDatetime
+    merged_at: AwareDatetime | None
+    merge_commit_sha: str | None = None
+    """Before the merge it is a test merge, so it says nothing without `merged_at`."""
+    head: Tip
+    base: Tip
+
+    @property
+    def record(self) -> Pull:
+        """As a history keeps it."""
+        state = "merged" if self.merged_at else "open" if self.state == "open" else "closed"
+        return Pull(
+            number=self.number,
+            title=self.title,
+            state=state,
+            updated=self.updated_at,
+            merged=self.merged_at,
+        )
+
+
+class Attempt(Payload):
+    """One attempt of a workflow run."""
+
+    id: int
+    run_attempt: int
+    run_started_at: AwareDatetime
+    path: str
+    event: str
+    conclusion: str | None
+    head_sha: str
+    head_branch: str | None
+    head_repository: Repository | None
+
+
+class Artifact(Payload):
+    id: int
+    name: str
+    expired: bool
+    created_at: AwareDatetime
+
+
+class Target(Payload):
+    sha: str
+    type: str = "commit"
+
+
+class Reference(Payload):
+    """A ref, or an annotated tag."""
+
+    object: Target
+
+
+class Signature(Payload):
+    date: AwareDatetime
+
+
+class Commit(Payload):
+    committer: Signature
+    parents: list[Target]
+
+
+class Comparison(Payload):
+    ahead_by: int
+
+
+class Account(Payload):
+    login: str
+
+
+class Comment(Payload):
+    id: int
+    body: str = ""
+    user: Account | None
+
+
+class Pages(Payload):
+    html_url: str
+
+
+class PullRequestEvent(Payload):
+    pull_request: PullRequest
+
+
+class WorkflowRunEvent(Payload):
+    workflow_run: Attempt
+    repository: Home

@@ -1,0 +1,59 @@
+"""Decides what may be published. A report is data from a stranger, and only its samples count."""
+
+import json
+from collections.abc import Mapping
+
+import jsonschema
+
+from pairbench.analysis.bundling import bundle
+from pairbench.analysis.comparability import development_build
+from pairbench.analysis.summary import recomputed
+from pairbench.errors import PairbenchError
+from pairbench.formats.model import location
+from pairbench.formats.report import Bundle, Report
+from pairbench.formats.report_file import parse_report_or_bundle
+from pairbench.formats.schemas import schema
+
+LIMIT_MIB = 32
+"""For all the reports of one result."""
+
+
+def admit(texts: Mapping[str, str], head: str | None = None) -> Bundle:
+    """The recomputed reports in these named texts. An entry with no result is listed as missing."""
+    reports: list[Report] = []
+    expected: list[str] = []
+    for name, text in texts.items():
+        stored = parse_report_or_bundle(text, name)
+        _check_schema("bundle" if isinstance(stored, Bundle) else "report", text, name)
+        reports += stored.reports if isinstance(stored, Bundle) else [stored]
+        expected += stored.missing if isinstance(stored, Bundle) else []
+    for report in reports:
+        if cause := _refusal(report, head):
+            raise PairbenchError(f"The report of {report.entry[:200]!r} is refused: {cause}.")
+    reports = [recomputed(report) for report in reports]
+    results = [report for report in reports if report.outcome.kind == "summarized"]
+    if not results:
+        kinds = " or ".join(sorted({report.outcome.kind for report in reports})) or "missing"
+        raise PairbenchError(f"There is no result to publish: the measurement is {kinds}.")
+    return bundle(results, [*expected, *(report.entry for report in reports)])
+
+
+def _check_schema(kind: str, text: str, name: str) -> None:
+    """The site serves what other programs will read by the published schema."""
+    errors = jsonschema.Draft202012Validator(schema(kind)).iter_errors(json.loads(text))
+    if error := next(errors, None):
+        place = location(error.absolute_path)[:200]
+        raise PairbenchError(f"The report {name} breaks its schema's {error.validator} at {place}.")
+
+
+def _refusal(report: Report, head: str | None) -> str | None:
+    sides = report.sides
+    if report.contract.policy.demo:
+        return "it is of `demo`, whose change is planted"
+    if sides.base.dirty or sides.head.dirty:
+        return "it was measured with uncommitted changes. Commit them, or pass --head"
+    if cause := development_build(report.contract, sides):
+        return f"it is of a development build, as {cause}"
+    if head and sides.head.commit != head:
+        return f"it measured {str(sides.head.commit)[:64]!r}, and the run was for {head}"
+    return None

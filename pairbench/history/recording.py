@@ -1,0 +1,78 @@
+"""Turns admitted reports into a record and its files."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import NamedTuple, get_args
+
+from pairbench.analysis.steps import steps_of
+from pairbench.formats.history import EntryRecord, Pull, Record, Source, State
+from pairbench.formats.outcome import Summarized
+from pairbench.formats.report import Bundle, Report
+from pairbench.history import pages
+
+_MOST_CHARACTERS = 300
+_MOST_MISSING = 256
+
+
+class Result(NamedTuple):
+    """What one publication adds."""
+
+    record: Record
+    files: Mapping[str, bytes]
+    pull: Pull | None
+
+
+def local_source(bundle: Bundle, repository: str | None) -> Source:
+    """For reports that came from no CI."""
+    measured = max(report.created for report in bundle.reports)
+    return Source(kind="local", measured=measured, repository=repository)
+
+
+def result_of(bundle: Bundle, source: Source, pull: Pull | None = None) -> Result:
+    """Every report of the bundle is summarized."""
+    key = f"run-{source.run}-{source.attempt}"
+    if source.kind == "local":
+        key = "local-" + _digest(repr(sorted(report.id for report in bundle.reports)))[:20]
+    alone = len(bundle.reports) == 1 and not bundle.missing
+    files = {
+        pages.RAW: (bundle.reports[0] if alone else bundle).model_dump_json().encode() + b"\n",
+        pages.INDEX: pages.result_page(bundle, source, pull).encode(),
+    }
+    record = Record(
+        key=key,
+        source=source,
+        bytes=sum(map(len, files.values())),
+        entries=[_entry(report, source) for report in bundle.reports],
+        missing=[name[:_MOST_CHARACTERS] for name in bundle.missing[:_MOST_MISSING]],
+    )
+    return Result(record, files, pull)
+
+
+def _entry(report: Report, source: Source) -> EntryRecord:
+    outcome, base, head = report.outcome, report.sides.base, report.sides.head
+    assert isinstance(outcome, Summarized)
+    is_step = source.kind in ("main", "local") and len({base.commit, head.commit, None}) == 3
+    return EntryRecord(
+        name=report.entry[:_MOST_CHARACTERS],
+        id=report.id[:_MOST_CHARACTERS],
+        # Without defaults, a later version's new fields leave the digest as it is.
+        digest=_digest(report.model_dump_json(exclude={"outcome"}, exclude_defaults=True)),
+        state=_state(outcome),
+        headline=outcome.headline[:_MOST_CHARACTERS],
+        base=base.commit and base.commit[:_MOST_CHARACTERS],
+        head=head.commit and head.commit[:_MOST_CHARACTERS],
+        build_identity=head.build_identity and _digest(head.build_identity)[:16],
+        workloads=list(steps_of(report, outcome)) if is_step else [],
+    )
+
+
+def _state(outcome: Summarized) -> State:
+    verdicts = {cell.verdict for workload in outcome.workloads for cell in workload.cells}
+    if "workload-unverified" in verdicts:
+        verdicts.add("no-signal")
+    states: tuple[State, ...] = get_args(State)
+    return next((state for state in states if state in verdicts), "no-signal")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

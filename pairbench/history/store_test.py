@@ -1,0 +1,109 @@
+import itertools
+import os
+import shutil
+import signal
+import sys
+
+from absl.testing import absltest, parameterized
+
+from pairbench.errors import PairbenchError
+from pairbench.history.retention import Bounds
+from pairbench.history.store import publish
+from pairbench.testing import processes
+from pairbench.testing.histories import ROOMY, measured, result, whole_site
+from pairbench.testing.repositories import files_below
+
+TWO = Bounds(2, ROOMY.bytes)
+WRITES = ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir")
+
+
+def killed_at(step, action):
+    """Whether a child was killed, just before that step on the file system."""
+    if (pid := os.fork()) == 0:
+        steps = itertools.count()
+
+        def hook(event, _):
+            if event in WRITES and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        try:
+            sys.addaudithook(hook)
+            action()
+        finally:
+            os._exit(0)
+    return os.WIFSIGNALED(os.waitpid(pid, 0)[1])
+
+
+def contents(site):
+    return {path.relative_to(site): data for path, (data, _) in files_below(site).items()}
+
+
+class StoreTest(parameterized.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.site = processes.new_folder(self) / "site"
+
+    def test_a_replay_changes_nothing_and_other_measurements_are_rejected(self):
+        first = result(1)
+        self.assertEqual(publish(self.site, first, ROOMY).status, "added")
+        before = files_below(self.site)
+        self.assertEqual(publish(self.site, first, ROOMY).status, "replayed")
+        with self.assertRaisesRegex(PairbenchError, "other measurements"):
+            publish(self.site, result(1, measured(1, 1.1)), ROOMY)
+        self.assertEqual(files_below(self.site), before)
+
+    def test_the_oldest_go_with_their_pages_and_others_files_stay(self):
+        others = {"coverage/index.html": "theirs", "results/theirs/x": "theirs"}
+        processes.write_files(self.site, others)
+        for number in (1, 3, 2):
+            publish(self.site, result(number), TWO)
+        self.assertEqual(publish(self.site, result(1), ROOMY).status, "too-old")
+        self.assertEqual(whole_site(self.site), ["run-2-1", "run-3-1"])
+        self.assertCountEqual(os.listdir(self.site / "results"), ["run-2-1", "run-3-1", "theirs"])
+        self.assertEqual({name: (self.site / name).read_text() for name in others}, others)
+
+    def test_all_files_together_stay_within_the_limit_in_bytes(self):
+        bounds = Bounds(100, int(3.5 * result(0).record.bytes))
+        for number in range(1, 7):
+            publish(self.site, result(number), bounds)
+            self.assertLessEqual(sum(map(len, contents(self.site).values())), bounds.bytes)
+        self.assertContainsSubset(["run-5-1", "run-6-1"], whole_site(self.site))
+
+    def test_a_result_that_can_never_fit_costs_no_other(self):
+        publish(self.site, result(1), ROOMY)
+        with self.assertRaisesRegex(PairbenchError, "--max-size"):
+            publish(self.site, result(2), Bounds(100, 1000))
+        self.assertEqual(whole_site(self.site), ["run-1-1"])
+
+    @parameterized.parameters(
+        ("index.html", "theirs", "not pairbench's"),
+        ("history.json", "{", "Cannot read the history"),
+        ("history.json", '{"schema_version": "2.0"}', "reads format '2.0'"),
+    )
+    def test_what_it_cannot_read_is_left_as_it_is(self, name, text, cause):
+        processes.write_files(self.site, {name: text})
+        with self.assertRaisesRegex(PairbenchError, cause):
+            publish(self.site, result(1), ROOMY)
+        self.assertEqual(list(contents(self.site).values()), [text.encode()])
+
+    @parameterized.parameters(0, 2)
+    def test_a_publisher_killed_at_any_step_leaves_a_whole_site(self, earlier):
+        start, last = processes.new_folder(self), result(9)
+        for number in range(earlier):
+            publish(start, result(number), TWO)
+        publish(shutil.copytree(start, self.site), last, TWO)
+        expected = contents(self.site)
+        for step in itertools.count():
+            shutil.rmtree(self.site)
+            shutil.copytree(start, self.site)
+            if not killed_at(step, lambda: publish(self.site, last, TWO)):
+                break
+            if earlier or (self.site / "index.html").exists():
+                whole_site(self.site)
+            publish(self.site, last, TWO)
+            self.assertEqual(contents(self.site), expected)
+        self.assertGreater(step, 10)
+
+
+if __name__ == "__main__":
+    absltest.main()

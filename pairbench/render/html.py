@@ -1,0 +1,60 @@
+"""Pages that need no other file, no script and no network."""
+
+import base64
+import datetime
+import functools
+import math
+import re
+from pathlib import Path
+
+import jinja2
+
+from pairbench.formats.contract import SIDES, title
+from pairbench.formats.report import Bundle, Report
+from pairbench.render import facts, figures, plots, remarks, stoppages, tables, wording
+from pairbench.render.text import visible
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_MARKS = {"regressed": "▲", "improved": "▼", "equivalent": "=", "no-signal": "?"}
+
+
+def render_html(shown: Report | Bundle) -> str:
+    """One file, with the raw JSON inside it."""
+    raw = (
+        "data:application/json;base64,"
+        + base64.b64encode(shown.model_dump_json().encode()).decode()
+    )
+    if isinstance(shown, Report):
+        shown = Bundle(schema_version=shown.schema_version, reports=[shown], missing=[])
+    return page("result", bundle=shown, source=None, pull=None, raw=raw, root=None)
+
+
+def page(name: str, **context: object) -> str:
+    """Every value that a template prints is escaped, and its control characters spelled out."""
+    return _environment().get_template(f"{name}.html").render(context)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+    )
+    modules = (facts, figures, plots, remarks, stoppages, tables, wording)
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
+    environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "title": title}
+    environment.filters |= {
+        "moment": _moment,
+        "percent": lambda shift: figures.relative(math.exp(shift)),
+    }
+    environment.tests["commit"] = lambda text: bool(re.fullmatch("[0-9a-f]{7,64}", text or ""))
+    return environment
+
+
+def _moment(time: datetime.datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M %Z}"

@@ -1,0 +1,96 @@
+"""Where the marks of the pages' plots go. Positions are percentages of a plot's width or height."""
+
+import collections
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pairbench.formats.outcome import Cell
+from pairbench.render import figures
+
+TICKS = {0.5: "-50%", 0.9: "-10%", 1: "0", 1.1: "+10%", 2: "2x"}
+_LINEAR_REACH = 0.04
+_WIDEST = math.asinh(math.log(4) / _LINEAR_REACH)
+_BINS = 50
+_BAR_HEIGHT = 46
+_LEAST_TREND_REACH = 0.02
+
+Points = Sequence[tuple[int, float, float, float]]
+"""For each commit: its position, and the shift with its lower and upper bound."""
+
+
+class Histogram(NamedTuple):
+    """Base's bars stand on the axis, and head's hang from it."""
+
+    base: str
+    head: str
+    least: str
+    most: str
+
+
+class Curve(NamedTuple):
+    """One unbroken part of a trend."""
+
+    start: float
+    line: str
+    band: str
+
+
+class Chart(NamedTuple):
+    """A trend. `top` and `bottom` are the shifts at its edges."""
+
+    curves: list[Curve]
+    zero: float
+    top: float
+    bottom: float
+
+
+def ratio_position(ratio: float) -> float:
+    """One scale for every page: linear for a few percent, and compressed out to four times."""
+    place = math.asinh(math.log(max(ratio, 1e-9)) / _LINEAR_REACH) / _WIDEST
+    return round(50 + 48 * min(max(place, -1), 1), 1)
+
+
+def histogram(cell: Cell) -> Histogram | None:
+    """The axis is logarithmic if there is no zero, so that a slow run does not hide the rest."""
+    sides = [side.samples if side else [] for side in (cell.base, cell.head)]
+    if not any(sides):
+        return None
+    least, most = (pick([*sides[0], *sides[1]]) for pick in (min, max))
+
+    def bin_of(value: float) -> int:
+        if least == most:
+            return _BINS // 2
+        place = math.log(value / least, most / least) if least else value / most
+        return min(int(place * _BINS), _BINS - 1)
+
+    counts = [collections.Counter(map(bin_of, samples)) for samples in sides]
+    unit = _BAR_HEIGHT / max(count for side in counts for count in side.values())
+    base, head = (
+        "".join(f"M{2 * at + 1} 50v{sign * max(round(n * unit), 3)}" for at, n in side.items())
+        for sign, side in zip((-1, 1), counts, strict=True)
+    )
+    return Histogram(base, head, *(figures.amount(value, cell.unit) for value in (least, most)))
+
+
+def chart(segments: Sequence[Points], commits: int) -> Chart:
+    """Each segment starts from no change, one step before its first commit."""
+    points = [point for segment in segments for point in segment]
+    top = max(_LEAST_TREND_REACH, *(point[3] for point in points))
+    bottom = min(-_LEAST_TREND_REACH, *(point[2] for point in points))
+
+    def x(position: int) -> float:
+        return round(100 * (position + 1) / commits, 1)
+
+    def y(shift: float) -> float:
+        return round(100 * (top - shift) / (top - bottom), 1)
+
+    curves = []
+    for segment in segments:
+        start = x(segment[0][0] - 1)
+        line, low, high = (
+            [f"{start:g},{y(0):g}", *(f"{x(point[0]):g},{y(point[part]):g}" for point in segment)]
+            for part in (1, 2, 3)
+        )
+        curves.append(Curve(start, " ".join(line), " ".join([*high, *reversed(low)])))
+    return Chart(curves, y(0), top, bottom)

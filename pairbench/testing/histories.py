@@ -1,0 +1,81 @@
+"""Results of made-up commits, and a check that a site is whole."""
+
+import datetime
+import hashlib
+import html
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pairbench.analysis.bundling import bundle
+from pairbench.formats.contract import Side
+from pairbench.formats.history import History, Pull, Source
+from pairbench.formats.report import Report
+from pairbench.history.recording import Result, result_of
+from pairbench.history.retention import Bounds
+from pairbench.testing.simulation import noisy, simulate, workload
+
+REPOSITORY = "https://forge.example/owner/project"
+ROOMY = Bounds(attempts=100, bytes=10**9)
+
+
+def sha(number: int) -> str:
+    """The commit with this number."""
+    return hashlib.sha256(str(number).encode()).hexdigest()[:40]
+
+
+def hour(number: float) -> datetime.datetime:
+    """A moment."""
+    return datetime.datetime(2026, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(hours=number)
+
+
+def measured(
+    number: int,
+    ratio: float = 1.0,
+    *,
+    names: Sequence[str] = ("work",),
+    noise: float = 0.01,
+    pairs: int = 12,
+    identities: tuple[str, str] = ("flags", "flags"),
+    **policy: Any,
+) -> Report:
+    """A commit against the one before it, at the hour with its number."""
+    base, head = (Side(commit=sha(number - 1 + n), build_identity=identities[n]) for n in (0, 1))
+    program = noisy(ratio, whole=noise, seed=number)
+    workloads = [workload(name) for name in names]
+    report = simulate(program, workloads, (base, head), repetitions=pairs, seed=number, **policy)
+    return report.model_copy(update={"created": hour(number)})
+
+
+def result(
+    number: int, report: Report | None = None, pull: Pull | None = None, **source: Any
+) -> Result:
+    """Of the run with this number, on main unless `source` says otherwise."""
+    usual = {"kind": "main", "measured": hour(number), "run": number, "attempt": 1}
+    more = {"repository": REPOSITORY, "pull": pull.number if pull else None}
+    return result_of(
+        bundle([report or measured(number)], []), Source(**usual | more | source), pull
+    )
+
+
+def stored(site: Path) -> History:
+    """A site's history."""
+    return History.model_validate_json((site / "history.json").read_text())
+
+
+def whole_site(site: Path) -> list[str]:
+    """The keys of its records. Raises unless all that they and the pages name is there in full."""
+    keys = [record.key for record in stored(site).records]
+    waiting = {site / "index.html", *(site / "results" / key / "index.html" for key in keys)}
+    seen = set()
+    while waiting:
+        seen.add(path := waiting.pop())
+        text = path.read_text()
+        if not text.endswith("</html>\n" if path.suffix == ".html" else "}\n"):
+            raise AssertionError(f"{path} is cut short")
+        links = (
+            re.findall(r'href="(?!https?:|data:)([^"]+)"', text) if path.suffix == ".html" else []
+        )
+        waiting |= {(path.parent / html.unescape(link)).resolve() for link in links} - seen
+    return keys
