@@ -16,7 +16,6 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 
 # For the air-gapped Bazel. With Bzlmod the file is not read.
 WORKSPACE = """\
-workspace(name = "_main")
 load("//:native_rules.bzl", "native_rule_sets")
 native_rule_sets()
 """

@@ -1,4 +1,5 @@
 /* Counts the primes below a limit. Its runfiles hold the first few, which seed the search. */
+#include <glob.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,11 +17,14 @@ static bool is_prime(unsigned number) {
 }
 
 static void read_seeds(const char *program) {
-  char path[4096];
-  snprintf(path, sizeof path, "%s.runfiles/_main/seeds.txt", program);
-  FILE *file = fopen(path, "r");
+  char pattern[4096];
+  glob_t found;
+  /* The workspace's folder has one name under Bzlmod, and another without it. */
+  snprintf(pattern, sizeof pattern, "%s.runfiles/*/seeds.txt", program);
+  FILE *file = glob(pattern, 0, NULL, &found) == 0 ? fopen(found.gl_pathv[0], "r") : NULL;
+  globfree(&found);
   if (!file) {
-    perror(path);
+    perror(pattern);
     exit(1);
   }
   while (count < MOST_PRIMES && fscanf(file, "%u", &primes[count]) == 1) count++;

@@ -114,7 +114,9 @@ class RemoteTest(PublishCase):
     def test_a_remote_can_be_named_and_the_users_repository_is_not_written(self):
         self.source.git("remote", "add", "origin", self.remote.root)
         before = files_below(self.source.root)
-        self.finish(self.start(*self.arguments(1, "--remote", "origin"), cwd=self.source.root), 0)
+        arguments = self.arguments(1, "--remote", "origin")
+        self.folder = self.source.root
+        self.call(*arguments)
         self.assertEqual(self.commits(), 1)
         self.assertEqual(files_below(self.source.root), before)
 
