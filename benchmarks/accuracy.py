@@ -112,8 +112,9 @@ def _run(folder: Path, names: list[str], trials: Trials) -> None:
     }
     for name in names or cases:
         for tool, number in trials.missing(name, cases[name].counts):
+            case = cases[name].calibrated()
             with planted.neighbours(is_noisy(number)):
-                trials.add(make[tool](cases[name], number))
+                trials.add(make[tool](case, number))
             print(name, tool, number, file=sys.stderr)
 
 

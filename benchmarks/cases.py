@@ -1,5 +1,7 @@
 """The comparisons whose right answer is known."""
 
+import dataclasses
+import functools
 import json
 import random
 import sys
@@ -28,28 +30,14 @@ class Calibration(pydantic.BaseModel):
 
     spin: int
     spin_per_percent: int
-    spin_73_ms: int
-    chase: dict[int, tuple[int, int]]
-    """For a working set in KiB: the steps through 16 KiB and through it that take equally long."""
 
     @classmethod
     def measure(cls, planted: Planted) -> "Calibration":
         """Takes some seconds, on a machine that should be quiet."""
         spin = planted.steps_for(_RUN_SECONDS, lambda steps: ("spin", steps))
         idle, busy = planted.seconds(("spin", 0), ("spin", spin))
-        small = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", 16, steps))
-
-        def equally_fast(kib: int) -> tuple[int, int]:
-            large = planted.steps_for(_RUN_SECONDS, lambda steps: ("chase", kib, steps))
-            times = planted.seconds(("chase", 16, small), ("chase", kib, large), runs=60)
-            return round(small * times[1] / times[0]), large
-
-        return cls(
-            spin=spin,
-            spin_per_percent=round(spin * busy / (busy - idle) / 100),  # Start-up does not grow.
-            spin_73_ms=planted.steps_for(0.073, lambda steps: ("spin", steps)),
-            chase={kib: equally_fast(kib) for kib in (1024, 8192)},
-        )
+        per_percent = round(spin * busy / (busy - idle) / 100)  # Start-up does not grow.
+        return cls(spin=spin, spin_per_percent=per_percent)
 
 
 @dataclass(frozen=True)
@@ -62,6 +50,12 @@ class Case:
     budget: float = 6
     arguments: Words = ()
     """pairbench's, if `compare` will not do."""
+    calibrate: Callable[[], tuple[Words, Words]] | None = None
+    """For unlike programs, whose ratio moves with the machine's state from minute to minute."""
+
+    def calibrated(self) -> "Case":
+        """As it is to be run now."""
+        return dataclasses.replace(self, commands=[self.calibrate()]) if self.calibrate else self
 
     def pairbench_arguments(self) -> Words:
         """The command line, less its sampling flags."""
@@ -85,21 +79,38 @@ def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Ca
         )
     )
     binaries = ("--base-binary", planted.base, "--head-binary", planted.head)
-    sleeper = ((planted.base, "spin", steps.spin_73_ms), (planted.base, "sleep", 92))
+
+    def sleeper() -> tuple[Words, Words]:
+        (seconds,) = planted.seconds(("spin", steps.spin), runs=7)
+        return (planted.base, "spin", round(steps.spin * 0.073 / seconds)), (
+            planted.base,
+            "sleep",
+            92,
+        )
+
+    @functools.cache
+    def chase_steps(kib: int) -> int:
+        return planted.steps_for(_RUN_SECONDS, lambda count: ("chase", kib, count))
 
     def chase(kib: int) -> tuple[Words, Words]:
-        small, large = steps.chase[kib]
+        small, large = chase_steps(16), chase_steps(kib)
+        times = planted.seconds(("chase", 16, small), ("chase", kib, large), runs=9)
         return (
-            (planted.base, "chase", "0016", f"{small:010}"),
+            (planted.base, "chase", "0016", f"{round(small * times[1] / times[0]):010}"),
             (planted.base, "chase", kib, f"{large:010}"),
         )
 
     return [
         Case("plus-3", [spin(3)], {"pairbench": 40, "hyperfine": 30}),
         Case("plus-10", [spin(10)], {"pairbench": 40, "hyperfine": 10}),
-        Case("sleep", [sleeper], {"pairbench": 40, "hyperfine": 4, "reference": 2}),
-        Case("working-set", [chase(1024)], {"pairbench": 40, "hyperfine": 6, "reference": 12}),
-        Case("large-set", [chase(8192)], {"pairbench": 16, "reference": 8}),
+        Case("sleep", [], {"pairbench": 40, "hyperfine": 4, "reference": 4}, calibrate=sleeper),
+        Case(
+            "working-set",
+            [],
+            {"pairbench": 40, "hyperfine": 6, "reference": 12},
+            calibrate=lambda: chase(1024),
+        ),
+        Case("large-set", [], {"pairbench": 16, "reference": 8}, calibrate=lambda: chase(8192)),
         Case(
             "twelve",
             twelve,
