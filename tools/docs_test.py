@@ -41,6 +41,11 @@ class DocsTest(parameterized.TestCase):
     def test_the_reference_has_every_name(self, topic, names):
         self.assertContainsSubset(names, re.findall(r"`([\w-]+)`", page(f"docs/{topic}.md")))
 
+    def test_the_bazel_rules_offer_every_key_that_makes_sense_there(self):
+        offered = re.findall(r'^    "(\w+)": \[', page("tools/rules/workload.bzl"), re.MULTILINE)
+        others = ["name", "paths", "rivals", "inputs"]
+        self.assertCountEqual([*offered, *others], workload.Workload.valid_keys())
+
     def test_the_default_floors_are_as_stated(self):
         seconds, size = DEFAULT_FLOORS["elapsed"], DEFAULT_FLOORS["peak_rss"]
         self.assertIn(f"| {seconds * 1e6:g} µs; {size / 1024:g} KiB for", page("docs/suite.md"))

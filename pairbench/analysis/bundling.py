@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pairbench.analysis.ranking import rankings
 from pairbench.analysis.summary import recomputed
 from pairbench.errors import PairbenchError
 from pairbench.formats.contract import SIDES
@@ -23,13 +24,16 @@ def bundle(reports: Sequence[Report], expected: Sequence[str]) -> Bundle:
             )
     known = (name for report in reports for name in report.contract.entries)
     names = dict.fromkeys([*known, *expected, *by_entry])
+    present = [by_entry[name] for name in names if name in by_entry]
     return Bundle(
         schema_version="1.0",
-        reports=[by_entry[name] for name in names if name in by_entry],
+        reports=present,
         missing=[name for name in names if name not in by_entry],
+        rankings=rankings(present),
     )
 
 
 def recomputed_bundle(stored: Bundle) -> Bundle:
     """The bundle with the outcomes that its reports' raw runs give."""
-    return stored.model_copy(update={"reports": [recomputed(one) for one in stored.reports]})
+    reports = [recomputed(one) for one in stored.reports]
+    return stored.model_copy(update={"reports": reports, "rankings": rankings(reports)})

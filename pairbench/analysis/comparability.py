@@ -53,7 +53,7 @@ def _same_arguments(contract: Contract) -> bool:
 def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
     """What a reader should know about the sides."""
     notes = []
-    has_suite = contract.versions.suite is not None
+    has_suite = contract.versions.suite is not None and not contract.policy.contest
     if identical_binaries(sides) and has_suite:
         notes.append(Note(code="identical-binaries", text="The two binaries are identical."))
     elif identical_binaries(sides) and _same_arguments(contract):

@@ -9,6 +9,7 @@ from pairbench.analysis import phases, sliceable, sliced_checks
 from pairbench.analysis.betting import Values
 from pairbench.analysis.finding import Finding, Rule, find
 from pairbench.analysis.pairs import Pair, order_of, pairs_of, runs_of, values_of
+from pairbench.analysis.values import value_of
 from pairbench.formats.contract import SIDES, Contract, Scenario
 from pairbench.formats.metrics import Metric
 from pairbench.formats.run import Run
@@ -87,7 +88,7 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
 
 
 def _values(runs: Sequence[Run], metric: str, scenario: Scenario) -> Values:
-    values = [phases.value_of(run, metric, scenario.phases) for run in runs]
+    values = [value_of(run, metric, scenario) for run in runs]
     return np.array(values, dtype=np.float64)
 
 

@@ -16,23 +16,25 @@ _PREEMPTION = 0.01  # Seconds that a neighbour can take from any run.
 
 def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator[Note]:
     """The notes for one scenario."""
-    yield from _slow_tails(runs)
+    if not scenario.harness:
+        yield from _slow_tails(runs)
     for side in SIDES:
         if left := [run.leftovers for run in runs if run.side == side and run.leftovers]:
             names = listed(sorted({name for one in left for name in one.names}))
             text = f"{side.capitalize()} left processes running, which were ended: {names}."
             yield Note(code="leftover-processes", text=text, warning=True)
-    if scenario.same_work == "none" and _outputs_differ(runs):
+    if scenario.same_work == "none" and not scenario.harness and _outputs_differ(runs):
         text = "The outputs differ, so the sides may not do the same work."
         yield Note(code="outputs-differ", text=text)
-    if not scenario.uses_sides:
+    if not scenario.uses_sides and not policy.contest:
         text = (
             "The workload names neither {binary} nor {checkout}, so both sides run the same code."
         )
         yield Note(code="same-command", text=text, warning=True)
     if scenario.phases:
         yield from _unseen_phases(scenario.phases, runs)
-    if gap := abs(scenario.launch_bytes.head - scenario.launch_bytes.base):
+    gap = abs(scenario.launch_bytes.head - scenario.launch_bytes.base)
+    if gap and policy.contest != "rivals":
         text = (
             f"The sides' paths and arguments differ in length by {gap} "
             f"{'byte' if gap == 1 else 'bytes'}, which moves the stack and can bias a small result."

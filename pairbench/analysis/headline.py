@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+from pairbench.analysis.same_work import listed
 from pairbench.formats.contract import title
-from pairbench.formats.metrics import PHASE
+from pairbench.formats.metrics import BENCHMARK_TIME, PHASE
 from pairbench.formats.outcome import Cell, Verdict, WorkloadResult
 
 _Found = list[tuple[WorkloadResult, Cell]]
@@ -46,7 +47,24 @@ def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
         sentence = _no_signal([w for w in workloads if w not in unsure])
     if unsure:
         sentence += f" Not shown to do the same work: {len(unsure)} of {len(workloads)} workloads."
+    if failed := [
+        c.name for w in workloads for c in w.cells if c.absence == "failed" and _is_time(c)
+    ]:
+        sentence += f" Failed in the harness: {listed(failed, 3)}."
     return sentence
+
+
+def worst(workloads: Sequence[WorkloadResult]) -> tuple[WorkloadResult, Cell] | None:
+    """The regression that a headline names."""
+    return max(_cells(workloads, "regressed"), key=_weight, default=None)
+
+
+def _weight(entry: tuple[WorkloadResult, Cell]) -> tuple[bool, float]:
+    return _is_time(entry[1]), abs(math.log(entry[1].ratio or 1))
+
+
+def _is_time(cell: Cell) -> bool:
+    return cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME
 
 
 def _cells(workloads: Sequence[WorkloadResult], verdict: Verdict) -> _Found:
@@ -54,11 +72,8 @@ def _cells(workloads: Sequence[WorkloadResult], verdict: Verdict) -> _Found:
 
 
 def _signal(word: str, found: _Found, workloads: int) -> str:
-    def weight(entry: tuple[WorkloadResult, Cell]) -> tuple[bool, float]:
-        return entry[1].metric == "elapsed", abs(math.log(entry[1].ratio or 1))
-
-    workload, cell = max(found, key=weight)
-    sentence = f"{word}: {cell.metric} {_movement(cell)}"
+    workload, cell = max(found, key=_weight)
+    sentence = f"{word}: {cell.name} {_movement(cell)}"
     if workloads > 1:
         sentence += f" in {title(workload.name, workload.fixture)}"
     if others := len({(w.name, w.fixture) for w, _ in found}) - 1:
@@ -74,7 +89,7 @@ def _movement(cell: Cell) -> str:
     size = ""
     if cell.ratio:
         size = f" to {cell.ratio:.2f}x" if cell.ratio >= 2 else f" by {abs(cell.ratio - 1):.1%}"
-    return ("rose" if cell.verdict == "regressed" else "fell") + size
+    return ("rose" if (cell.verdict == "regressed") != (cell.better == "higher") else "fell") + size
 
 
 def _no_signal(workloads: Sequence[WorkloadResult]) -> str:

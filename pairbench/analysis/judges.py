@@ -4,7 +4,7 @@ import math
 
 from pairbench.analysis.evidence import CellEvidence
 from pairbench.analysis.finding import EQUIVALENCE_PAIRS, Finding
-from pairbench.formats.outcome import Cell, Distribution, Verdict
+from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict
 
 ABBA_PAIRS = 4
 _HOPELESS_PAIRS = 100_000
@@ -28,6 +28,7 @@ def judge_abba(
     else:
         verdict = "regressed" if head.median > base.median else "improved"
         reason = "the samples do not overlap"
+    verdict = _for_what_is_better(verdict, cell)
     return cell.model_copy(
         update={"verdict": verdict, "reason": reason, "judged_on": "whole", "pairs": ABBA_PAIRS}
     )
@@ -55,7 +56,7 @@ def judge_adaptive(
             "ratio": estimate if unit is None else None,
             "difference": typical * (estimate - 1) if unit is None else estimate,
             "interval": shift.interval and tuple(map(scaled, shift.interval)),
-            "verdict": finding.verdict,
+            "verdict": _for_what_is_better(finding.verdict, cell),
             "reason": reason,
             "judged_on": kind if shift.interval else None,
             "pairs": finding.pairs,
@@ -64,6 +65,13 @@ def judge_adaptive(
             ),
         }
     )
+
+
+def _for_what_is_better(verdict: Verdict, cell: Cell) -> Verdict:
+    """The tests call any rise a regression."""
+    if cell.better == "higher" and verdict in SIGNALS:
+        return "improved" if verdict == "regressed" else "regressed"
+    return verdict
 
 
 def _reason(finding: Finding, doubt: str | None, threshold: float) -> str:

@@ -4,24 +4,15 @@ import math
 from collections.abc import Sequence
 
 from pairbench.analysis.pairs import Pair, runs_of
-from pairbench.formats.contract import SIDES, PhaseRules, Scenario
-from pairbench.formats.metrics import PHASE, PHASE_TOTAL, UNITS, is_phase
+from pairbench.formats.contract import SIDES, PhaseRules
+from pairbench.formats.metrics import PHASE, PHASE_TOTAL, is_phase
 from pairbench.formats.run import PhaseValue, Run
 
 _PAST = {"not-run": "run", "not-recorded": "record"}
 
 
-def metrics_of(scenario: Scenario) -> list[str]:
-    """All of a scenario's metrics, in the order of its cells."""
-    names = scenario.phases.names if scenario.phases else []
-    return [*UNITS, *(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
-
-
 def value_of(run: Run, metric: str, rules: PhaseRules | None) -> float | None:
-    """Of any metric. A phase that was not run or not recorded has none."""
-    if not is_phase(metric):
-        value: float | None = getattr(run, metric)
-        return value
+    """Of a phase, or of the total. One that was not run or not recorded has none."""
     if metric == PHASE_TOTAL:
         overlapping = rules.overlapping if rules else ()
         states = (state for name, state in (run.phases or {}).items() if name not in overlapping)

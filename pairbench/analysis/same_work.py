@@ -47,7 +47,8 @@ def _findings(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> I
         yield from _compare_counts(runs, counts)
     elif scenario.same_work == "counts":
         yield _unverified(f"{'head' if counts and counts.base else 'base'} reports no counts")
-    yield from _compare_exit_codes(runs)
+    if not scenario.harness:  # Which benchmark failed is told by its own cells.
+        yield from _compare_exit_codes(runs)
 
 
 def _compare_output(scenario: Scenario, runs: _Runs) -> Iterator[SameWork]:

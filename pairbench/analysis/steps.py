@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pairbench.analysis import phases
 from pairbench.analysis.comparability import build_change
 from pairbench.analysis.pairs import Pair, order_of, pairs_of, runs_of
 from pairbench.analysis.shift import centre, order_effect
+from pairbench.analysis.values import value_of
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.history import Step, WorkloadSteps
-from pairbench.formats.outcome import Summarized
+from pairbench.formats.outcome import Cell, Summarized
 from pairbench.formats.report import Report
 from pairbench.formats.run import Run
 
@@ -31,7 +31,7 @@ def steps_of(report: Report, outcome: Summarized) -> Iterator[WorkloadSteps]:
             report.sides
         )
         steps = {
-            cell.metric: _step(pairs, cell.metric, scenario)
+            cell.metric: _step(pairs, cell, scenario)
             for cell in result.cells
             if comparable and cell.metric in scenario.floors and cell.ratio is not None
         }
@@ -44,12 +44,11 @@ def steps_of(report: Report, outcome: Summarized) -> Iterator[WorkloadSteps]:
         )
 
 
-def _step(pairs: Sequence[Pair], metric: str, scenario: Scenario) -> Step | None:
+def _step(pairs: Sequence[Pair], cell: Cell, scenario: Scenario) -> Step | None:
     """The variance of the middle half's mean is Yuen's, from the winsorized values."""
+    metric = cell.metric
     base, head = (
-        np.array(
-            [phases.value_of(run, metric, scenario.phases) or 0 for run in runs_of(pairs, side)]
-        )
+        np.array([value_of(run, metric, scenario) or 0 for run in runs_of(pairs, side)])
         for side in SIDES
     )
     if len(pairs) < _FEWEST_PAIRS or not (base.all() and head.all()):
@@ -65,6 +64,7 @@ def _step(pairs: Sequence[Pair], metric: str, scenario: Scenario) -> Step | None
         variance=_rounded(float(winsorized.var()) * len(shifts) / (kept * (kept - 1))),
         freedom=kept - 1,
         margin=_rounded(min(margin, 1e6)),
+        better=cell.better,
     )
 
 

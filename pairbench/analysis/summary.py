@@ -6,15 +6,16 @@ from typing import cast, get_args
 
 import numpy as np
 
-from pairbench.analysis import comparability, judges, phases
+from pairbench.analysis import benchmarks, comparability, judges, phases
 from pairbench.analysis.evidence import Evidence, series_error, weigh
 from pairbench.analysis.hazards import hazards
 from pairbench.analysis.headline import headline
 from pairbench.analysis.pairs import Pair, pairs_of, runs_of
 from pairbench.analysis.same_work import check_same_work
+from pairbench.analysis.values import metrics_of, value_of
 from pairbench.errors import PairbenchError
-from pairbench.formats.contract import SIDES, Both, Contract, PhaseRules, Scenario, Side, title
-from pairbench.formats.metrics import is_phase, unit_of
+from pairbench.formats.contract import SIDES, Both, Contract, Scenario, Side, title
+from pairbench.formats.metrics import Unit, is_phase, unit_of
 from pairbench.formats.outcome import (
     Cell,
     Distribution,
@@ -96,8 +97,18 @@ def _workload(
         evidence = weigh(scenario, runs, contract, error)
 
     cells = []
-    for metric in phases.metrics_of(scenario):
-        cell = _describe(metric, pairs, scenario.phases, compare=refusal is None)
+    figures = {figure.metric: figure for figure in scenario.figures}
+    labels = benchmarks.labels(scenario.figures)
+    for metric in metrics_of(scenario):
+        if figure := figures.get(metric):
+            absence, unlike = benchmarks.absence(pairs, figure)
+            facts = {"label": labels[metric], "absence": absence}
+            facts |= {"measure": figure.measure, "better": figure.better}
+            cell = _describe(metric, figure.unit, pairs, scenario, unlike, compare=not refusal)
+            cell = cell.model_copy(update=facts)
+        else:
+            unlike = phases.obstacle(pairs, metric, scenario.phases)
+            cell = _describe(metric, unit_of(metric), pairs, scenario, unlike, compare=not refusal)
         if scenario.schedule != "alternate" and metric in scenario.floors:
             cell = (
                 cell.model_copy(update=barred)
@@ -134,16 +145,24 @@ def _barred(refusal: str | None, same_work: SameWork) -> dict[str, Verdict | str
     return None
 
 
-def _describe(metric: str, pairs: list[Pair], rules: PhaseRules | None, *, compare: bool) -> Cell:
-    base, head = (_distribution(runs_of(pairs, side), metric, rules) for side in SIDES)
+def _describe(
+    metric: str,
+    unit: Unit,
+    pairs: list[Pair],
+    scenario: Scenario,
+    unlike: str | None,
+    *,
+    compare: bool,
+) -> Cell:
+    """`unlike` is why the sides' values do not measure the same thing."""
+    base, head = (_distribution(runs_of(pairs, side), metric, scenario) for side in SIDES)
     ratio = difference = None
-    unlike = phases.obstacle(pairs, metric, rules)
     if base and head and compare and not unlike:
         ratio = head.median / base.median if base.median else None
         difference = head.median - base.median
     return Cell(
         metric=metric,
-        unit=unit_of(metric),
+        unit=unit,
         base=base,
         head=head,
         ratio=ratio,
@@ -152,8 +171,8 @@ def _describe(metric: str, pairs: list[Pair], rules: PhaseRules | None, *, compa
     )
 
 
-def _distribution(runs: list[Run], metric: str, rules: PhaseRules | None) -> Distribution | None:
-    samples = [value for run in runs if (value := phases.value_of(run, metric, rules)) is not None]
+def _distribution(runs: list[Run], metric: str, scenario: Scenario) -> Distribution | None:
+    samples = [value for run in runs if (value := value_of(run, metric, scenario)) is not None]
     if not samples:
         return None
     return Distribution(
@@ -163,7 +182,7 @@ def _distribution(runs: list[Run], metric: str, rules: PhaseRules | None) -> Dis
         min=min(samples),
         max=max(samples),
         stdev=float(f"{np.std(samples, ddof=1):.12g}") if len(samples) > 1 else None,
-        shares=phases.shares_of(runs, metric, rules) if is_phase(metric) else None,
+        shares=phases.shares_of(runs, metric, scenario.phases) if is_phase(metric) else None,
     )
 
 

@@ -44,6 +44,7 @@ class Segment:
     cause: Break | None
     points: list[Point] = field(default_factory=list)
     margin: float = 0.0
+    higher_is_better: bool = False
     _variance: float = 0.0
     _doubt: float = 0.0
 
@@ -56,7 +57,7 @@ class Segment:
         shift = (self.points[-1].shift if self.points else 0.0) + step.shift
         shift = min(max(shift, -_MOST_SHIFT), _MOST_SHIFT)
         self.points.append(Point(position, shift, shift - reach, shift + reach))
-        self.margin = step.margin
+        self.margin, self.higher_is_better = step.margin, step.better == "higher"
 
     @property
     def drift(self) -> int:

@@ -5,23 +5,29 @@ import sys
 from pathlib import Path
 
 from pairbench.cli.output import say
-from pairbench.formats.report import Report
-from pairbench.render.annotation import annotation
-from pairbench.render.markdown import render_markdown
+from pairbench.formats.report import Bundle, Report
+from pairbench.render.annotation import annotation, contest_annotation
+from pairbench.render.markdown import render_bundle_markdown, render_markdown
 
 _SUMMARY_BYTES = 1 << 20
 
 
-def tell_actions(measured: Report, *, stdout_is_data: bool) -> None:
+def tell_actions(measured: Report | Bundle, *, stdout_is_data: bool) -> None:
     """Both come from the report as a reader of its file would get it."""
-    report = Report.model_validate_json(measured.model_dump_json())
+    shown = type(measured).model_validate_json(measured.model_dump_json())
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with Path(name).open("ab") as file:
                 # GitHub drops a summary whole if it is over the limit, with what others wrote.
                 room = _SUMMARY_BYTES - file.tell() - 1
-                file.write(b"\n" + render_markdown(report, room).encode())
+                text = (
+                    render_bundle_markdown(shown, room)
+                    if isinstance(shown, Bundle)
+                    else render_markdown(shown, room)
+                )
+                file.write(b"\n" + text.encode())
         except OSError as error:
             say(f"cannot write the job summary {name}: {error.strerror}.")
     sys.stdout.flush()
-    print(annotation(report), file=sys.stderr if stdout_is_data else sys.stdout)
+    line = contest_annotation(shown) if isinstance(shown, Bundle) else annotation(shown)
+    print(line, file=sys.stderr if stdout_is_data else sys.stdout)

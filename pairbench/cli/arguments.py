@@ -10,11 +10,17 @@ from absl.flags import argparse_flags
 import pairbench
 from pairbench.formats import quantities
 
+EXPORTS = ("csv", "hyperfine", "go", "bencher")
+
 _EXAMPLES = {
     "demo": "pairbench demo",
     "compare": "pairbench compare 'gzip -1 -c big.txt' 'gzip -2 -c big.txt'",
     "measure": "pairbench measure --base main --budget 5m\n"
     "  pairbench measure --base-binary old/tool --head-binary new/tool --output r.json",
+    "init": "pairbench init\n  pairbench init --github",
+    "check": "pairbench check\n  pairbench check --binary build/tool",
+    "rivals": "pairbench rivals --suite rivals.toml --binary build/tool",
+    "bisect": "pairbench bisect --good v1.4 --bad main --workload listing",
     "resources": "pairbench resources -- sort big.txt",
     "fixture": "pairbench fixture deep trees --files 500 --depth 20",
     "show": "pairbench show r.json --format markdown",
@@ -43,8 +49,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     for name, summary, add_flags in (
         ("demo", "measure the bundled reference program", _measuring),
-        ("compare", "compare two commands, with no suite", _compare),
+        ("compare", "compare two commands or rank more, with no suite", _compare),
         ("measure", "run a suite over two revisions, or two built binaries", _measure),
+        ("init", "write a first suite for this repository", _init),
+        ("check", "run each workload once, and time nothing", _check),
+        ("rivals", "rank a suite's program among its rivals", _rivals),
+        ("bisect", "find the first slow commit", _bisect),
         ("resources", "print one invocation's usage as JSON", _resources),
         ("fixture", "write a fixture", _fixture),
         ("show", "render a stored report or bundle", _show),
@@ -93,6 +103,16 @@ def _measuring(parser: argparse.ArgumentParser) -> None:
         "abba makes eight runs",
     )
     add("--repetitions", type=_number(int, 1, 200_000), metavar="N", help="a fixed number of pairs")
+    _adaptive(add)
+    add("--observe", action="store_true", help="add an untimed run for reads and tree memory")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="write the JSON report here")
+    parser.add_argument(
+        "--development", action="store_true", help="mark the builds as not fit to publish"
+    )
+    _viewing(parser)
+
+
+def _adaptive(add: Callable[..., object]) -> None:
     add(
         "--threshold",
         type=_number(quantities.parse_percent, 0, 99),
@@ -115,19 +135,24 @@ def _measuring(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="whether the sides may take turns when whole runs are too noisy",
     )
-    add("--observe", action="store_true", help="add an untimed run for reads and tree memory")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write the JSON report here")
-    parser.add_argument(
-        "--development", action="store_true", help="mark the builds as not fit to publish"
+
+
+def _without_sampling_flags(parser: argparse.ArgumentParser) -> None:
+    """For a command that runs or builds, with few of a measurement's flags. Add those later."""
+    parser.set_defaults(schedule="adaptive", slicing="off", format="terminal")
+    parser.set_defaults(
+        **dict.fromkeys(("repetitions", "threshold", "seed", "budget", "deadline", "timeout"))
     )
-    _viewing(parser)
+    parser.set_defaults(
+        **dict.fromkeys(("observe", "development", "details", "fail_on_regression"), False)
+    )
 
 
 def _viewing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--format",
-        choices=("terminal", "markdown", "json", "html"),
+        choices=("terminal", "markdown", "json", "html", *EXPORTS),
         default="terminal",
         help="of stdout",
     )
@@ -142,7 +167,8 @@ def _viewing(parser: argparse.ArgumentParser) -> None:
 def _compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("base", metavar="'BASE CMD'")
     parser.add_argument("head", metavar="'HEAD CMD'")
-    parser.add_argument("--shell", action="store_true", help="run both commands with sh")
+    parser.add_argument("more", nargs="*", metavar="'CMD'", help="each is paired with the first")
+    parser.add_argument("--shell", action="store_true", help="run the commands with sh")
     _stdin(parser)
     parser.add_argument(
         "--same-work",
@@ -163,11 +189,62 @@ def _suite(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _measure(parser: argparse.ArgumentParser) -> None:
+def _entry(parser: argparse.ArgumentParser) -> None:
+    _suite(parser)
+    parser.add_argument("--entry", metavar="NAME", help="which of the suite's entries to run")
+
+
+def _build_change(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--accept-build-change", action="store_true", help="compare though the identities differ"
+    )
+
+
+def _binary(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--binary", type=Path, metavar="PATH", help="default: build the working tree"
+    )
+
+
+def _init(parser: argparse.ArgumentParser) -> None:
+    _without_sampling_flags(parser)
     _suite(parser)
     add = parser.add_argument
-    add("--entry", metavar="NAME", help="which of the suite's entries to run")
-    add("--accept-build-change", action="store_true", help="compare though the identities differ")
+    add("--github", action="store_true", help="also write the workflows")
+    add("--install", metavar="URL", help="what the workflows give to pip, to install pairbench")
+    add("--no-build", action="store_true", help="guess from the files alone, and run nothing")
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    _without_sampling_flags(parser)
+    _entry(parser)
+    _binary(parser)
+    parser.add_argument("--timeout", type=_DURATION, metavar="DURATION", help="for one run")
+
+
+def _rivals(parser: argparse.ArgumentParser) -> None:
+    _entry(parser)
+    _binary(parser)
+    _measuring(parser)
+
+
+def _bisect(parser: argparse.ArgumentParser) -> None:
+    _without_sampling_flags(parser)
+    add = parser.add_argument
+    add("--good", required=True, metavar="REV", help="a commit that is fast")
+    add("--bad", default="HEAD", metavar="REV", help="a later one that is slow (default HEAD)")
+    _entry(parser)
+    add("--workload", metavar="NAME", help="default: the one that regressed most")
+    add("--metric", metavar="NAME", help="default: a time if one regressed, or else the worst")
+    _build_change(parser)
+    add("--output", type=Path, metavar="FILE", help="write the last measurement's report here")
+    _adaptive(parser.add_argument_group("sampling").add_argument)
+
+
+def _measure(parser: argparse.ArgumentParser) -> None:
+    _entry(parser)
+    _build_change(parser)
+    parser.add_argument("--workspace", type=Path, help=argparse.SUPPRESS)  # For the Bazel rules.
 
     add = parser.add_argument_group("revisions").add_argument
     add("--base", metavar="REV", help="the branch or commit to compare with")

@@ -1,12 +1,14 @@
-"""`pairbench compare`: two commands, and no suite."""
+"""`pairbench compare`: two commands or more, and no suite."""
 
 import argparse
 import contextlib
 from pathlib import Path
 
-from pairbench.cli.measuring import run_measurement
+from pairbench.cli.contest import run_contest
+from pairbench.cli.measuring import Prepare, run_measurement
+from pairbench.errors import UsageError
 from pairbench.formats.contract import Side
-from pairbench.formats.workload import Workload
+from pairbench.formats.workload import MAX_RIVALS, Workload
 from pairbench.probe.invocation import Job
 from pairbench.sampling.case import make_case
 from pairbench.sampling.draft import Draft
@@ -19,7 +21,20 @@ from pairbench.sides.digests import file_digest, printable
 
 def main(options: argparse.Namespace) -> int:
     """Returns the exit status."""
-    typed = (options.base, options.head)
+    if not options.more:
+        return run_measurement(options, _pairing(options, options.head))
+    if len(options.more) >= MAX_RIVALS:
+        raise UsageError(f"compare takes at most {MAX_RIVALS + 1} commands.")
+    contestants = {}
+    for number, typed in enumerate((options.head, *options.more), 2):
+        name = printable(typed)
+        repeated = name in contestants or typed == options.base
+        contestants[f"{name} (command {number})" if repeated else name] = _pairing(options, typed)
+    return run_contest(options, "commands", contestants, list(contestants))
+
+
+def _pairing(options: argparse.Namespace, other: str) -> Prepare:
+    typed = (options.base, other)
     commands = [through_shell(text) if options.shell else split_command(text) for text in typed]
     commands[0][0], commands[1][0] = of_equal_length(commands[0][0], commands[1][0])
 
@@ -29,7 +44,7 @@ def main(options: argparse.Namespace) -> int:
         )
         draft.sides = (
             _side(options.base, None if options.shell else Path(base.path)),
-            _side(options.head, None if options.shell else Path(head.path)),
+            _side(other, None if options.shell else Path(head.path)),
         )
         workload = Workload(name="command", command=["command"], same_work=options.same_work)
         case = make_case(workload, None, (base, head), draft.policy, setting.threshold)
@@ -37,7 +52,7 @@ def main(options: argparse.Namespace) -> int:
         case.own_paths = _own_path(base) | _own_path(head)
         draft.cases.append(case)
 
-    return run_measurement(options, prepare)
+    return prepare
 
 
 def _side(label: str, binary: Path | None) -> BuiltSide:

@@ -80,7 +80,7 @@ def prepare(options: argparse.Namespace, draft: Draft, setting: Setting) -> None
     own = head.checkout and head.checkout / build.directory
     if workspace := own or os.environ.get("BUILD_WORKSPACE_DIRECTORY"):
         draft.bazel_version = pinned_version(Path(workspace))
-    add_suite_cases(draft, chosen.entry.workload, chosen.suite.fixture, chosen.folder, setting)
+    add_suite_cases(draft, chosen.variants, chosen.folder, setting)
 
 
 def _describe_binaries(options: argparse.Namespace, draft: Draft, build: Build) -> None:

@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pairbench.analysis.bundling import bundle, recomputed_bundle
+from pairbench.analysis.bundling import bundle
+from pairbench.analysis.summary import recomputed
 from pairbench.cli.output import say
 from pairbench.cli.presenting import present
 from pairbench.errors import PairbenchError
@@ -23,7 +24,7 @@ def main(options: argparse.Namespace) -> int:
         expected += stored.missing if isinstance(stored, Bundle) else []
     if not reports and not expected:
         raise PairbenchError("No report was found. To list all entries as missing, pass --suite.")
-    merged = recomputed_bundle(bundle(reports, expected))
+    merged = bundle([recomputed(report) for report in reports], expected)
     if options.output:
         save_report(merged, options.output)
     options.format = options.format or ("terminal" if options.output else "json")

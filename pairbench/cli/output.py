@@ -23,6 +23,11 @@ def say(message: str) -> None:
     write(f"pairbench: {visible(message)}\n", sys.stderr)
 
 
+def print_data(text: str) -> None:
+    """Whole lines, as UTF-8 whatever the locale."""
+    sys.stdout.buffer.write((defused(text) if under_actions() else text).encode())
+
+
 def print_html(text: str) -> None:
     """As UTF-8 whatever the locale. Character references leave the text as it is."""
     if under_actions():

@@ -1,14 +1,18 @@
 """Prints a report or a bundle, and turns it into an exit status."""
 
 import argparse
+import importlib
 import shutil
 import sys
+from collections.abc import Sequence
 from typing import TextIO
 
 from rich.console import Console
 
+from pairbench.analysis.comparability import refusal
 from pairbench.analysis.headline import gate
 from pairbench.cli import output
+from pairbench.cli.arguments import EXPORTS
 from pairbench.formats.report import Bundle, Report
 from pairbench.render import terminal
 from pairbench.render.markdown import render_bundle_markdown, render_markdown
@@ -20,10 +24,14 @@ def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
     """Results go to stdout. Why there are none goes to stderr, unless a format was asked for."""
     reports = shown.reports if isinstance(shown, Bundle) else [shown]
     outcomes = [report.outcome for report in reports if report.outcome.kind == "summarized"]
-    complete = len(outcomes) == len(reports) and not (isinstance(shown, Bundle) and shown.missing)
+    # A rival that is not installed is listed, and is no fault.
+    lacking = isinstance(shown, Bundle) and shown.missing and shown.contest != "rivals"
+    complete = len(outcomes) == len(reports) and not lacking
     stored = options.command in ("show", "merge")
     if options.format == "json":
         output.print_json(shown.model_dump_json(indent=2))
+    elif options.format in EXPORTS:
+        _export(reports, options.format)
     elif options.format == "html":
         from pairbench.render.html import render_html
 
@@ -34,7 +42,12 @@ def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
         )
         output.write(text, sys.stdout)
     else:
-        _print(shown, sys.stdout if complete or stored else sys.stderr, details=options.details)
+        ranked = isinstance(shown, Bundle) and shown.rankings
+        _print(
+            shown,
+            sys.stdout if complete or stored or ranked else sys.stderr,
+            details=options.details,
+        )
 
     if not options.fail_on_regression:
         return int(not (complete or stored))
@@ -45,6 +58,25 @@ def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
         where = " in some entry" if len(reports) > 1 else ""
         output.say(f"nothing could be judged{where}, so the gate does not pass.")
     return int(not complete or answers != {"clear"})
+
+
+def _export(reports: Sequence[Report], name: str) -> None:
+    """Other formats have no place for a refusal, and their readers will compare all the same."""
+    for report in reports:
+        outcome = report.outcome
+        if outcome.kind != "summarized":
+            output.say(
+                f"the report of {report.entry!r} is {outcome.kind}, so it has no figures to export."
+            )
+        elif refusal(report.contract, report.sides) or any(
+            w.same_work.reason for w in outcome.workloads
+        ):
+            output.say(f"warning: not all of these figures may be compared. {outcome.headline}")
+    text = importlib.import_module(f"pairbench.render.exports.{name}").export(reports)
+    if text.startswith("{"):
+        output.print_json(text)
+    else:
+        output.print_data(text)
 
 
 def _print(shown: Report | Bundle, stream: TextIO, *, details: bool) -> None:

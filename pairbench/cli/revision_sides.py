@@ -11,7 +11,7 @@ from pairbench.formats.contract import SideName
 from pairbench.formats.suite import Entry
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.suite_cases import Setting
-from pairbench.sides.binaries import BuiltSide
+from pairbench.sides.binaries import BuiltSide, describe_binary
 from pairbench.sides.digests import printable
 from pairbench.sides.repository import Repository
 from pairbench.sides.revisions import Revision, build_sides
@@ -28,13 +28,14 @@ def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting)
         shown = printable(f"{options.head}:{place}") if place else None
         chosen = suites.choose(path, options.entry, draft, shown)
         draft.entries = chosen.suite.planned(pull_request=options.pull_request)
-        _check_buildable(chosen.entry)
+        if options.workspace:
+            chosen = _within(chosen, options.workspace, repository)
+        check_buildable(chosen.entry)
 
         if options.head:
             head = Revision(printable(options.head), Snapshot(repository, commit))
         else:
-            outputs = _outputs(repository, chosen.entry, options.output)
-            head = Revision("the working tree", working_tree(repository, outputs))
+            head = _working_tree(repository, chosen.entry, options.output)
         base, label = repository.baseline(options.baseline, options.base, commit, options.base_then)
         revisions: dict[SideName, Revision] = {
             "base": Revision(label, Snapshot(repository, base)),
@@ -43,9 +44,30 @@ def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting)
         draft.sides = (BuiltSide(revisions["base"].record, None), BuiltSide(head.record, None))
 
     recipe, reuse = chosen.entry.build, not options.rebuild
-    draft.sides = build_sides(revisions, recipe, setting.shelf, setting.chores, reuse=reuse)
-    checkout = draft.sides[1].checkout
+    built = build_sides(revisions, recipe, setting.shelf, setting.chores, reuse=reuse)
+    draft.sides, checkout = (built["base"], built["head"]), built["head"].checkout
     return chosen._replace(folder=checkout / place.parent) if checkout and place else chosen
+
+
+def one_side(
+    binary: Path | None, entry: Entry, setting: Setting, report: Path | None = None
+) -> BuiltSide:
+    """The given binary, or else a build of the working tree."""
+    if binary:
+        return describe_binary("head", binary, None, None, entry.build, "--binary")
+    check_buildable(entry)
+    with setting.chores.step("find the revisions"):
+        head = _working_tree(Repository.around(Path.cwd(), setting.chores), entry, report)
+    return build_sides({"head": head}, entry.build, setting.shelf, setting.chores, reuse=True)[
+        "head"
+    ]
+
+
+def _within(chosen: suites.Chosen, workspace: Path, repository: Repository) -> suites.Chosen:
+    """A Bazel rule cannot know where in the repository its workspace lies."""
+    directory = os.path.relpath(workspace.resolve(), repository.root)
+    build = chosen.entry.build.model_copy(update={"directory": directory})
+    return chosen._replace(entry=chosen.entry.model_copy(update={"build": build}))
 
 
 def _committed_suite(
@@ -66,7 +88,8 @@ def _committed_suite(
     return copy, place
 
 
-def _check_buildable(entry: Entry) -> None:
+def check_buildable(entry: Entry) -> None:
+    """Finds out before a build that it would not give what the workloads need."""
     for workload in entry.workload:
         if "binary" in workload.placeholders and not (entry.build.binary or entry.build.target):
             raise AbortError(
@@ -76,10 +99,10 @@ def _check_buildable(entry: Entry) -> None:
             )
 
 
-def _outputs(repository: Repository, entry: Entry, report: Path | None) -> list[Path]:
-    """Files that may lie untracked in the working tree, and are no change to the program."""
+def _working_tree(repository: Repository, entry: Entry, report: Path | None) -> Revision:
+    """The report and the binary may lie there untracked, and are no change to the program."""
     build = entry.build
     outputs = [Path(os.path.realpath(report))] if report else []
     if build.command and build.binary:
         outputs.append(repository.root / build.directory / build.binary)
-    return outputs
+    return Revision("the working tree", working_tree(repository, outputs))

@@ -9,6 +9,7 @@ from pairbench.formats.model import nearest
 from pairbench.formats.suite import Entry, Suite
 from pairbench.formats.suite_file import load_suite
 from pairbench.sampling.draft import Draft
+from pairbench.sampling.variants import Variant, variants
 from pairbench.sides.digests import printable
 from pairbench.sides.identity import build_arguments
 
@@ -17,9 +18,22 @@ class Chosen(NamedTuple):
     """What is to be measured."""
 
     suite: Suite
+    name: str
     entry: Entry
     folder: Path
     """Where the suite's relative paths start."""
+
+    def describe(self, draft: Draft) -> None:
+        """Tells the draft what it is a measurement of."""
+        draft.suite_version, draft.entries = self.suite.version, list(self.suite.entries)
+        draft.entry, draft.build_arguments = self.name, build_arguments(self.entry.build)
+
+    @property
+    def variants(self) -> list[Variant]:
+        """Each of its workloads, on each fixture and at each value of a parameter."""
+        return [
+            v for workload in self.entry.workload for v in variants(workload, self.suite.fixture)
+        ]
 
 
 def choose(path: Path, wanted: str | None, draft: Draft, shown: str | None = None) -> Chosen:
@@ -40,5 +54,6 @@ def choose(path: Path, wanted: str | None, draft: Draft, shown: str | None = Non
     if name not in entries:
         reason = f"The suite has no entry {name!r}. It has {names}."
         raise AbortError("entry-unknown", reason, f"The nearest is {nearest(name, entries)!r}.")
-    draft.entry, draft.build_arguments = name, build_arguments(entries[name].build)
-    return Chosen(suite, entries[name], path.absolute().parent)
+    chosen = Chosen(suite, name, entries[name], path.absolute().parent)
+    chosen.describe(draft)
+    return chosen

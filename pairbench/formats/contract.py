@@ -4,9 +4,17 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from pairbench.formats.metrics import PHASE, PHASE_TOTAL, UNITS
-from pairbench.formats.model import Model
-from pairbench.formats.workload import PhaseSource, SameWorkMode
+from pairbench.formats.metrics import (
+    BENCHMARK,
+    BENCHMARK_TIME,
+    PHASE,
+    PHASE_TOTAL,
+    UNITS,
+    Better,
+    Unit,
+)
+from pairbench.formats.model import Model, rare
+from pairbench.formats.workload import Harness, ParameterValue, PhaseSource, SameWorkMode
 
 Schedule = Literal["adaptive", "alternate", "abba"]
 Baseline = Literal["merge-base", "tip", "first-parent"]
@@ -15,7 +23,9 @@ SIDES: tuple[SideName, SideName] = ("base", "head")
 
 Amount = Annotated[float, Field(ge=0, le=1e18)]
 Count = Annotated[int, Field(ge=0, le=10**18)]
-AnyMetric = Annotated[str, Field(pattern=f"^({'|'.join([*UNITS, PHASE_TOTAL])})$|^{PHASE}")]
+AnyMetric = Annotated[
+    str, Field(pattern=f"^({'|'.join([*UNITS, PHASE_TOTAL])})$|^{PHASE}|^{BENCHMARK}")
+]
 
 T = TypeVar("T")
 
@@ -35,6 +45,7 @@ class Side(Model):
     """What one side is. Null means unknown."""
 
     label: str = Field("", description="The binary, the command or the revision.")
+    version: str | None = rare("What a rival says that it is.")
     commit: str | None = None
     dirty: bool = Field(False, description="It is the commit with uncommitted changes.")
     reused: bool = Field(False, description="An earlier measurement built it.")
@@ -93,6 +104,9 @@ class Policy(Model):
     slicing: bool = True
     observe: bool = False
     accept_build_change: bool = False
+    contest: Literal["commands", "rivals"] | None = rare(
+        "Head is one of several that were each paired with this base, and share one error."
+    )
     demo: bool = Field(False, description="The change in head is planted.")
     development: bool = Field(False, description="The user says that the builds are not optimized.")
     workers: Literal[1] = Field(1, description="Invocations that run at the same moment.")
@@ -132,6 +146,35 @@ class PhaseRules(Model):
     )
 
 
+class Figure(Model):
+    """One thing that a harness reports of one benchmark."""
+
+    group: str = Field("", description="The start of the name, which is its package or file.")
+    name: str
+    measure: str = BENCHMARK_TIME
+    unit: Unit = "seconds"
+    better: Better | None = Field("lower", description="Null if unknown. Then it is not judged.")
+
+    @property
+    def metric(self) -> str:
+        """Its cell's."""
+        return BENCHMARK + self.group + self.label
+
+    @property
+    def label(self) -> str:
+        """Its name within its group."""
+        return self.name if self.measure == BENCHMARK_TIME else f"{self.name} [{self.measure}]"
+
+
+class Parameter(Model):
+    """Which of a series of scenarios this is."""
+
+    series: str = Field(description="The workload and fixture, as the suite has them.")
+    name: str
+    value: ParameterValue
+    size: Amount | None = Field(description="The value, if it is a number above zero.")
+
+
 class Scenario(Model):
     """One workload on one fixture: exactly what ran, and how it is judged."""
 
@@ -154,6 +197,9 @@ class Scenario(Model):
     uses_sides: bool = Field(True, description="False if it names neither binary nor checkout.")
     fixture_altered: bool = Field(False, description="Some warm-up run wrote to its fixture.")
     phases: PhaseRules | None = None
+    parameter: Parameter | None = rare("For a workload that has one.")
+    harness: Harness | None = rare("What the command is, if it runs benchmarks of its own.")
+    figures: list[Figure] = Field([], description="What the harness reported in the warm-up.")
     ignore: list[str] = []
     launch_bytes: Both[Count] = Field(description="The length of path, arguments and environment.")
     same_work: SameWorkMode

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field
 
 from pairbench.formats.contract import Amount, Count
-from pairbench.formats.model import Model
+from pairbench.formats.metrics import Better
+from pairbench.formats.model import Model, rare
 
 VERSION = "1.0"
 KEY = r"(run-[0-9]+-[0-9]+|local-[0-9a-f]{20})"
@@ -47,6 +48,7 @@ class Step(Model):
     variance: Amount
     freedom: int = Field(ge=1, description="The variance's degrees of freedom.")
     margin: Amount = Field(description="The least change that is news, as a fraction of base.")
+    better: Better | None = rare("As in its cell.")
 
 
 class WorkloadSteps(Model):

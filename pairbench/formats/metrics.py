@@ -6,7 +6,8 @@ from typing import Literal
 Metric = Literal[
     "elapsed", "first_stdout", "cpu", "user_cpu", "system_cpu", "peak_rss", "stdout_bytes"
 ]
-Unit = Literal["seconds", "bytes"]
+Unit = Literal["seconds", "bytes", "count", "per-second", "bytes-per-second"]
+Better = Literal["lower", "higher"]
 
 UNITS: Mapping[Metric, Unit] = {
     "elapsed": "seconds",
@@ -29,6 +30,8 @@ DEFAULT_FLOORS: Mapping[Metric, float] = {
 
 PHASE = "phase:"
 PHASE_TOTAL = "phase_total"
+BENCHMARK = "benchmark:"
+BENCHMARK_TIME = "time"
 
 
 def is_phase(metric: str) -> bool:
@@ -37,5 +40,5 @@ def is_phase(metric: str) -> bool:
 
 
 def unit_of(metric: str) -> Unit:
-    """Of any metric, phases included."""
+    """Of any metric but a benchmark's."""
     return next((unit for name, unit in UNITS.items() if name == metric), "seconds")

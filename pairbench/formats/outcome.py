@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pairbench.errors import AbortCode
 from pairbench.formats.contract import Both, Count
-from pairbench.formats.metrics import Unit
+from pairbench.formats.metrics import Better, Unit
 from pairbench.formats.model import Model, rare
 from pairbench.formats.run import Counts, FailureCode
 
@@ -20,6 +20,7 @@ Verdict = Literal[
     "not-comparable",
 ]
 SIGNALS: tuple[Verdict, Verdict] = ("regressed", "improved")
+Absence = Literal["added", "removed", "skipped", "failed"]
 RunsUsed = Literal["whole", "sliced"]
 
 
@@ -47,7 +48,10 @@ class Cell(Model):
     """One metric of one workload."""
 
     metric: str
+    label: str | None = rare("A benchmark's shortest name that is unique in its workload.")
+    measure: str | None = rare("For a benchmark: `time`, or the harness's name for another figure.")
     unit: Unit
+    better: Better | None = rare("For a benchmark, if it is known. For all else, lower is better.")
     base: Distribution | None
     head: Distribution | None
     ratio: float | None = Field(None, description="Head over base.")
@@ -57,9 +61,15 @@ class Cell(Model):
     )
     verdict: Verdict | None = None
     reason: str | None = None
+    absence: Absence | None = rare("Why a side has no value for a benchmark.")
     judged_on: RunsUsed | None = Field(None, description="Null when no test could be made.")
     pairs: Count | None = Field(None, description="How many pairs the test used.")
     seconds_to_decide: float | None = Field(None, description="More sampling, roughly.")
+
+    @property
+    def name(self) -> str:
+        """What a reader sees it called."""
+        return self.label or self.metric
 
 
 class SameWork(Model):
@@ -127,3 +137,24 @@ class Aborted(Model):
 
 
 Outcome = Annotated[Summarized | Failed | Aborted, Field(discriminator="kind")]
+
+
+class Standing(Model):
+    """One contestant's elapsed time, against that of the first."""
+
+    name: str
+    rank: Count | None = Field(
+        description="One more than those shown to be faster. Null if no test could be made."
+    )
+    median: float = Field(description="From its own report. The first's is from the first report.")
+    ratio: float | None
+    interval: tuple[float, float] | None
+    results: Literal["first", "same", "differ", "unverified", "unchecked"]
+
+
+class Ranking(Model):
+    """The contestants in one workload, from the fastest."""
+
+    name: str
+    fixture: str | None
+    standings: list[Standing]

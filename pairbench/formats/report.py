@@ -6,7 +6,7 @@ import pydantic
 
 from pairbench.formats.contract import Amount, Both, Contract, Side
 from pairbench.formats.model import Model
-from pairbench.formats.outcome import Outcome
+from pairbench.formats.outcome import Outcome, Ranking
 from pairbench.formats.run import Run
 
 VERSION = "1.0"
@@ -43,14 +43,24 @@ class Report(Model):
                 raise ValueError(f"runs[{index}] belongs to no scenario of the contract")
             times = (run.elapsed, run.first_stdout, run.cpu, run.user_cpu, run.system_cpu)
             phases = (value for value in (run.phases or {}).values() if not isinstance(value, str))
-            if min(filter(None, (*times, *phases)), default=1) < LEAST_TIME:
+            figures = (run.figures or {}).values()
+            if min(filter(None, (*times, *phases, *figures)), default=1) < LEAST_TIME:
                 raise ValueError(f"runs[{index}] has a time that no clock could have measured")
         return self
 
 
 class Bundle(Model):
-    """Several reports. No figure of one is ever compared with a figure of another."""
+    """Several reports. No figure of one is ever divided by a figure of another."""
 
     schema_version: Literal["1.0"]
     reports: list[Report]
     missing: list[str] = pydantic.Field(description="The entries that have no report.")
+    rankings: list[Ranking] = pydantic.Field(
+        [], description="Derived, if its reports are a contest."
+    )
+
+    @property
+    def contest(self) -> str | None:
+        """What its reports' heads are, if all were paired with one base."""
+        kinds = {report.contract.policy.contest for report in self.reports}
+        return kinds.pop() if len(kinds) == 1 else None

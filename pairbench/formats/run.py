@@ -23,6 +23,7 @@ FailureCode = Literal[
 RunStatus = Literal["ok", "cut", FailureCode]
 PhaseValue = Amount | Literal["not-run", "not-recorded"]
 Counts = dict[str, int | float]
+Mishap = Literal["skipped", "failed"]
 
 
 class Leftovers(Model):
@@ -78,7 +79,11 @@ class Run(Usage):
     output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
     phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")
     counts: Counts | None = rare("The counts that the verdict line gives.")
-    stream_fault: str | None = rare("What was wrong with the verdict line.")
+    figures: dict[str, Amount] | None = rare("A harness's, by metric.")
+    mishaps: dict[str, Mishap] | None = rare("The harness's benchmarks that gave none, by name.")
+    stream_fault: str | None = rare(
+        "What was wrong with the verdict line or the harness's results."
+    )
     tasks: Tasks | None = rare("For a watched or sliced run.")
 
     @property

@@ -9,7 +9,7 @@ import pydantic
 from pydantic import Field
 
 from pairbench.formats.table import Bytes, Command, Name, Table, Text, refuse_repeats
-from pairbench.formats.workload import Workload
+from pairbench.formats.workload import MAX_RIVALS, ParameterValue, Workload
 
 VERSION = 1
 DEFAULT_ENTRY = "default"
@@ -66,6 +66,20 @@ class FixtureSpec(Table):
             raise ValueError("only a deep fixture has a depth")
         return self
 
+    def sized(self, key: str, value: ParameterValue) -> "FixtureSpec":
+        """The same fixture, with one of its sizes changed."""
+        try:
+            return FixtureSpec.model_validate(self.model_dump(exclude_unset=True) | {key: value})
+        except pydantic.ValidationError as error:
+            cause = error.errors()[0]["msg"].removeprefix("Value error, ").lower()
+            raise ValueError(f"a fixture cannot have {key} = {value!r}: {cause}") from error
+
+
+class Rival(Table):
+    """A program that workloads name among their `rivals`."""
+
+    version: Annotated[list[Text], Field(min_length=1)]
+
 
 class Entry(Table):
     """A project. Without a build of its own, it has the suite's."""
@@ -83,6 +97,7 @@ class Suite(Table):
     fixture: dict[Name, FixtureSpec] = Field({}, max_length=100)
     workload: list[Workload] = Field([], max_length=MAX_WORKLOADS)
     entry: dict[Name, Entry] = Field({}, max_length=MAX_ENTRIES)
+    rival: dict[Name, Rival] = Field({}, max_length=MAX_RIVALS)
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -109,6 +124,9 @@ class Suite(Table):
             refuse_repeats((workload.name for workload in entry.workload), "workload")
             for workload in entry.workload:
                 self._check_fixtures(workload)
+        named = {name for e in self.entries.values() for w in e.workload for name in w.rivals}
+        for name in self.rival.keys() - named:
+            raise ValueError(f"no workload has the rival {name!r}")
         return self
 
     def _check_fixtures(self, workload: Workload) -> None:
@@ -119,6 +137,9 @@ class Suite(Table):
                     f"workload {workload.name!r} uses the unknown fixture {name!r} "
                     f"(defined: {defined})"
                 )
+            if key := workload.fixture_size:
+                for value in workload.parameter[key]:
+                    self.fixture[name].sized(key, value)
 
 
 def slug(entry: str) -> str:

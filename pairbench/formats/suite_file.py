@@ -1,6 +1,7 @@
-"""Reads a suite from TOML."""
+"""Reads a suite from TOML, or from JSON that a program wrote."""
 
 import itertools
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -19,12 +20,13 @@ def load_suite(path: Path, name: str | None = None) -> Suite:
     """Reads and checks a suite. An error names the place and the cause, and the file as `name`."""
     name = name or str(path)
     text = read_text(path, "suite", LIMIT_MIB, name)
+    language = "JSON" if path.suffix == ".json" else "TOML"
     try:
-        data = tomllib.loads(text)
+        data = json.loads(text) if language == "JSON" else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         cause = f"{error}{_quoted_line(text, str(error))}"
-        raise PairbenchError(f"The suite {name} is not valid TOML: {cause}.") from error
-    version = data.get("version")
+        raise PairbenchError(f"The suite {name} is not valid {language}: {cause}.") from error
+    version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > VERSION:
         raise PairbenchError(
             f"The suite {name} has version {version}, and this pairbench reads up to {VERSION}."
@@ -55,6 +57,8 @@ def _place(error: pydantic_core.ErrorDetails) -> tuple[str | int, ...]:
     for index, (table, key) in enumerate(itertools.pairwise(place)):
         if key in ("command", "setup", "teardown") and (table == "build" or isinstance(table, int)):
             return place[: index + 2]
+        if key == "rivals" and isinstance(table, int):
+            return place[: index + 3]
     return place
 
 
@@ -67,7 +71,7 @@ def _explain(error: pydantic_core.ErrorDetails) -> str:
         message = f"write each workload as a [[{location(place)}]] table, with double brackets"
     elif error["type"] in ("model_type", "dict_type"):
         message = "must be a table"
-        if place[0] in ("fixture", "entry") and len(place) <= 2:
+        if place and place[0] in ("fixture", "entry", "rival") and len(place) <= 2:
             message = f"write each {place[0]} as a table, [{place[0]}.NAME]"
     elif error["type"] == "list_type":
         message = "must be a list, in square brackets"

@@ -1,15 +1,17 @@
 """A suite's workload: one command, what surrounds it, and how it is judged."""
 
+import functools
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field
 
-from pairbench.formats.metrics import JUDGED_BY_DEFAULT, UNITS, Metric
+from pairbench.formats.metrics import JUDGED_BY_DEFAULT, UNITS, Better, Metric
 from pairbench.formats.table import (
     MOST,
     Bytes,
@@ -23,14 +25,37 @@ from pairbench.formats.table import (
 )
 
 MAX_PHASES = 100
+MAX_RIVALS = 50
 
 SameWorkMode = Literal["stdout", "sorted-lines", "inputs", "counts", "none"]
 PhaseSource = Literal["stdout", "metrics"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
+Harness = Literal["google-benchmark", "go", "pytest-benchmark"]
+ParameterValue = int | float | str
 
-# Group 1 is a literal such as {{left}}, less its outer braces; group 2 a placeholder's name.
-_NAMES = "binary|checkout|scratch|left|right|metrics"
-PLACEHOLDER = re.compile(rf"\{{(\{{(?:{_NAMES})\}})\}}|\{{({_NAMES})\}}")
+FIXTURE_SIZES = ("files", "bytes", "depth")
+_NAMES = ("binary", "checkout", "scratch", "left", "right", "metrics")
+
+
+@functools.cache
+def placeholder_pattern(*declared: str) -> re.Pattern[str]:
+    """Group 1 is a literal such as {{left}}, less its outer braces; group 2 is a name."""
+    names = "|".join((*_NAMES, *declared))
+    return re.compile(rf"\{{(\{{(?:{names})\}})\}}|\{{({names})\}}")
+
+
+def _check_declared(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,39}", name):
+        raise ValueError(f"{name!r} is not a name of up to 40 letters, digits and underscores")
+    if name in _NAMES:
+        raise ValueError(f"{{{name}}} is one of pairbench's own placeholders")
+    return name
+
+
+def _check_value(value: object) -> object:
+    if type(value) not in (int, float, str) or len(str(value)) > 100 or "\0" in str(value):
+        raise ValueError("a value is a number, or a string of up to 100 characters")
+    return value
 
 
 def _check_pattern(pattern: str) -> str:
@@ -61,6 +86,11 @@ def _check_variable(name: str) -> str:
 
 
 _Pattern = Annotated[str, pydantic.AfterValidator(_check_pattern)]
+_Declared = Annotated[str, pydantic.AfterValidator(_check_declared)]
+_Series = Annotated[
+    list[Annotated[ParameterValue, pydantic.BeforeValidator(_check_value)]],
+    Field(min_length=1, max_length=100),
+]
 _Variable = Annotated[Text, pydantic.AfterValidator(_check_variable)]
 _Value = Annotated[
     Text,
@@ -135,6 +165,11 @@ class Workload(Table):
     setup: Command | None = None
     teardown: Command | None = None
     pristine: list[Text] = []
+    paths: dict[_Declared, Text] = Field({}, max_length=100)
+    parameter: dict[_Declared, _Series] = {}
+    rivals: dict[Name, Command] = Field({}, max_length=MAX_RIVALS)
+    harness: Harness | None = None
+    better: dict[Name, Better] = Field({}, max_length=100)
     phases: Phases | None = None
     same_work: SameWorkMode = "stdout"
     inputs: list[Text] = []
@@ -146,19 +181,40 @@ class Workload(Table):
     metrics: list[Metric] = Field(list(JUDGED_BY_DEFAULT), max_length=len(UNITS))
     slicing: bool = True
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _defaults_for_a_harness(cls, data: Any) -> Any:
+        """A harness prints timings, and runs for as long as it likes however fast the code is."""
+        if isinstance(data, dict) and data.get("harness"):
+            return {"same_work": "none", "metrics": [], **data}
+        return data
+
     @property
     def placeholders(self) -> set[str]:
         """The names of the placeholders that any key uses."""
-        words = [self.cwd, self.stdin, *self.env.values(), *self.pristine]
-        for command in (self.command, self.setup, self.teardown):
-            words += command if isinstance(command, list) else [command]
-        return {m[2] for word in words for m in PLACEHOLDER.finditer(word or "") if m[2]}
+        pattern = placeholder_pattern(*self.paths, *self.parameter)
+        return {match[2] for word in self._words() for match in pattern.finditer(word) if match[2]}
+
+    def _words(self) -> Iterator[str]:
+        yield from (self.cwd or "", self.stdin or "", *self.env.values(), *self.pristine)
+        for command in (self.command, self.setup, self.teardown, *self.rivals.values()):
+            yield from command if isinstance(command, list) else [command or ""]
+
+    @property
+    def fixture_size(self) -> str | None:
+        """The key of its fixtures that its parameter sets."""
+        return next(
+            (name for name in self.parameter if self.fixtures and name in FIXTURE_SIZES), None
+        )
 
     @property
     def identity(self) -> str:
         """A digest of the keys that decide what is measured."""
         judging = {
             "fixtures",
+            "parameter",
+            "rivals",
+            "better",
             "threshold",
             "floors",
             "metrics",
@@ -197,10 +253,38 @@ class Workload(Table):
         refuse_repeats(map(copy_name, self.pristine), "pristine copy")
         return self
 
+    @pydantic.model_validator(mode="after")
+    def _parameter_is_used(self) -> Self:
+        if len(self.parameter) > 1:
+            raise ValueError("a workload has one `parameter`")
+        refuse_repeats([*self.paths, *self.parameter], "placeholder")
+        for name, values in self.parameter.items():
+            refuse_repeats(map(str, values), "parameter value")
+            if name not in self.placeholders and not self.fixture_size:
+                raise ValueError(
+                    f"nothing uses the parameter: write {{{name}}} in the command, or call it "
+                    "files, bytes or depth to size the fixtures"
+                )
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _harness_fits(self) -> Self:
+        if self.better and not self.harness:
+            raise ValueError("`better` is for a harness's counters, so name the `harness`")
+        if self.harness and (self.phases or self.until or self.exit_codes != [0]):
+            raise ValueError("a `harness` has no `phases`, `until` or `exit_codes`")
+        if self.harness and self.same_work not in ("inputs", "none"):
+            raise ValueError('a harness prints timings, so its same_work is "inputs" or "none"')
+        if self.rivals and (self.harness or self.phases or self.inputs):
+            raise ValueError(
+                "a rival is another program, so it has no `harness`, `phases` or `inputs`"
+            )
+        return self
+
 
 def copy_name(source: str) -> str:
     """What a pristine copy is called in `{scratch}`."""
     name = PurePath(source).name
     if name in ("", ".."):
         raise ValueError(f"a pristine copy is named after its last part, and {source!r} has none")
-    return PLACEHOLDER.sub(lambda match: match[1] or match[2], name)
+    return placeholder_pattern().sub(lambda match: match[1] or match[2], name)

@@ -33,7 +33,7 @@ def result_of(bundle: Bundle, source: Source, pull: Pull | None = None) -> Resul
     key = f"run-{source.run}-{source.attempt}"
     if source.kind == "local":
         key = "local-" + _digest(repr(sorted(report.id for report in bundle.reports)))[:20]
-    alone = len(bundle.reports) == 1 and not bundle.missing
+    alone = len(bundle.reports) == 1 and not bundle.missing and not bundle.contest
     files = {
         pages.RAW: (bundle.reports[0] if alone else bundle).model_dump_json().encode() + b"\n",
         pages.INDEX: pages.result_page(bundle, source, pull).encode(),

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Summarized
-from pairbench.formats.report import Report
+from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import figures, remarks, stoppages
+from pairbench.render import contests, figures, remarks, stoppages
 from pairbench.render.text import defused, visible
 
 _MOST_CHARACTERS = 4000
@@ -26,6 +26,24 @@ def annotation(report: Report) -> str:
         lines = [line for stoppage in stoppages.of(report) for line in stoppage.lines()]
     if report.entry != DEFAULT_ENTRY:
         lines[0] = f"{report.entry}: {lines[0]}"
+    return _command(command, lines)
+
+
+def contest_annotation(bundle: Bundle) -> str:
+    """A rival that is slower is no regression."""
+    outcomes = [report.outcome for report in bundle.reports]
+    command = "notice title=Bench"
+    if stopped := [outcome.kind for outcome in outcomes if outcome.kind != "summarized"]:
+        command = f"error title=Bench {stopped[0]}"
+    elif bundle.contest == "commands" and any(
+        any(_regressions(outcome)) for outcome in outcomes if outcome.kind == "summarized"
+    ):
+        command = "error title=Bench regression"
+    why = (line for r in bundle.reports for one in stoppages.of(r) for line in one.lines())
+    return _command(command, [contests.headline(bundle), *why])
+
+
+def _command(command: str, lines: list[str]) -> str:
     message = defused("\n".join(map(visible, lines)))
     if len(message) > _MOST_CHARACTERS:
         message = message[:_MOST_CHARACTERS] + "..."
@@ -38,4 +56,4 @@ def _regressions(outcome: Summarized) -> Iterator[str]:
             if cell.verdict == "regressed":
                 base, head = figures.medians(cell)
                 name = title(workload.name, workload.fixture)
-                yield f"{name}, {cell.metric}: {figures.change(cell)}, from {base} to {head}"
+                yield f"{name}, {cell.name}: {figures.change(cell)}, from {base} to {head}"

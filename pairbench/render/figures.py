@@ -7,10 +7,14 @@ from pairbench.formats.outcome import Cell, Distribution
 
 ABSENT = "-"
 _MOST_IN_FULL = 1e5
+_ZERO_LIKE = 1e-6
 
 _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
-    "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs")),
+    "seconds": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
     "bytes": ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB"), (1, "B")),
+    "count": ((1e9, "G"), (1e6, "M"), (1, "")),
+    "per-second": ((1e9, "G/s"), (1e6, "M/s"), (1e3, "k/s"), (1, "/s")),
+    "bytes-per-second": ((1e9, "GB/s"), (1e6, "MB/s"), (1e3, "kB/s"), (1, "B/s")),
 }
 
 
@@ -19,9 +23,11 @@ def amount(value: float | None, unit: Unit, like: float | None = None) -> str:
     if value is None:
         return ABSENT
     scales = _SCALES[unit]
-    size = abs(value if like is None else like)
+    size = abs(value if like is None else like) or _ZERO_LIKE
     factor, symbol = next((s for s in scales if size >= s[0] * 0.9995), scales[-1])
     scaled = value / factor
+    if not symbol:
+        return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
     if abs(scaled) >= _MOST_IN_FULL:
         return f"{scaled:.1e} {symbol}"
     whole = scaled == 0 or (symbol == "B" and scaled == int(scaled))
@@ -75,6 +81,11 @@ def duration(seconds: float) -> str:
 def relative(ratio: float) -> str:
     """A ratio as a percentage, or as a factor if it is large."""
     return _relative(ratio, as_factor=ratio >= 2)
+
+
+def factor(ratio: float) -> str:
+    """A ratio as a factor, however small."""
+    return f"{ratio:.3g}x" if ratio < 0.1 else _relative(ratio, as_factor=True)
 
 
 def _relative(ratio: float, *, as_factor: bool) -> str:

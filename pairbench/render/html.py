@@ -11,7 +11,17 @@ import jinja2
 
 from pairbench.formats.contract import SIDES, title
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import facts, figures, plots, remarks, stoppages, tables, wording
+from pairbench.render import (
+    contests,
+    facts,
+    figures,
+    plots,
+    remarks,
+    scaling,
+    stoppages,
+    tables,
+    wording,
+)
 from pairbench.render.text import visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -45,7 +55,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    modules = (facts, figures, plots, remarks, stoppages, tables, wording)
+    modules = (contests, facts, figures, plots, remarks, scaling, stoppages, tables, wording)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "title": title}
     environment.filters |= {

@@ -8,7 +8,7 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import remarks, stoppages, tables, wording
+from pairbench.render import contests, remarks, stoppages, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
@@ -34,17 +34,34 @@ def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
     text = "\n\n".join([*blocks, *details]) + "\n"
     if len(text.encode()) <= most_bytes:
         return text
-    kept = ("\n\n".join(blocks) + "\n").encode()[: max(int(most_bytes) - len(_CUT), 0)]
-    return kept[: kept.rfind(b"\n") + 1].decode() + _CUT if kept else ""
+    return _cut("\n\n".join(blocks) + "\n", most_bytes)
 
 
-def render_bundle_markdown(bundle: Bundle) -> str:
-    """Which entries need attention, and then each report."""
+def render_bundle_markdown(bundle: Bundle, most_bytes: float = math.inf) -> str:
+    """Which entries need attention, or how a contest ended, and then each report."""
     parts = [f"**{escape(wording.bundle_headline(bundle))}**\n"]
+    parts += [f"{block}\n" for block in _contest(bundle)] if bundle.contest else []
     for report in bundle.reports:
         heading = f"### {DEFAULT_ENTRY}\n\n" if report.entry == DEFAULT_ENTRY else ""
         parts.append(heading + render_markdown(report))
-    return "\n".join(parts)
+    text = "\n".join(parts)
+    return text if len(text.encode()) <= most_bytes else _cut(text, most_bytes)
+
+
+def _cut(text: str, most_bytes: float) -> str:
+    kept = text.encode()[: max(int(most_bytes) - len(_CUT), 0)]
+    return kept[: kept.rfind(b"\n") + 1].decode() + _CUT if kept else ""
+
+
+def _contest(bundle: Bundle) -> Iterator[str]:
+    for ranking in bundle.rankings:
+        yield f"#### {escape(title(ranking.name, ranking.fixture))}"
+        yield table(contests.HEADINGS, contests.rows(ranking))
+    if versions := [
+        f"- {_paragraph(name)}: {escape(text)}" for name, text in contests.versions(bundle)
+    ]:
+        yield "\n".join(versions)
+    yield from map(_note, contests.notes(bundle))
 
 
 def escape(text: str) -> str:

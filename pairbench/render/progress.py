@@ -18,8 +18,10 @@ _REDRAW_SECONDS = 0.1
 class Progress:
     """Draws only when told, between runs: a drawing thread would compete with the program."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, *, quiet: bool = False) -> None:
+        """A quiet one has the bar alone."""
         self._console = console
+        self._quiet = quiet
         self._live = Live(
             console=console,
             auto_refresh=False,
@@ -36,19 +38,23 @@ class Progress:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Removes the bar."""
         self._live.stop()
 
     def announce(self, seconds: float, may_stop_early: bool) -> None:
         """Says how long sampling will take."""
         length = figures.duration(seconds)
         text = f"until decided, for at most {length}" if may_stop_early else f"for about {length}"
-        self._console.print(Text(f"Sampling {text}.", style="dim"))
+        self._say(f"Sampling {text}.")
         self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)
 
     def step(self, name: str, slow: bool) -> None:
         """A slow step gets a line of its own, so that a log shows what is being waited for."""
         if slow:
-            self._console.print(Text(f"Step: {visible(name)}.", style="dim"))
+            self._say(f"Step: {visible(name)}.")
         self._drawn = 0.0
         self.update(name)
 
@@ -68,3 +74,7 @@ class Progress:
             Text(visible(doing), no_wrap=True, overflow="ellipsis"),
         )
         self._live.update(line, refresh=True)
+
+    def _say(self, text: str) -> None:
+        if not self._quiet:
+            self._console.print(Text(text, style="dim"))

@@ -4,10 +4,10 @@ import collections
 from collections.abc import Callable, Iterator
 
 from pairbench.formats.contract import title
-from pairbench.formats.metrics import PHASE, is_phase
+from pairbench.formats.metrics import BENCHMARK_TIME, PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS, Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
-from pairbench.render import figures, tables, wording
+from pairbench.render import figures, scaling, tables, wording
 
 Shown = Callable[[WorkloadResult], list[Cell]]
 """Picks the cells that a view shows."""
@@ -28,7 +28,7 @@ def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]
         *(note for note in outcome.notes if note.code not in _QUALIFYING),
     ]
     notes.sort(key=lambda note: not note.warning)
-    return [*_legend(report, outcome, shown), *notes]
+    return [*_legend(report, outcome, shown), *scaling.growth_notes(report), *notes]
 
 
 def time_to_decide(outcome: Summarized) -> list[Note]:
@@ -70,7 +70,7 @@ def _legend(report: Report, outcome: Summarized, shown: Shown) -> Iterator[Note]
 
 def _deciding_floors(
     report: Report, workload: WorkloadResult, cells: list[Cell]
-) -> Iterator[tuple[str, float]]:
+) -> Iterator[tuple[str, str]]:
     """The floors of equivalent cells whose interval reaches past the threshold."""
     scenario = wording.scenario_of(report, (workload.name, workload.fixture))
     wide = {
@@ -79,7 +79,7 @@ def _deciding_floors(
         if cell.verdict == "equivalent" and cell.ratio is not None and cell.interval
         if max(abs(bound - 1) for bound in cell.interval) * 100 > scenario.threshold
     }
-    return ((metric, floor) for metric, floor in scenario.floors.items() if metric in wide)
+    return wording.named_floors(scenario, (metric for metric in scenario.floors if metric in wide))
 
 
 def _workload_notes(outcome: Summarized) -> Iterator[Note]:
@@ -100,11 +100,33 @@ def _workload_notes(outcome: Summarized) -> Iterator[Note]:
                 notes.append(
                     Note(code="not-measured", text=f"{name} is not compared: {cell.reason}.")
                 )
+        notes += _benchmark_notes(workload)
         for note in notes:
             shared[note].append(_title(workload))
     for note, names in shared.items():
-        about = ", ".join(names[:_MOST_NAMES])
-        if len(names) > _MOST_NAMES:
-            about += f" and {len(names) - _MOST_NAMES} more"
+        about = _some(names)
         everywhere = len(names) == len(outcome.workloads)
         yield note if everywhere else note.model_copy(update={"text": f"{about}: {note.text}"})
+
+
+def _benchmark_notes(workload: WorkloadResult) -> Iterator[Note]:
+    lacking = collections.defaultdict(list)
+    for cell in workload.cells:
+        unexplained = cell.verdict in (None, "not-measured") and cell.absence not in (
+            "added",
+            "removed",
+        )
+        if cell.measure == BENCHMARK_TIME and cell.reason and unexplained:
+            lacking[cell.reason, cell.absence == "failed"].append(cell.name)
+    for (reason, failed), names in lacking.items():
+        yield Note(
+            code="not-measured", text=f"Not compared, {reason}: {_some(names)}.", warning=failed
+        )
+    if unjudged := sorted({c.measure for c in workload.cells if c.measure and not c.better}):
+        text = f"To have {_some(unjudged)} judged, say in `better` whether higher or lower is."
+        yield Note(code="direction-unknown", text=text)
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")

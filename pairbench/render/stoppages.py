@@ -71,7 +71,9 @@ def _finished(report: Report) -> Iterator[tuple[str, str]]:
 def _failure(report: Report, invalid: InvalidRun) -> Stoppage:
     run = report.runs[invalid.run]
     scenario = wording.scenario_of(report, run.key)
-    unusable = f"gave no usable verdict line{_exit(run.exit_code)}"
+    unusable = (
+        f"gave no usable {'results' if scenario.harness else 'verdict line'}{_exit(run.exit_code)}"
+    )
     what = {
         "nonzero-exit": f"exited with {run.exit_code}",
         "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",

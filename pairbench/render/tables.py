@@ -4,7 +4,13 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from pairbench.formats.contract import SIDES, Scenario
-from pairbench.formats.metrics import JUDGED_BY_DEFAULT, PHASE, PHASE_TOTAL, is_phase
+from pairbench.formats.metrics import (
+    BENCHMARK_TIME,
+    JUDGED_BY_DEFAULT,
+    PHASE,
+    PHASE_TOTAL,
+    is_phase,
+)
 from pairbench.formats.outcome import SIGNALS, Cell, Distribution, WorkloadResult
 from pairbench.formats.report import Report
 from pairbench.render import figures, wording
@@ -14,7 +20,18 @@ STATISTICS = ("metric", "side", "n", "median", "min", "max", "stdev")
 OBSERVED = ("observed", "base", "head")
 PHASES = ("phase", "base", "head", "difference", "verdict")
 COUNTS = ("count", "base", "head")
-LEFT_ALIGNED = ("workload", "metric", "side", "observed", "phase", "count", "verdict", "elapsed")
+LEFT_ALIGNED = (
+    "workload",
+    "metric",
+    "side",
+    "observed",
+    "phase",
+    "count",
+    "verdict",
+    "elapsed",
+    "contestant",
+    "results",
+)
 OVERLAP_MARK = "†"
 
 
@@ -26,6 +43,8 @@ def all_cells(workload: WorkloadResult) -> list[Cell]:
 def main_cells(workload: WorkloadResult) -> list[Cell]:
     """The judged cells, and those that most readers look for. Phases have a table of their own."""
     cells = (cell for cell in workload.cells if not is_phase(cell.metric))
+    if _has_benchmarks(workload):
+        return [c for c in cells if (_is_notable(c) if c.absence else c.verdict or c.measure)]
     return [cell for cell in cells if cell.verdict or cell.metric in JUDGED_BY_DEFAULT]
 
 
@@ -40,14 +59,23 @@ def phase_name(cell: Cell) -> str:
 
 
 def overview_cells(workload: WorkloadResult) -> list[Cell]:
-    """For one workload among many: its elapsed time, and any other cell that signals."""
-    return [c for c in workload.cells if c.metric == "elapsed" or c.verdict in SIGNALS]
+    """For one workload among many: its time or its benchmarks', and any other cell that signals."""
+    own = not _has_benchmarks(workload)
+    return [c for c in workload.cells if _is_notable(c) or (own and c.metric == "elapsed")]
+
+
+def _has_benchmarks(workload: WorkloadResult) -> bool:
+    return any(cell.measure for cell in workload.cells)
+
+
+def _is_notable(cell: Cell) -> bool:
+    return cell.measure == BENCHMARK_TIME or cell.verdict in SIGNALS
 
 
 def comparison_row(cell: Cell) -> list[str]:
     """Under the headings `COMPARISON`."""
     return [
-        cell.metric,
+        cell.name,
         *figures.medians(cell),
         figures.change(cell),
         figures.interval(cell),
@@ -58,7 +86,7 @@ def comparison_row(cell: Cell) -> list[str]:
 def statistics_rows(workload: WorkloadResult) -> Iterator[list[str]]:
     """Under the headings `STATISTICS`."""
     for cell in workload.cells:
-        yield [cell.metric, "base", *figures.statistics(cell.base, cell.unit)]
+        yield [cell.name, "base", *figures.statistics(cell.base, cell.unit)]
         yield ["", "head", *figures.statistics(cell.head, cell.unit)]
 
 

@@ -10,7 +10,7 @@ from rich.text import Text
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import figures, remarks, stoppages, tables, wording
+from pairbench.render import contests, figures, remarks, stoppages, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
@@ -24,7 +24,11 @@ _STYLES = {"regressed": "bold red", "improved": "bold green", "no-signal": "yell
 def print_bundle(bundle: Bundle, console: Console, *, details: bool = False) -> None:
     """Prints which entries need attention, and then each report."""
     console.print(_text(wording.bundle_headline(bundle), "bold"))
+    if bundle.contest:
+        _print_contest(bundle, console)
     for report in bundle.reports:
+        if bundle.contest and report.outcome.kind == "summarized" and not details:
+            continue
         console.print()
         console.rule(_text(report.entry, "bold"), align="left", style="dim")
         print_report(report, console, details=details)
@@ -44,6 +48,19 @@ def print_report(report: Report, console: Console, *, details: bool = False) -> 
             console.print(_labelled(stoppage.finished))
         if stoppage.next_action:  # Unbroken, since it may name a file to open.
             console.print(_text(stoppage.next_action), soft_wrap=True)
+
+
+def _print_contest(bundle: Bundle, console: Console) -> None:
+    for ranking in bundle.rankings:
+        if named := bundle.contest == "rivals":
+            console.print()
+            console.print(_text(title(ranking.name, ranking.fixture), "bold"))
+        _print_table(console, contests.HEADINGS, contests.rows(ranking), spaced=not named)
+    console.print()
+    if versions := list(contests.versions(bundle)):
+        console.print(_labelled(versions))
+        console.print()
+    _print_notes(console, contests.notes(bundle))
 
 
 def _print_summary(report: Report, outcome: Summarized, console: Console, *, details: bool) -> None:
@@ -94,8 +111,11 @@ def _print_notes(console: Console, notes: Iterable[Note]) -> None:
 def _overview(outcome: Summarized) -> Iterable[list[str]]:
     for workload in outcome.workloads:
         name = title(workload.name, workload.fixture)
-        for cell in tables.overview_cells(workload):
-            label = name if cell.metric == "elapsed" else f"  {cell.metric}"
+        cells = tables.overview_cells(workload)
+        if cells and cells[0].metric != "elapsed":
+            yield [name, *[""] * len(tables.COMPARISON[1:])]
+        for cell in cells:
+            label = name if cell.metric == "elapsed" else f"  {cell.name}"
             yield [label, *tables.comparison_row(cell)[1:]]
 
 

@@ -7,7 +7,9 @@ from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import unit_of
 from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Bundle, Report, SetupStep
-from pairbench.render import figures
+from pairbench.render import contests, figures
+
+_MOST_WAITS = 8
 
 
 def side_lines(report: Report) -> Iterator[tuple[str, str]]:
@@ -16,11 +18,17 @@ def side_lines(report: Report) -> Iterator[tuple[str, str]]:
         side = report.sides.of(name)
         commit = f" at {side.commit[:12]}" if side.commit else ""
         dirty = ", dirty: with uncommitted changes" if side.dirty else ""
-        yield name, side.label + commit + dirty + (" (built earlier)" if side.reused else "")
+        version = f" ({side.version})" if side.version else ""
+        yield (
+            name,
+            side.label + version + commit + dirty + (" (built earlier)" if side.reused else ""),
+        )
 
 
 def bundle_headline(bundle: Bundle) -> str:
     """Which entries need a reader's attention."""
+    if bundle.contest:
+        return contests.headline(bundle)
     states: dict[str, list[str]] = {"Regressed": [], "Failed": [], "Aborted": []}
     for report in bundle.reports:
         outcome = report.outcome
@@ -46,14 +54,14 @@ def method(report: Report) -> str:
         text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
     if any(scenario.schedule == "adaptive" for scenario in scenarios):
         cells = "here" if all(s.schedule == "adaptive" for s in scenarios) else "in adaptive cells"
-        chance = f"{policy.method.error_share * 100:g}%"
+        chance = f"{policy.method.error_share * 100:.2g}%"
         text += f", seed {policy.seed}. The chance of any false signal {cells} is at most {chance}"
     return text + "."
 
 
 def verdict(cell: Cell) -> str:
-    """The verdict, starred if it rests on sliced runs."""
-    return (cell.verdict or "") + ("*" if cell.judged_on == "sliced" else "")
+    """The verdict, starred if it rests on sliced runs, or what became of a benchmark."""
+    return (cell.absence or cell.verdict or "") + ("*" if cell.judged_on == "sliced" else "")
 
 
 def rules(report: Report, workload: WorkloadResult) -> str:
@@ -63,25 +71,39 @@ def rules(report: Report, workload: WorkloadResult) -> str:
         return ""
     text = f"Threshold {scenario.threshold:g}%."
     if scenario.schedule == "adaptive":
-        text += f" Floors: {floors(scenario.floors.items())}."
+        text += f" Floors: {floors(named_floors(scenario, scenario.floors))}."
     return f"{text} {time_to_decide(workload)}".rstrip()
 
 
-def floors(values: Iterable[tuple[str, float]]) -> str:
+def named_floors(scenario: Scenario, metrics: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each floor as text, with what it is for. A harness's benchmarks share theirs."""
+    own = {figure.metric: figure for figure in scenario.figures}
+    for metric in metrics:
+        name, unit = (
+            (own[metric].measure, own[metric].unit) if metric in own else (metric, unit_of(metric))
+        )
+        if unit in ("seconds", "bytes"):
+            yield name, figures.amount(scenario.floors[metric], unit)
+
+
+def floors(values: Iterable[tuple[str, str]]) -> str:
     """Each floor once, with the metrics that have it."""
     metrics: dict[str, list[str]] = collections.defaultdict(list)
     for metric, floor in dict.fromkeys(values):
-        metrics[figures.amount(floor, unit_of(metric))].append(metric)
+        metrics[floor].append(metric)
     return "; ".join(f"{floor} for {', '.join(names)}" for floor, names in metrics.items())
 
 
 def time_to_decide(workload: WorkloadResult) -> str:
     """A sentence on the workload's undecided cells, or nothing."""
     waits = [
-        f"{figures.duration(cell.seconds_to_decide)} more for {cell.metric}"
+        f"{figures.duration(cell.seconds_to_decide)} more for {cell.name}"
         for cell in workload.cells
         if cell.seconds_to_decide
     ]
+    if len(waits) > _MOST_WAITS:
+        longest = max(cell.seconds_to_decide or 0 for cell in workload.cells)
+        return f"Deciding {len(waits)} figures would take up to {figures.duration(longest)} more."
     return f"Deciding would take about {', '.join(waits)}." if waits else ""
 
 

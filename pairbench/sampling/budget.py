@@ -17,6 +17,8 @@ class Budget:
     timeout: float = math.inf
     reserved: float = 0.0
     """Seconds kept back for cleaning up and writing the report."""
+    effort: float | None = None
+    """If set, sampling takes at most this many times its usual time, however much is left."""
 
     @property
     def remaining(self) -> float:

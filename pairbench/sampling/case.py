@@ -6,8 +6,9 @@ import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pairbench.formats.contract import Both, PhaseRules, Policy, Scenario, Schedule, title
-from pairbench.formats.metrics import DEFAULT_FLOORS, PHASE, PHASE_TOTAL
+from pairbench.analysis.benchmarks import lineage
+from pairbench.formats.contract import Both, Figure, PhaseRules, Policy, Scenario, Schedule, title
+from pairbench.formats.metrics import DEFAULT_FLOORS, PHASE, PHASE_TOTAL, Unit
 from pairbench.formats.run import Run
 from pairbench.formats.workload import MAX_PHASES, Workload
 from pairbench.probe.invocation import Job
@@ -17,6 +18,9 @@ from pairbench.sides.digests import printable
 _ABBA_THRESHOLD = 3.0
 _THRESHOLD = 2.0
 _MILLISECOND = 1e-3
+# Go prints whole bytes for an operation, which flip by one with the number of iterations.
+_BENCHMARK_FLOORS: Mapping[Unit, float] = {"seconds": 1e-10, "bytes": 1.5}
+_COUNTER_FLOOR = 1e-9
 
 
 @dataclass
@@ -31,6 +35,8 @@ class Case:
     own_paths: Mapping[str, str] = field(default_factory=dict)
     """The paths that only one side has, and the placeholder that each came from."""
     chosen_threshold: float | None = None
+    only_metric: str | None = None
+    """The one that is judged, if not all are."""
     runs: list[Run] = field(default_factory=list)
     pairs: dict[str, int] = field(default_factory=lambda: {"sample": 0, "sliced": 0})
     pair_seconds: float = 0.0
@@ -48,10 +54,15 @@ class Case:
         return random.Random(f"{seed} {kind} {self.scenario.key}")
 
     @property
+    def reports_itself(self) -> bool:
+        """Whether each run leaves figures to be read."""
+        return bool(self.workload.phases or self.workload.harness)
+
+    @property
     def runs_singly(self) -> bool:
         """Whether each run needs attention before the next one starts."""
         plain = self.stages == (Stage(), Stage()) and self.workload.exit_codes == [0]
-        return bool(not plain or self.workload.until or self.workload.phases)
+        return bool(not plain or self.workload.until or self.reports_itself)
 
     def learn_phases(self, names: Iterable[str], overlapping: Iterable[str]) -> None:
         """Adds what a run's verdict line shows."""
@@ -62,6 +73,11 @@ class Case:
             }
             self._change(phases=rules.model_copy(update=known))
 
+    def learn_figures(self, figures: Iterable[Figure]) -> None:
+        """Adds what a harness's warm-up shows. A figure of either side gets a cell."""
+        known = {figure.metric: figure for figure in (*self.scenario.figures, *figures)}
+        self._change(figures=list(known.values()))
+
     def settle(self) -> None:
         """Fixes what the warm-up showed. From here on, the cells that share the error are known."""
         self._change(fixture_altered=self.fixture_altered())
@@ -70,6 +86,13 @@ class Case:
             floor = _phase_floor(self.runs) if chosen is None else chosen
             metrics = [*(PHASE + name for name in self.scenario.phases.names), PHASE_TOTAL]
             self._change(floors=self.scenario.floors | dict.fromkeys(metrics, floor))
+        figures = self.scenario.figures
+        figures = _with_cells(figures, self.runs) if self.workload.harness == "go" else figures
+        floors = self.scenario.floors | {
+            f.metric: _BENCHMARK_FLOORS.get(f.unit, _COUNTER_FLOOR) for f in figures if f.better
+        }
+        judged = {name: floor for name, floor in floors.items() if self.only_metric in (None, name)}
+        self._change(figures=figures, floors=judged)
 
     def fall_back(self) -> None:
         """Changes to the eight-run rule."""
@@ -105,13 +128,15 @@ def make_case(
         until=workload.until,
         pristine=workload.pristine,
         phases=_phase_rules(workload),
+        harness=workload.harness,
         ignore=workload.ignore,
         same_work=workload.same_work,
         schedule=policy.schedule,
-        # Two servers would share a port, and two setups whatever they set up.
+        # Two servers would share a port, and two setups whatever they set up. A harness would
+        # count the other side's turns as its own time.
         slicing=policy.slicing
         and workload.slicing
-        and not (workload.until or workload.setup or workload.teardown),
+        and not (workload.until or workload.setup or workload.teardown or workload.harness),
         threshold=_threshold(chosen, policy.schedule),
         floors={str(metric): DEFAULT_FLOORS[metric] for metric in workload.metrics}
         | workload.floors.model_dump(include=set[str](workload.metrics), exclude_none=True),
@@ -141,6 +166,14 @@ def _interleaved(known: list[str], reported: list[str]) -> list[str]:
             names.insert(place, name)
         place = names.index(name) + 1
     return names
+
+
+def _with_cells(figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
+    """Go reports a mishap under a shorter name too, and that is no benchmark of its own."""
+    names = {figure.group + figure.name for figure in figures}
+    shorter = {short for name in names for short in lineage(name) if short != name}
+    measured = {metric for run in runs for metric in run.figures or ()}
+    return [f for f in figures if f.metric in measured or f.group + f.name not in shorter]
 
 
 def _phase_floor(runs: Sequence[Run]) -> float:

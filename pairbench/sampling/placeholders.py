@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from pairbench.formats.workload import PLACEHOLDER
+from pairbench.formats.workload import placeholder_pattern
 from pairbench.sides.commands import through_shell
 
 _TOKEN = re.compile(r"""\\[^']|\$\(|(?<!\S)#|[\\'"`()\n]""")
@@ -13,7 +13,7 @@ _CLOSERS = {"'": "'", '"': '"', "`": "`", "$(": ")", "(": ")", "#": "\n"}
 
 def fill(text: str, values: Mapping[str, str]) -> str:
     """One argument or path."""
-    return PLACEHOLDER.sub(lambda match: match[1] or values[match[2]], text)
+    return placeholder_pattern(*values).sub(lambda match: match[1] or values[match[2]], text)
 
 
 def arguments(command: str | list[str], values: Mapping[str, str]) -> list[str]:
@@ -31,7 +31,7 @@ def arguments(command: str | list[str], values: Mapping[str, str]) -> list[str]:
         quote = _open_quote(command[: match.start()])
         return quote + shlex.quote(path) + quote
 
-    return through_shell(PLACEHOLDER.sub(quoted, command))
+    return through_shell(placeholder_pattern(*values).sub(quoted, command))
 
 
 def _open_quote(start: str) -> str:

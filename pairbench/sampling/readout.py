@@ -5,10 +5,14 @@ from typing import Any
 
 from pairbench.formats.contract import SIDES
 from pairbench.formats.run import Run
+from pairbench.formats.workload import Harness
+from pairbench.harnesses import driving
+from pairbench.harnesses.readings import NoResultsError
 from pairbench.probe.invocation import Job, Observation
 from pairbench.sampling.case import Case
 from pairbench.sampling.output_digest import output_digest
 from pairbench.sampling.verdict_line import StreamError, read_verdict_line
+from pairbench.sides.chores import tail_of
 
 
 def read_out(
@@ -17,6 +21,8 @@ def read_out(
     """For a whole run that succeeded. `check` is called now and then, and may raise."""
     workload, fields, timing_line = case.workload, {}, b""
     kept = job.capture if seen.stdout_bytes <= job.capture_limit else None
+    if workload.harness:
+        return _read_harness(workload.harness, case, run, job, seen)
     if workload.phases:
         on_stdout = workload.phase_source == "stdout"
         try:
@@ -44,3 +50,23 @@ def read_out(
         ignore=workload.ignore,
     )
     return {**fields, "output_digest": digest}
+
+
+def _read_harness(
+    harness: Harness, case: Case, run: Run, job: Job, seen: Observation
+) -> dict[str, Any]:
+    results = case.stages[SIDES.index(run.side)].metrics
+    assert results and job.capture
+    # pytest and Go tell what went wrong on stdout.
+    failure = {"status": "nonzero-exit", "stderr_tail": seen.stderr_tail or tail_of(job.capture)}
+    try:
+        readings = driving.collect(harness, results, job.capture, case.workload.better)
+    except (NoResultsError, ValueError) as error:
+        code = "stream-invalid" if isinstance(error, NoResultsError) else "stream-undecodable"
+        fault = str(error).encode(errors="backslashreplace").decode()[:500]
+        return failure if seen.exit_code else failure | {"status": code, "stream_fault": fault}
+    if seen.exit_code and "failed" not in readings.mishaps.values():
+        return failure
+    if run.kind == "warmup":
+        case.learn_figures(readings.figures.values())
+    return {"figures": readings.values(), "mishaps": readings.mishaps or None}

@@ -42,11 +42,11 @@ class Runner:
     """A file in which a run's output can be kept."""
     on_progress: Callable[[Case], None] = lambda _: None
 
-    def warm_up(self, case: Case) -> None:
+    def warm_up(self, case: Case, sides: Sequence[int] = (0, 1)) -> None:
         """An untimed run of each side, whose output is checked and whose tasks are watched."""
-        needed = case.scenario.same_work in ("stdout", "sorted-lines") or case.workload.phases
+        needed = case.scenario.same_work in ("stdout", "sorted-lines") or case.reports_itself
         staged = case.staging_seconds
-        for side in (0, 1):
+        for side in sides:
             job = dataclasses.replace(case.jobs[side], capture=self.capture)
             if not needed:
                 job = dataclasses.replace(job, capture_limit=_UNCHECKED_CAPTURE_LIMIT)
@@ -58,7 +58,7 @@ class Runner:
             self._record(case, side, "warmup", seen)
             self._read_out(case, job, seen)
             self._conclude(case)
-        quickest = sum(min(run.elapsed for run in case.runs if run.side == side) for side in SIDES)
+        quickest = sum(min(r.elapsed for r in case.runs if r.side == SIDES[side]) for side in sides)
         case.pair_seconds = quickest + case.staging_seconds - staged
 
     def watch(self, case: Case, side: int) -> None:
@@ -82,7 +82,8 @@ class Runner:
         # In a batch, runs follow each other with this process asleep.
         size = 2 * max(1, min(int(_BATCH_SECONDS / max(case.pair_seconds, 1e-6)), MAX_BATCH // 2))
         size = 1 if case.runs_singly else size
-        capture = self.capture if case.workload.phase_source == "stdout" else None
+        on_stdout = case.workload.phase_source == "stdout" or case.workload.harness
+        capture = self.capture if on_stdout else None
         jobs = [dataclasses.replace(job, capture=capture) for job in case.jobs]
         recorded = 0
         try:
@@ -92,7 +93,7 @@ class Runner:
                 observations = self.executor.run(jobs, batch, self.budget.limits)
                 for side, seen in zip(batch, observations, strict=False):
                     self._record(case, side, "sample", seen, pair=case.pairs["sample"])
-                    if case.workload.phases:
+                    if case.reports_itself:
                         self._read_out(case, jobs[side], seen)
                     recorded += 1
                     case.pairs["sample"] += recorded % 2 == 0 and case.runs[-1].status == "ok"

@@ -111,9 +111,9 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
     orders = [_fixed_order(case, draft.policy.seed, FIRST_PAIRS) for case in fixed]
     fixed_seconds = sum(len(o) * case.pair_seconds for case, o in zip(fixed, orders, strict=True))
     seconds = budget.remaining - fixed_seconds if any(is_open) else 0.0
-    if math.isinf(seconds):
+    if math.isinf(seconds) or budget.effort:
         open_needs = [need for need, opened in zip(needs(), is_open, strict=True) if opened]
-        seconds = allotment.estimated_seconds(open_needs)
+        seconds = min(seconds, (budget.effort or 1) * allotment.estimated_seconds(open_needs))
     announce(fixed_seconds + seconds, any(is_open))
 
     for case, order in zip(fixed, orders, strict=True):

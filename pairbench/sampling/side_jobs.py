@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pairbench.errors import AbortError
 from pairbench.formats.workload import Workload, copy_name
+from pairbench.harnesses import driving
 from pairbench.probe.invocation import Job
 from pairbench.sampling import placeholders
 from pairbench.sampling.jobs import make_job
@@ -21,8 +22,12 @@ def job_and_stage(
 ) -> tuple[Job, Stage]:
     """`values` are this side's placeholders, and `folder` is the suite's."""
     scratch = Path(values["scratch"])
+    values = {
+        **values,
+        **{name: str(_input(workload, folder / path)) for name, path in workload.paths.items()},
+    }
     copies = {
-        scratch / copy_name(source): _source(workload, folder / placeholders.fill(source, values))
+        scratch / copy_name(source): _input(workload, folder / placeholders.fill(source, values))
         for source in workload.pristine
     }
     values = dict(values) | {
@@ -38,16 +43,21 @@ def job_and_stage(
         name: placeholders.fill(string.Template(value).safe_substitute(environment), values)
         for name, value in workload.env.items()
     }
+    if workload.harness:
+        variables |= driving.variables(workload.harness, Path(values["metrics"]), variables)
     directory = folder / placeholders.fill(workload.cwd or "", values)
     stdin = None if workload.stdin is None else folder / placeholders.fill(workload.stdin, values)
     argv = placeholders.arguments(workload.command, values)
-    writes = bool(copies or workload.placeholders & {"scratch", "metrics"})
+    writes = bool(copies or workload.harness or workload.placeholders & {"scratch", "metrics"})
     job = dataclasses.replace(
         make_job(argv, directory, variables, stdin, comes_later),
         scratch=scratch.parent if writes else None,
-        exit_codes=tuple(workload.exit_codes),
+        # A harness exits with 1 if one benchmark of many fails.
+        exit_codes=(0, 1) if workload.harness else tuple(workload.exit_codes),
         until=workload.until,
-        keep_tail=bool(workload.phases or workload.until or 0 not in workload.exit_codes),
+        keep_tail=bool(
+            workload.phases or workload.harness or workload.until or 0 not in workload.exit_codes
+        ),
     )
 
     def hook(command: str | list[str] | None) -> Job | None:
@@ -63,11 +73,11 @@ def job_and_stage(
     return job, stage
 
 
-def _source(workload: Workload, path: Path) -> Path:
+def _input(workload: Workload, path: Path) -> Path:
     if not (path.is_file() or path.is_dir()):
         raise AbortError(
             "environment-incomplete",
-            f"The pristine input {printable(path)} of {workload.name!r} is no file or folder.",
-            "Correct the workload's `pristine`.",
+            f"The input {printable(path)} of {workload.name!r} is no file or folder.",
+            "Correct the workload's `pristine` or `paths`.",
         )
     return path

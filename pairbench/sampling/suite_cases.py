@@ -1,5 +1,6 @@
 """Makes a suite's workloads ready to run."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +8,14 @@ from pathlib import Path
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Both
 from pairbench.formats.run import HOOKS
-from pairbench.formats.suite import FixtureSpec
 from pairbench.formats.workload import Workload
 from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import Case, commands_of, make_case
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.side_jobs import job_and_stage
 from pairbench.sampling.suite_fixtures import watch_for_change, write_fixture
+from pairbench.sampling.variants import Variant
+from pairbench.sides.binaries import BuiltSide
 from pairbench.sides.chores import Chores
 from pairbench.sides.commands import of_equal_length
 from pairbench.sides.digests import digests_of, matching_files
@@ -35,50 +37,72 @@ class Setting:
 
 def add_suite_cases(
     draft: Draft,
-    workloads: Sequence[Workload],
-    specs: Mapping[str, FixtureSpec],
+    chosen: Sequence[Variant],
     folder: Path,
     setting: Setting,
+    rival: str | None = None,
 ) -> None:
-    """Writes the fixtures, and adds a case for each workload on each. `folder` is the suite's."""
+    """Writes the fixtures, and adds the cases. `folder` is the suite's. Head may be a rival."""
+    _refuse_clashes(chosen)
+    specs = {
+        variant.fixture: variant.spec for variant in chosen if variant.fixture and variant.spec
+    }
     # Fixtures' names are the user's text, so their folders are numbered instead.
     places = {name: setting.work / f"fixture{n}" for n, name in enumerate(specs)}
     altered = {}
-    for name in dict.fromkeys(name for workload in workloads for name in workload.fixtures):
+    for name, spec in specs.items():
         with setting.chores.step(f"fixture {name}"):
-            draft.fixtures.append(write_fixture(name, specs[name], places[name], setting.budget))
+            draft.fixtures.append(write_fixture(name, spec, places[name], setting.budget))
             altered[name] = watch_for_change(places[name])
-    for workload in workloads:
-        values = _side_values(draft, workload, setting.work)
+    # What surrounds a rival is the first side's, as it has no checkout or binary of its own.
+    sides = (draft.sides[0], draft.sides[0]) if rival else draft.sides
+    for _, group in itertools.groupby(chosen, key=lambda variant: variant.workload.name):
+        alike = list(group)
+        workload = alike[0].workload
+        values = _side_values(sides, workload, setting.work)
         # Masked alike in both sides' output, since either may list the other's files too.
         own_paths = _own_paths(draft, 0, values[0]) | _own_paths(draft, 1, values[1])
         facts = {
-            "inputs": _inputs(draft, workload),
+            "inputs": _inputs(sides, workload),
             "uses_sides": bool(workload.placeholders & {"binary", "checkout"}),
         }
-        names: list[str | None] = [*workload.fixtures] or [None]
-        for fixture in names:
-            roots = {root: str(places[fixture] / root) for root in ("left", "right") if fixture}
-            case = _case(draft, workload, fixture, [own | roots for own in values], folder, setting)
-            case.scenario = case.scenario.model_copy(update=facts)
+        for variant in alike:
+            fixture, parameter = variant.fixture, variant.parameter
+            shared = {root: str(places[fixture] / root) for root in ("left", "right") if fixture}
+            shared |= {parameter.name: str(parameter.value)} if parameter else {}
+            case = _case(draft, variant, [own | shared for own in values], folder, setting, rival)
+            named = {"name": variant.name, "parameter": parameter}
+            case.scenario = case.scenario.model_copy(update=facts | named)
             case.own_paths = own_paths
             if fixture:
                 case.fixture_altered = altered[fixture]
             draft.cases.append(case)
 
 
+def _refuse_clashes(chosen: Sequence[Variant]) -> None:
+    """A name can be typed just as a parameter makes another."""
+    specs = {(variant.fixture, variant.spec) for variant in chosen}
+    keys = {(variant.name, variant.fixture) for variant in chosen}
+    if len(keys) < len(chosen) or len(specs) > len(dict(specs)):
+        reason = "A workload or a fixture has the name that a parameter gives to another."
+        raise AbortError("corpus-unreadable", reason, "Rename it.")
+
+
 def _case(
     draft: Draft,
-    workload: Workload,
-    fixture: str | None,
+    variant: Variant,
     values: Sequence[Mapping[str, str]],
     folder: Path,
     setting: Setting,
+    rival: str | None,
 ) -> Case:
+    workload = variant.workload
+    other = workload.model_copy(update={"command": workload.rivals[rival]}) if rival else workload
     (base, base_stage), (head, head_stage) = (
-        job_and_stage(workload, own, folder, setting.environment) for own in values
+        job_and_stage(keys, own, folder, setting.environment)
+        for keys, own in zip((workload, other), values, strict=True)
     )
-    case = make_case(workload, fixture, (base, head), draft.policy, setting.threshold)
+    case = make_case(workload, variant.fixture, (base, head), draft.policy, setting.threshold)
     case.stages = (base_stage, head_stage)
     jobs = {hook: [getattr(stage, hook) for stage in case.stages] for hook in HOOKS}
     hooks = {str(hook): commands_of(*both) for hook, both in jobs.items() if all(both)}
@@ -86,24 +110,26 @@ def _case(
     return case
 
 
-def _side_values(draft: Draft, workload: Workload, work: Path) -> list[dict[str, str]]:
+def _side_values(
+    sides: Sequence[BuiltSide], workload: Workload, work: Path
+) -> list[dict[str, str]]:
     values = [
         {"scratch": str(work / side / "scratch"), "metrics": str(work / side / "metrics")}
         for side in SIDES
     ]
-    base, head = draft.sides
+    base, head = sides
     paths = {}
     if base.binary and head.binary:
         paths["binary"] = base.binary, head.binary
     if "checkout" in workload.placeholders:
-        paths["checkout"] = _checkouts(draft, workload)
+        paths["checkout"] = _checkouts(sides, workload)
     for name, (first, second) in paths.items():
         values[0][name], values[1][name] = of_equal_length(str(first), str(second))
     return values
 
 
-def _checkouts(draft: Draft, workload: Workload) -> tuple[Path, Path]:
-    base, head = (side.checkout for side in draft.sides)
+def _checkouts(sides: Sequence[BuiltSide], workload: Workload) -> tuple[Path, Path]:
+    base, head = (side.checkout for side in sides)
     if base is None or head is None:
         raise AbortError(
             "side-setup-failed",
@@ -113,13 +139,13 @@ def _checkouts(draft: Draft, workload: Workload) -> tuple[Path, Path]:
     return base, head
 
 
-def _inputs(draft: Draft, workload: Workload) -> Both[dict[str, str]] | None:
+def _inputs(sides: Sequence[BuiltSide], workload: Workload) -> Both[dict[str, str]] | None:
     if not workload.inputs:
         return None
     try:
         base, head = (
             digests_of(root, {f for name in workload.inputs for f in matching_files(root, name)})
-            for root in _checkouts(draft, workload)
+            for root in _checkouts(sides, workload)
         )
     except OSError:
         return None

@@ -24,7 +24,12 @@ class BuiltSide:
 
 
 def describe_binary(
-    name: SideName, binary: Path, commit: str | None, identity: str | None, build: Build
+    name: SideName,
+    binary: Path,
+    commit: str | None,
+    identity: str | None,
+    build: Build,
+    flag: str | None = None,
 ) -> BuiltSide:
     """`identity` is a checkout folder, or any other string, which is compared as typed."""
     if not binary.is_file():
@@ -32,7 +37,7 @@ def describe_binary(
         raise AbortError(
             "side-setup-failed",
             f"The {name} binary {printable(binary)} {fault}.",
-            f"Build it, or correct --{name}-binary.",
+            f"Build it, or correct {flag or f'--{name}-binary'}.",
         )
     # Path.is_dir() would raise for text that is too long to be a file name.
     checkout = Path(identity).absolute() if identity and os.path.isdir(identity) else None

@@ -1,5 +1,6 @@
 """The user's git repository, which is only ever read: its revisions and the baseline."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -84,6 +85,23 @@ class Repository:
                 "Pass --baseline tip to compare unrelated histories.",
             )
         return found, printable(base) if found == tip else f"the merge-base with {printable(base)}"
+
+    def line(self, good: str, bad: str) -> dict[str, str]:
+        """The commits from `good` to `bad` along first parents, each with its subject."""
+        first, last = self.commit(good), self.commit(bad)
+        listing = self.git.run(
+            "rev-list", "--first-parent", "--format=%P%x00%s", last, f"^{first}", "--"
+        )
+        found = re.findall(r"^commit (\w+)\n(\w*)[ \w]*\0(.*)", listing, re.MULTILINE)[::-1]
+        if not found:
+            reason = f"{printable(bad)} does not come after {printable(good)}."
+            raise self._missing(reason, "Give the older commit as --good.")
+        if (fork := found[0][1]) != first:
+            raise self._missing(
+                f"{printable(good)} is not among the first parents of {printable(bad)}.",
+                f"Name one that is, such as {fork[:12] or 'the first commit'}.",
+            )
+        return {first: ""} | {commit: printable(subject) for commit, _, subject in found}
 
     def _may_hide_a_later_one(self, found: str, *ends: str) -> bool:
         """With merges, git can find an old common ancestor where the latest one is cut off."""

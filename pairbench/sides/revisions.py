@@ -39,8 +39,8 @@ def build_sides(
     chores: Chores,
     *,
     reuse: bool,
-) -> tuple[BuiltSide, BuiltSide]:
-    """Both are checked out before either is built, so that later edits reach neither."""
+) -> dict[SideName, BuiltSide]:
+    """Head, and any base. All are checked out before one is built, so later edits reach none."""
     built: dict[SideName, BuiltSide] = {}
     slots: dict[SideName, Path] = {}
     with chores.step("find earlier builds"):
@@ -75,7 +75,7 @@ def build_sides(
                     name, revisions[name].record, binary, slot / _CHECKOUT, recipe
                 )
                 record_build(slot, binary, _seal(built[name], slot, chores))
-    return built["base"], built["head"]
+    return built
 
 
 def _if_intact(

@@ -51,6 +51,8 @@ def python_program(name, **kwargs):
         name = name,
         srcs = [name + ".py"],
         legacy_create_init = False,
+        # The one that MODULE.bazel has packages for, whatever a dependent module's default is.
+        python_version = "3.11",
         **kwargs
     )
 

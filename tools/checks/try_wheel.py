@@ -64,7 +64,10 @@ def main() -> None:
             "--output=r.json",
         )
         _run(folder, pairbench, "show", "r.json", "--format", "html")
-    print(f"{wheel.name} installs, and runs `resources`, `demo` and `show`")
+        project = folder / "project"
+        _run(folder, "git", "init", project)
+        _run(project, pairbench, "init", "--no-build", "--github")
+    print(f"{wheel.name} installs, and runs `resources`, `demo`, `show` and `init`")
 
 
 if __name__ == "__main__":

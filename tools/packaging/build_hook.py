@@ -44,6 +44,9 @@ def _write_bundled_files(checkout: Path, package: Path) -> None:
         command = [*compiler, *_FLAGS, *flags, "-I.", "-o", str(program), *map(str, sources)]
         subprocess.run(command, cwd=checkout, check=True)
     shutil.copyfile(checkout / "fixtures/pairbench.toml", package / "demo/pairbench.toml")
+    (package / "workflows").mkdir(exist_ok=True)
+    for workflow in checkout.glob(".github/workflows/pairbench-*.yml"):
+        shutil.copy(workflow, package / "workflows")
 
 
 def _platform() -> str:

@@ -1,0 +1,55 @@
+"""The cells of the benchmarks within a harness: their names, and why one may lack a value."""
+
+import collections
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from pairbench.analysis.pairs import Pair, runs_of
+from pairbench.formats.contract import SIDES, Figure
+from pairbench.formats.outcome import Absence
+from pairbench.formats.run import Mishap
+
+
+def labels(figures: Sequence[Figure]) -> dict[str, str]:
+    """By metric. A package or a file is named only where two have a benchmark of one name."""
+    groups = collections.defaultdict(set)
+    for figure in figures:
+        groups[figure.name].add(figure.group)
+    return {f.metric: f.group * (len(groups[f.name]) > 1) + f.label for f in figures}
+
+
+def absence(pairs: Sequence[Pair], figure: Figure) -> tuple[Absence | None, str | None]:
+    """What became of a benchmark that some run has no value for, and the same in words."""
+    sides = {side: runs_of(pairs, side) for side in SIDES}
+    lacking = {
+        side: [run for run in runs if figure.metric not in (run.figures or ())]
+        for side, runs in sides.items()
+    }
+    if not any(lacking.values()):
+        return None, None
+    name = figure.group + figure.name
+    mishaps: tuple[Mishap, Mishap] = ("failed", "skipped")
+    for mishap in mishaps:
+        if hit := [
+            s for s in SIDES if any(mishap_of(name, r.mishaps) == mishap for r in lacking[s])
+        ]:
+            return mishap, f"{mishap} in {' and '.join(hit)}"
+    base, head = (len(lacking[side]) / len(pairs) for side in SIDES)
+    if (base, head) == (1, 0):
+        return "added", "only head has it"
+    if (base, head) == (0, 1):
+        return "removed", "only base has it"
+    return None, f"{SIDES[not base]} did not report it every time"
+
+
+def mishap_of(name: str, mishaps: Mapping[str, Mishap] | None) -> Mishap | None:
+    """Of a benchmark, or of one that it is a part of."""
+    return (
+        next((mishaps[one] for one in lineage(name) if one in mishaps), None) if mishaps else None
+    )
+
+
+def lineage(name: str) -> Iterator[str]:
+    """The name, and those under which Go may report its end: without its CPUs, and its parents'."""
+    yield name
+    yield from (name[: cut.start()] for cut in re.finditer(r"/|-[0-9]+$", name))

@@ -1,0 +1,23 @@
+"""A scenario's metrics, and what a run has for each: its own, a phase's or a benchmark's."""
+
+from pairbench.analysis import phases
+from pairbench.formats.contract import Scenario
+from pairbench.formats.metrics import BENCHMARK, PHASE, PHASE_TOTAL, UNITS, is_phase
+from pairbench.formats.run import Run
+
+
+def metrics_of(scenario: Scenario) -> list[str]:
+    """In the order of its cells."""
+    names = scenario.phases.names if scenario.phases else []
+    reported = [*(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
+    return [*UNITS, *reported, *(figure.metric for figure in scenario.figures)]
+
+
+def value_of(run: Run, metric: str, scenario: Scenario) -> float | None:
+    """None if the run has none."""
+    if is_phase(metric):
+        return phases.value_of(run, metric, scenario.phases)
+    if metric.startswith(BENCHMARK):
+        return (run.figures or {}).get(metric)
+    value: float | None = getattr(run, metric)
+    return value

@@ -1,0 +1,88 @@
+"""`bisect` through real git history. The program prints its own time, so no clock decides."""
+
+from absl.testing import absltest
+
+from pairbench.testing import processes
+from pairbench.testing.commands import CommandCase
+from pairbench.testing.repositories import Repo, files_below
+
+SOURCE = "#!/bin/sh\necho BenchmarkA 1 5 ns/op; echo BenchmarkB 1 {} ns/op\n"
+SUITE = """\
+[build]
+command = "git rev-parse HEAD >> {log} && cp source tool && test ! -s broken"
+binary = "tool"
+
+[[workload]]
+name = "job"
+command = ["{{binary}}"]
+harness = "go"
+"""
+
+
+class BisectTest(CommandCase):
+    def history(self, times, broken=()):
+        self.builds = processes.new_folder(self) / "builds"
+        self.repo = Repo(self.folder, self.environment).init()
+        self.commits = [
+            self.repo.commit(
+                {
+                    "source": SOURCE.format(time),
+                    "broken": "yes" * (number in broken),
+                }
+            )
+            for number, time in enumerate(times)
+        ]
+        self.write({"pairbench.toml": SUITE.format(log=self.builds)})
+
+    def bisect(self, *flags, status=0):
+        self.call("bisect", "--good", self.commits[0], "--bad", "main", *flags, status=status)
+        return self.stdout.splitlines()[-1]
+
+    def test_the_last_line_is_the_culprit_and_nothing_is_built_twice_or_touched(self):
+        self.history([100] * 6 + [110] * 3, broken=[4])
+        before = files_below(self.folder)
+        self.assertEqual(self.bisect(), self.commits[6])
+        self.assertIn("BenchmarkB regressed in job", self.stdout)
+        self.assertIn(
+            f"{self.commits[4][:12]} against {self.commits[0][:12]}: skipped", self.stdout
+        )
+        built = self.builds.read_text().split()
+        self.assertCountEqual(built, set(built))
+        self.assertEqual(files_below(self.folder), before)
+
+    def test_a_merge_is_the_culprit_for_its_branch(self):
+        self.history([100, 100])
+        self.repo.git("checkout", "--quiet", "-b", "side")
+        inner = self.repo.commit({"source": "#!/bin/sh\necho BenchmarkB 1 200 ns/op\n"})
+        self.repo.git("checkout", "--quiet", "main")
+        self.repo.git("merge", "--no-ff", "--message", "Merge", "side")
+        self.assertEqual(self.bisect(), self.repo.git("rev-parse", "main"))
+        self.call("bisect", "--good", inner, status=1)
+        self.assertIn("not among the first parents", self.stderr)
+
+    def test_a_culprit_behind_a_broken_commit_gives_a_range(self):
+        self.history([100, 100, 110, 110], broken=[2])
+        self.assertEqual(self.bisect(status=1), f"{self.commits[1]}..{self.commits[3]}")
+
+    def test_no_regression_names_nothing(self):
+        self.history([100, 150, 100])
+        self.assertStartsWith(self.bisect(status=1), "No regression")
+
+    def test_a_spent_budget_leaves_the_whole_range(self):
+        self.history([100, 100, 110])
+        self.assertEqual(
+            self.bisect("--budget", "1ms", status=1), f"{self.commits[0]}..{self.commits[2]}"
+        )
+
+    def test_wrong_flags_are_explained(self):
+        self.history([100, 110])
+        self.call("bisect", "--good", "main", "--bad", self.commits[0], status=1)
+        self.assertIn("older commit as --good", self.stderr)
+        self.call("bisect", "--good", "main^", "--workload", "jop", status=2)
+        self.assertIn("'job'", self.stderr)
+        self.call("bisect", "--good", "main^", "--metric", "BenchmarkB", status=2)
+        self.assertIn("'benchmark:BenchmarkB'", self.stderr)
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,72 @@
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from absl.testing import absltest
+
+from pairbench.testing.commands import ONE_PAIR, CommandCase, workload
+from pairbench.testing.repositories import Repo, files_below
+
+MAKE = {
+    "Makefile": "NAME = odd\nall:\n\t$(CC) a.c -o $(NAME)-name\n",
+    "a.c": '#include <stdio.h>\nint main(void) { puts("usage"); return 2; }\n',
+}
+
+
+class InitTest(CommandCase):
+    def project(self, files):
+        self.repo = Repo(self.folder, self.environment).init()
+        self.repo.commit(files)
+
+    def test_the_suite_of_a_make_project_runs_and_the_tree_is_not_built_in(self):
+        self.project(MAKE)
+        self.call("init")
+        self.assertEqual(self.repo.git("status", "--porcelain"), "?? pairbench.toml")
+        report = self.report("measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertEqual(workload(report)["same_work"]["status"], "same")
+
+    def test_the_commented_example_runs_too(self):
+        self.project(
+            {"sub/a.c": "int main(void) { return 0; }\n", "sub/Makefile": MAKE["Makefile"]}
+        )
+        self.folder /= "sub"
+        self.call("init")
+        start, mark, example = (self.folder / "pairbench.toml").read_text().partition("# [fixture")
+        example = re.sub("(?m)^# ?", "", mark + example).replace("500, 2000, 8000", "5, 20")
+        self.write({"pairbench.toml": start + example})
+        self.call("check")
+        self.assertEqual(
+            self.stdout, "ok  start-up\nok  scan (tree files=5)\nok  scan (tree files=20)\n"
+        )
+
+    def test_a_build_that_fails_is_told_and_the_guess_is_kept(self):
+        self.project(MAKE | {"a.c": "#error lacking a header\n"})
+        self.call("init", status=1)
+        self.assertIn("lacking a header", self.stdout)
+        self.assertIn("make -j", (self.folder / "pairbench.toml").read_text())
+
+    def test_nothing_is_overwritten(self):
+        self.project({"pairbench.toml": "mine", ".github/workflows/benchmarks.yml": "mine too"})
+        before = files_below(self.folder)
+        self.call("init", status=1)
+        self.call("init", "--github")
+        self.assertIn("Left .github/workflows/benchmarks.yml as it is.", self.stdout)
+        self.assertDictContainsSubset(before, files_below(self.folder))
+
+    def test_the_workflows_pass_actionlint(self):
+        linter = Path(os.environ.get("PAIRBENCH_TEST_TOOLS", "/usr/bin"), "actionlint")
+        if not linter.exists():
+            self.skipTest("`make test` provides actionlint")
+        self.project(MAKE)
+        self.call("init", "--github", "--no-build", "--install", "git+https://example.invalid/p@1")
+        self.assertLen(list(self.folder.glob(".github/workflows/*.yml")), 4)
+        flags = ["-shellcheck=", "-pyflakes=", "-ignore", 'unexpected key "queue"']
+        done = subprocess.run(
+            [linter, *flags], cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        self.assertEqual((done.returncode, done.stdout), (0, ""))
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,1 @@
+"""Reads the results of benchmark harnesses that projects already have."""

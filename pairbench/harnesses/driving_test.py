@@ -1,0 +1,162 @@
+import json
+
+from absl.testing import absltest, parameterized
+
+from pairbench.harnesses.driving import collect
+from pairbench.harnesses.readings import NoResultsError
+from pairbench.testing import processes
+
+
+def row(name, time=1.0, **keys):
+    return {
+        "name": name,
+        "run_type": "iteration",
+        "iterations": 9,
+        "real_time": time,
+        "cpu_time": time,
+        "time_unit": "ns",
+        **keys,
+    }
+
+
+class HarnessCase(parameterized.TestCase):
+    def collect(self, harness, results="", stdout="", junit="", better=None):
+        folder = processes.new_folder(self)
+        for name, text in {"results": results, "stdout": stdout, "results.xml": junit}.items():
+            (folder / name).write_bytes(text.encode())
+        self.readings = collect(harness, folder / "results", folder / "stdout", better or {})
+        return {name.removeprefix("benchmark:"): v for name, v in self.readings.values().items()}
+
+    def kind(self, name):
+        figure = self.readings.figures[f"benchmark:{name}"]
+        return figure.unit, figure.better
+
+
+class GoogleTest(HarnessCase):
+    def read(self, *rows, **more):
+        return self.collect("google-benchmark", json.dumps({"benchmarks": rows}), **more)
+
+    def test_repetitions_are_one_sample_and_aggregates_none(self):
+        mean = row("a_mean", 500, run_type="aggregate")
+        values = self.read(row("a", 1), row("a", 2), row("a", 30), mean)
+        self.assertEqual(values, {"a": 2e-9, "a [cpu_time]": 2e-9})
+
+    def test_units_are_converted(self):
+        values = self.read(row("a", 990, time_unit="us"), row("b", 1.01, time_unit="ms"))
+        self.assertAlmostEqual(values["b"] / values["a"], 1.0202, places=4)
+
+    def test_a_rate_is_better_when_higher_and_another_counter_is_as_the_suite_says(self):
+        counters = {
+            "bytes_per_second": 5,
+            "rows": 7,
+            "each": 2e-6,
+            "hits": 1,
+            "other": 3,
+            "odd": float("nan"),
+        }
+        console = "a  1 ns  1 ns  9 rows=7/s each=2us hits=1 other=3\n"
+        values = self.read(
+            row("a", label="x", **counters), stdout=console, better={"hits": "higher"}
+        )
+        self.assertEqual(self.kind("a [bytes_per_second]"), ("bytes-per-second", "higher"))
+        self.assertEqual(self.kind("a [rows]"), ("per-second", "higher"))
+        self.assertEqual(self.kind("a [each]"), ("seconds", "lower"))
+        self.assertEqual(self.kind("a [hits]"), ("count", "higher"))
+        self.assertEqual(self.kind("a [other]"), ("count", None))
+        self.assertLen(values, 7)
+
+    def test_a_failed_or_skipped_benchmark_has_no_time_of_zero(self):
+        values = self.read(row("a"), row("b", 0, error_occurred=True), row("c", 0, skipped=True))
+        self.assertCountEqual(values, ["a", "a [cpu_time]"])
+        self.assertEqual(self.readings.mishaps, {"b": "failed", "c": "skipped"})
+
+    def test_two_benchmarks_of_one_name_stay_apart(self):
+        values = self.read(row("a", 1, family_index=0), row("a", 5, family_index=1))
+        self.assertEqual((values["a"], values["a#2"]), (1e-9, 5e-9))
+
+    def test_aggregates_alone_are_refused(self):
+        with self.assertRaisesRegex(NoResultsError, "aggregates_only"):
+            self.read(row("a_mean", run_type="aggregate"))
+
+    @parameterized.parameters(
+        "{", "[]", '{"benchmarks": [1]}', '{"benchmarks": [{"name": 1}]}', "[" * 100_000
+    )
+    def test_other_text_cannot_be_read(self, text):
+        with self.assertRaises(ValueError):
+            self.collect("google-benchmark", text)
+
+
+class GoTest(HarnessCase):
+    def read(self, text):
+        return self.collect("go", stdout=text)
+
+    def test_every_unit_is_a_figure(self):
+        values = self.read(
+            "Unit score better=higher\n"
+            "BenchmarkA-2 \t 10\t 1500 ns/op\t 2.5 MB/s\t 16 B/op\t 0 allocs/op\t"
+            " 3 p99-ms 4 score 5 odd\n"
+        )
+        self.assertEqual(list(values.values()), [1.5e-6, 2.5e6, 16, 0, 0.003, 4, 5])
+        self.assertEqual(
+            [self.kind(name) for name in values],
+            [
+                ("seconds", "lower"),
+                ("bytes-per-second", "higher"),
+                ("bytes", "lower"),
+                ("count", "lower"),
+                ("seconds", "lower"),
+                ("count", "higher"),
+                ("count", None),
+            ],
+        )
+
+    @parameterized.parameters("\n", "\r\n")
+    def test_equal_names_in_two_packages_stay_apart(self, end):
+        lines = [
+            "pkg: m/a",
+            "BenchmarkX 1 1 ns/op",
+            "PASS",
+            "ok  \tm/a\t1s",
+            "--- FAIL: BenchmarkY",
+        ]
+        values = self.read(end.join([*lines, "pkg: m/b", "BenchmarkX 1 2 ns/op", "FAIL\tm/b\t1s"]))
+        self.assertEqual(values, {"m/a.BenchmarkX": 1e-9, "m/b.BenchmarkX": 2e-9})
+        self.assertEqual(self.readings.mishaps, {"m/b.BenchmarkY": "failed"})
+
+    def test_what_a_benchmark_prints_does_not_hide_its_result(self):
+        values = self.read(
+            "BenchmarkA\nBenchmarkA-2  \thello\nthere\n  100\t 7 ns/op\n3 4 apples\n"
+        )
+        self.assertEqual(values, {"BenchmarkA-2": 7e-9})
+
+    def test_tests_alone_get_advice(self):
+        with self.assertRaisesRegex(NoResultsError, "-bench"):
+            self.read("PASS\nok  \tm\t0.1s\n")
+
+
+class PytestTest(HarnessCase):
+    def test_the_junit_file_tells_what_failed_or_was_skipped(self):
+        rows = [
+            {
+                "fullname": f"t/x.py::{name}",
+                "stats": {"median": 0.5, "mean": 9},
+                "extra_info": {"n": 2, "s": "x"},
+            }
+            for name in ("test_a", "C::test_b[1]")
+        ]
+        junit = """<testsuites><testsuite>
+            <testcase file="t/x.py" classname="t.x" name="test_a"/>
+            <testcase file="t/x.py" classname="t.x.C" name="test_b[1]"><failure/></testcase>
+            <testcase file="t/x.py" classname="t.x" name="test_c"><skipped message="no"/></testcase>
+            <testcase file="t/x.py" classname="t.x" name="test_d">
+                <skipped message="Skipping non-benchmark"/></testcase>
+            </testsuite></testsuites>"""
+        values = self.collect("pytest-benchmark", json.dumps({"benchmarks": rows}), junit=junit)
+        self.assertEqual(values, {"t/x.py::test_a": 0.5, "t/x.py::test_a [n]": 2})
+        self.assertEqual(
+            self.readings.mishaps, {"t/x.py::C::test_b[1]": "failed", "t/x.py::test_c": "skipped"}
+        )
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,72 @@
+"""What `bisect` says. It holds users' text, not yet escaped."""
+
+import math
+from collections.abc import Iterator
+
+from pairbench.formats.outcome import Cell
+from pairbench.formats.report import Report
+from pairbench.render import figures, stoppages
+
+_SHORT = 12
+_MOST_OF_IT = 0.6
+_WHY = {
+    "unmeasurable": "The commits between could not be built, run or compared.",
+    "gradual": "No single commit accounts for it, so it may have come gradually.",
+    "unclear": "The runs were too few to tell. Raise --budget, or lower the workload's size.",
+    "stopped": "The search was stopped, or its budget ran out. It can go on from this range.",
+}
+
+
+def is_undecided(report: Report) -> bool:
+    """Whether it shows no regression, and more pairs might."""
+    outcome = report.outcome
+    cells = [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
+    return "regressed" not in {cell.verdict for cell in cells} and any(
+        cell.verdict == "no-signal" and cell.pairs for cell in cells
+    )
+
+
+def unconfirmed(report: Report, good: str, bad: str) -> Iterator[str]:
+    """The range is left whole, unless the two ends were shown not to differ."""
+    yield "No regression from the good commit to the bad one was confirmed."
+    if is_undecided(report) or report.outcome.kind != "summarized":
+        yield f"{good}..{bad}"
+
+
+def confirmed(workload: str, cell: Cell, commits: int) -> str:
+    """The regression that is searched for."""
+    return f"Over {_commits(commits)}, {cell.name} regressed in {workload}: {_change(cell)}."
+
+
+def step(head: str, base: str, report: Report, cell: Cell | None) -> str:
+    """One measurement of the search."""
+    start = f"{head[:_SHORT]} against {base[:_SHORT]}:"
+    if cell:
+        return f"{start} {_change(cell)}, {cell.verdict}"
+    outcome = report.outcome
+    why = outcome.headline if outcome.kind == "summarized" else stoppages.of(report)[0].what
+    return f"{start} skipped. {why}"
+
+
+def culprit(commit: str, subject: str, cell: Cell, whole: Cell) -> Iterator[str]:
+    """The last line is the hash alone."""
+    yield f"The first slow commit is {commit[:_SHORT]}: {subject}"
+    yield f"Against its parent, {cell.name} changed by {_change(cell)}."
+    if cell.ratio and whole.ratio and math.log(cell.ratio, whole.ratio) < _MOST_OF_IT:
+        yield "That is only a part of the regression. For the rest, give this commit as --good."
+    yield commit
+
+
+def range_left(good: str, bad: str, commits: int, why: str) -> Iterator[str]:
+    """The last line is the range alone."""
+    yield f"The regression lies within {_commits(commits)}."
+    yield _WHY[why]
+    yield f"{good}..{bad}"
+
+
+def _change(cell: Cell) -> str:
+    return figures.change(cell) + (f" ({figures.interval(cell)})" if cell.interval else "")
+
+
+def _commits(count: int) -> str:
+    return f"{count:,} {'commit' if count == 1 else 'commits'}"

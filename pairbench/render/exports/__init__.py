@@ -1,0 +1,1 @@
+"""Results in other tools' formats, one module for each."""

@@ -1,0 +1,45 @@
+"""A row for each cell, for spreadsheets and data frames."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Sequence
+
+from pairbench.formats.outcome import Distribution
+from pairbench.formats.report import Report
+from pairbench.render.exports.rows import rows_of
+from pairbench.render.text import visible
+
+_STATISTICS = ("count", "median", "min", "max", "stdev")
+_HEADINGS = (
+    *("entry", "workload", "fixture", "same_work", "metric", "unit"),
+    *(f"{side}_{name}" for side in ("base", "head") for name in _STATISTICS),
+    *("ratio", "difference", "interval_low", "interval_high", "verdict", "reason"),
+)
+
+
+def export(reports: Sequence[Report]) -> str:
+    """Text is quoted, and numbers are not. What is absent is empty."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_HEADINGS)
+    for report, workload in rows_of(reports):
+        for cell in workload.cells:
+            fields = (
+                *(report.entry, workload.name, workload.fixture, workload.same_work.status),
+                *(cell.metric, cell.unit, *_statistics(cell.base), *_statistics(cell.head)),
+                *(cell.ratio, cell.difference, *(cell.interval or (None, None))),
+                *(cell.verdict, cell.reason),
+            )
+            writer.writerow(_inert(field) if isinstance(field, str) else field for field in fields)
+    return text.getvalue()
+
+
+def _statistics(side: Distribution | None) -> list[float | None]:
+    return [getattr(side, name) if side else None for name in _STATISTICS]
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet reads even a quoted field as a formula if it starts like one."""
+    text = visible(text)
+    return f"'{text}" if unicodedata.normalize("NFKC", text).lstrip()[:1] in tuple("=+-@") else text

@@ -1,0 +1,70 @@
+"""hyperfine's JSON: one result for each side of each workload, from its whole runs."""
+
+import json
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from pairbench.formats.contract import SIDES, SideName
+from pairbench.formats.report import Report
+from pairbench.formats.run import Run
+from pairbench.render.exports.rows import Row, rows_of
+
+# hyperfine 2's name and unit for each metric.
+_MEASUREMENTS = {
+    "elapsed": ("time_wall_clock", "second"),
+    "cpu": ("time_cpu", "second"),
+    "user_cpu": ("time_user", "second"),
+    "system_cpu": ("time_system", "second"),
+    "peak_rss": ("memory_peak_resident", "byte"),
+}
+
+
+def export(reports: Sequence[Report]) -> str:
+    """It has the keys of hyperfine 1 and those of 2, so that readers of either can use it."""
+    results = [_result(row, side) for row in rows_of(reports) for side in SIDES]
+    return json.dumps(
+        {"schema_version": 2, "primary_metric": "time_wall_clock", "results": results}, indent=2
+    )
+
+
+def _result(row: Row, side: SideName) -> dict[str, Any]:
+    report, key = row.report, (row.workload.name, row.workload.fixture)
+    runs = [run for run in report.runs if (run.key, run.side, run.kind) == (key, side, "sample")]
+    has_suite = report.contract.versions.suite is not None
+    name = f"{row.name} [{side}]" if has_suite else report.sides.of(side).label
+    summary = {
+        name: {"unit": unit, **_summary([getattr(run, metric) for run in runs])}
+        for metric, (name, unit) in _MEASUREMENTS.items()
+    }
+    return {
+        "command": name,
+        "name": name,
+        **{k: summary["time_wall_clock"][k] for k in ("mean", "stddev", "median", "min", "max")},
+        "user": summary["time_user"]["mean"],
+        "system": summary["time_system"]["mean"],
+        "times": [run.elapsed for run in runs],
+        "memory_usage_byte": [run.peak_rss for run in runs],
+        "exit_codes": [run.exit_code for run in runs],
+        "measurements": list(map(_measurement, runs)),
+        "summary": summary,
+    }
+
+
+def _measurement(run: Run) -> dict[str, Any]:
+    values = {
+        name: {"value": getattr(run, metric), "unit": unit}
+        for metric, (name, unit) in _MEASUREMENTS.items()
+    }
+    return {**values, "exit_code": run.exit_code}
+
+
+def _summary(values: Sequence[float]) -> dict[str, Any]:
+    return {
+        "count": len(values),
+        "mean": statistics.fmean(values),
+        "stddev": statistics.stdev(values) if len(values) > 1 else None,
+        "median": statistics.median(values),
+        "min": min(values),
+        "max": max(values),
+    }

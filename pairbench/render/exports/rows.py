@@ -1,0 +1,29 @@
+"""The workloads that an export walks."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pairbench.formats.contract import title
+from pairbench.formats.outcome import WorkloadResult
+from pairbench.formats.report import Report
+from pairbench.formats.suite import DEFAULT_ENTRY
+
+
+class Row(NamedTuple):
+    """One workload of one report."""
+
+    report: Report
+    workload: WorkloadResult
+
+    @property
+    def name(self) -> str:
+        """With its entry and its fixture."""
+        entry = "" if self.report.entry == DEFAULT_ENTRY else f"{self.report.entry}: "
+        return entry + title(self.workload.name, self.workload.fixture)
+
+
+def rows_of(reports: Sequence[Report]) -> Iterator[Row]:
+    """A failed or aborted report has none."""
+    for report in reports:
+        if report.outcome.kind == "summarized":
+            yield from (Row(report, workload) for workload in report.outcome.workloads)

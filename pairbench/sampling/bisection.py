@@ -1,0 +1,127 @@
+"""The search for the first slow commit. How two commits are measured is injected."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pairbench.formats.outcome import Cell
+
+Comparison = Callable[[int, int, float, float], Cell | None]
+"""Takes two positions, a threshold in percent, and an effort. None if they cannot be compared."""
+
+_STEP_SHARE = 0.4
+_MOST_STEP_PERCENT = 5.0
+_CULPRITS_SHARE = 0.6
+_EFFORTS = (1, 3)
+
+
+class OutOfTimeError(Exception):
+    """A `Comparison` raises it to end the search."""
+
+
+class Answer(NamedTuple):
+    """The regression came after `good`, and no later than `bad`."""
+
+    good: int
+    bad: int
+    why: Literal["confirmed", "unmeasurable", "gradual", "unclear", "stopped"]
+    cell: Cell | None = None
+    """The culprit against its parent."""
+
+
+@dataclass
+class Search:
+    """Position 0 is the good commit, and `last` the bad one, for which `whole` regressed.
+
+    Every step is measured against the good commit, so that errors do not add up along the way.
+    """
+
+    last: int
+    whole: Cell
+    threshold: float
+    compare: Comparison
+    _steps: dict[int, Cell] = field(default_factory=dict)
+    _skipped: set[int] = field(default_factory=set)
+
+    def run(self) -> Answer:
+        """A commit is only ever named after a measurement of its own against its parent."""
+        if self.last == 1:
+            return Answer(0, 1, "confirmed", self.whole)
+        self._steps[self.last] = self.whole
+        try:
+            answer = self._attempt(_EFFORTS)
+            if answer.why in ("gradual", "unclear"):
+                # One wrong step leads to the wrong pair, so the two that made it are taken again.
+                for position in set(self._bounds()) - {0, self.last}:
+                    del self._steps[position]
+                answer = self._attempt(_EFFORTS[-1:])
+        except OutOfTimeError:
+            return Answer(*self._sure_bounds(), "stopped")
+        return answer
+
+    @property
+    def _step_threshold(self) -> float:
+        """Well inside the regression, so that steps are quick, yet too low to miss a first part."""
+        percent = abs((self.whole.ratio or 1) - 1) * 100
+        return max(self.threshold, min(_STEP_SHARE * percent, _MOST_STEP_PERCENT))
+
+    def _attempt(self, efforts: tuple[int, ...]) -> Answer:
+        while True:
+            good, bad = self._bounds()
+            between = [p for p in range(good + 1, bad) if p not in self._skipped]
+            if not between:
+                break
+            position = min(between, key=lambda p: abs(2 * p - good - bad))
+            if cell := self._measure(0, position, efforts):
+                self._steps[position] = cell
+            else:
+                self._skipped.add(position)
+        if bad > good + 1:
+            return Answer(*self._sure_bounds(), "unmeasurable")
+        cell = self._measure(good, bad, efforts)
+        if cell is None:
+            return Answer(*self._sure_bounds(), "unmeasurable")
+        if cell.verdict == "regressed" and size(cell) >= _CULPRITS_SHARE * size(self._steps[bad]):
+            return Answer(good, bad, "confirmed", cell)
+        return Answer(*self._drift_bounds(), "unclear" if cell.interval is None else "gradual")
+
+    def _measure(self, base: int, head: int, efforts: tuple[int, ...]) -> Cell | None:
+        for effort in efforts:
+            cell = self.compare(base, head, self._step_threshold, effort)
+            if cell is None or cell.verdict != "no-signal":
+                break
+        return cell
+
+    def _is_slow(self, cell: Cell) -> bool:
+        """A step that stays undecided goes by its estimate, and the confirmation guards that."""
+        if cell.verdict != "no-signal":
+            return cell.verdict == "regressed"
+        if cell.ratio is None or self.whole.ratio is None:
+            return size(cell) > size(self.whole) / 2
+        return size(cell) > math.log1p(self._step_threshold / 100)
+
+    def _bounds(self) -> tuple[int, int]:
+        bad = min(p for p, cell in self._steps.items() if self._is_slow(cell))
+        return max((p for p in self._steps if p < bad), default=0), bad
+
+    def _sure_bounds(self) -> tuple[int, int]:
+        """A range that is given to the user rests on verdicts alone."""
+        bad = min(p for p, cell in self._steps.items() if cell.verdict == "regressed")
+        fast = (p for p, cell in self._steps.items() if cell.verdict in ("equivalent", "improved"))
+        return max((p for p in fast if p < bad), default=0), bad
+
+    def _drift_bounds(self) -> tuple[int, int]:
+        """From the last commit with hardly any of the regression, to the first with nearly all."""
+        sizes = {p: size(cell) for p, cell in self._steps.items() if cell.verdict != "no-signal"}
+        whole, (good, _) = size(self.whole), self._bounds()
+        bad = min(p for p, part in sizes.items() if p > good and part >= 0.9 * whole)
+        return max(
+            (p for p, part in sizes.items() if p < good and part <= 0.1 * whole), default=0
+        ), bad
+
+
+def size(cell: Cell) -> float:
+    """How much worse head is: a log ratio, or a difference where there is no ratio."""
+    rise = math.log(cell.ratio) if cell.ratio else cell.difference or 0.0
+    return -rise if cell.better == "higher" else rise

@@ -1,0 +1,1 @@
+"""What `pairbench init` writes: a first suite, and the workflows."""

@@ -1,0 +1,58 @@
+"""The texts of a first suite and of the workflows."""
+
+import importlib.metadata
+import json
+import urllib.parse
+from pathlib import Path
+
+import jinja2
+
+import pairbench
+from pairbench.starter.project import Guess
+
+INSTALL_VARIABLE = "PAIRBENCH_INSTALL"
+_REUSABLE = Path(pairbench.__file__).parent / "workflows"
+_MOST_OTHERS = 8
+
+
+def suite_text(guess: Guess) -> str:
+    """With comments on what to change."""
+    return _render("pairbench.toml", guess=guess, others=guess.others[:_MOST_OTHERS])
+
+
+def workflow_texts(install: str | None, suite: str, branch: str) -> dict[str, str]:
+    """By path. The reusable two are copied, so that they are reviewed with the repository's own."""
+    source = install or f"${{{{ vars.{INSTALL_VARIABLE} }}}}"
+    texts = {
+        name: _render(name, install=source, suite=suite, branch=branch)
+        for name in ("benchmarks.yml", "publish-benchmarks.yml")
+    }
+    for name in ("pairbench-measure.yml", "pairbench-publish.yml"):
+        texts[name] = (_REUSABLE / name).read_text(encoding="utf-8")
+    return {f".github/workflows/{name}": text for name, text in texts.items()}
+
+
+def own_source() -> str | None:
+    """What pip needs to install this pairbench elsewhere, if it came from a public git address."""
+    for distribution in importlib.metadata.distributions(name="pairbench"):
+        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+        address = urllib.parse.urlsplit(origin.get("url", ""))
+        if "vcs_info" in origin and address.scheme == "https" and "@" not in address.netloc:
+            return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    return None
+
+
+def _render(name: str, **context: object) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["literal"] = _literal
+    return environment.get_template(f"{name}.jinja").render(context)
+
+
+def _literal(value: object) -> str:
+    """JSON's strings and lists are also TOML's and YAML's, but for a raw DEL."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

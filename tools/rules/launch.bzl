@@ -1,0 +1,95 @@
+"""The rules behind `pairbench_benchmark`: a script that starts pairbench, and its runfiles."""
+
+load(":fixture.bzl", "FixtureInfo")
+load(":suite.bzl", "write_suite")
+
+visibility("//tools/...")
+
+_SIDES = "_pairbench_sides"
+
+def _optimized_impl(_settings, _attr):
+    return {"//command_line_option:compilation_mode": "opt"}
+
+_optimized = transition(
+    implementation = _optimized_impl,
+    inputs = [],
+    outputs = ["//command_line_option:compilation_mode"],
+)
+
+def _in_runfiles(path):
+    return '"$runfiles"/' + "'" + path.replace("'", "'\\''") + "'"
+
+def _rlocation(ctx, short_path):
+    return short_path[3:] if short_path.startswith("../") else ctx.workspace_name + "/" + short_path
+
+def _side(ctx, side, target):
+    """Links a binary into the runfiles, beside a whole tree of its own. Returns its path too."""
+    info = target[DefaultInfo]
+    executable, runfiles = info.files_to_run.executable, info.default_runfiles
+    path = "/".join([_SIDES, side, executable.basename])
+    tree = {_rlocation(ctx, file.short_path): file for file in runfiles.files.to_list() + [executable]}
+    tree |= {_rlocation(ctx, link.path): link.target_file for link in runfiles.symlinks.to_list()}
+    tree |= {link.path: link.target_file for link in runfiles.root_symlinks.to_list()}
+    if info.files_to_run.repo_mapping_manifest:
+        tree["_repo_mapping"] = info.files_to_run.repo_mapping_manifest
+    empty = ctx.actions.declare_file("{}.{}.empty".format(ctx.label.name, side))
+    ctx.actions.write(empty, "")
+    tree = {_rlocation(ctx, name): empty for name in runfiles.empty_filenames.to_list()} | tree
+    links = {"{}.runfiles/{}".format(path, name): file for name, file in tree.items()}
+    return _in_runfiles(path), links | {path: executable}
+
+def _launcher(ctx, command, flags, build = {}, links = {}):
+    suite = write_suite(ctx, build)
+    pairbench, path = [_in_runfiles(_rlocation(ctx, file.short_path)) for file in (ctx.executable._pairbench, suite)]
+    script = ctx.actions.declare_file(ctx.label.name)
+    ctx.actions.expand_template(
+        template = ctx.file._template,
+        output = script,
+        substitutions = {"%{command}": " ".join([pairbench, command, "--suite", path] + flags)},
+        is_executable = True,
+    )
+    runfiles = ctx.runfiles([suite] + ctx.files.data, root_symlinks = links)
+    others = [target[DefaultInfo].default_runfiles for target in [ctx.attr._pairbench] + ctx.attr.data]
+    return [DefaultInfo(executable = script, runfiles = runfiles.merge_all(others))]
+
+def _revisions_impl(ctx):
+    build = {"target": ctx.attr.target, "arguments": ctx.attr.build_arguments}
+    return _launcher(ctx, "measure", ['--workspace "${BUILD_WORKSPACE_DIRECTORY:?use bazel run}"'], build)
+
+def _targets_impl(ctx):
+    flags, links = [], {}
+    for side, (target,) in (("base", ctx.attr.baseline), ("head", ctx.attr.binary)):
+        path, own = _side(ctx, side, target)
+        flags += ["--{}-binary".format(side), path, "--{}-identity".format(side), "'one Bazel build'"]
+        links |= own
+    return _launcher(ctx, "measure", flags, links = links)
+
+def _check_impl(ctx):
+    path, links = _side(ctx, "head", ctx.attr.binary)
+    return _launcher(ctx, "check", ["--binary", path], links = links)
+
+_ATTRS = {
+    "workloads": attr.string(),
+    "fixtures": attr.label_keyed_string_dict(providers = [FixtureInfo]),
+    "data": attr.label_list(allow_files = True),
+    "_pairbench": attr.label(default = "//tools:benchmark_history", executable = True, cfg = "target"),
+    "_template": attr.label(default = ":launcher.sh.tpl", allow_single_file = True),
+}
+
+compare_revisions = rule(
+    implementation = _revisions_impl,
+    attrs = _ATTRS | {"target": attr.string(), "build_arguments": attr.string_list()},
+    executable = True,
+)
+
+compare_targets = rule(
+    implementation = _targets_impl,
+    attrs = _ATTRS | {name: attr.label(executable = True, cfg = _optimized) for name in ("baseline", "binary")},
+    executable = True,
+)
+
+workloads_test = rule(
+    implementation = _check_impl,
+    attrs = _ATTRS | {"binary": attr.label(executable = True, cfg = "target")},
+    test = True,
+)

@@ -1,0 +1,53 @@
+"""One workload of a benchmark."""
+
+visibility("//tools/...")
+
+# The suite's keys, each with the types that it takes. A test keeps the names in step.
+_KEYS = {
+    "better": ["dict"],
+    "command": ["list", "string"],
+    "cwd": ["string"],
+    "env": ["dict"],
+    "exit_codes": ["list"],
+    "fixtures": ["list"],
+    "floors": ["dict"],
+    "harness": ["string"],
+    "ignore": ["list"],
+    "metrics": ["list"],
+    "parameter": ["dict"],
+    "phases": ["dict"],
+    "pristine": ["list"],
+    "same_work": ["string"],
+    "setup": ["list", "string"],
+    "slicing": ["bool"],
+    "stdin": ["string"],
+    "teardown": ["list", "string"],
+    "threshold": ["int", "float", "string"],
+    "until": ["string"],
+    "version": ["int"],
+    "workers": ["int"],
+}
+
+def pairbench_workload(name, args = None, **keys):
+    """Describes a workload, for the `workloads` of `pairbench_benchmark`. It makes no target.
+
+    Args:
+      name: Unique within the benchmark.
+      args: The binary's arguments, with the suite's placeholders and `$(rootpath LABEL)`.
+      **keys: Other keys of a suite's workload. `fixtures` are labels of `pairbench_fixture`, and
+        `command` takes the place of `args`.
+
+    Returns:
+      A value for `workloads`.
+    """
+    where = "pairbench_workload({})".format(repr(name))
+    for key, value in keys.items():
+        if key not in _KEYS:
+            fail("{}: no such attribute '{}'. There are: args, {}.".format(where, key, ", ".join(_KEYS)))
+        if type(value) not in _KEYS[key]:
+            fail("{}: attribute '{}' must be of type {}, not {}.".format(where, key, " or ".join(_KEYS[key]), type(value)))
+    if args != None and "command" in keys:
+        fail("{}: attribute 'command' takes the place of 'args'.".format(where))
+    if args != None and (type(args) != "list" or [arg for arg in args if type(arg) != "string"]):
+        fail("{}: attribute 'args' must be a list of strings.".format(where))
+    return struct(pairbench_workload = {"name": name, "command": ["{binary}"] + (args or [])} | keys)
