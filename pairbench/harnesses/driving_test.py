@@ -54,7 +54,7 @@ class GoogleTest(HarnessCase):
             "other": 3,
             "odd": float("nan"),
         }
-        console = "a  1 ns  1 ns  9 rows=7/s each=2us hits=1 other=3\n"
+        console = "a  1 ns  1 ns  9 bytes_per_second=5/s rows=7/s each=2us hits=1 other=3\n"
         values = self.read(
             row("a", label="x", **counters), stdout=console, better={"hits": "higher"}
         )
@@ -64,6 +64,17 @@ class GoogleTest(HarnessCase):
         self.assertEqual(self.kind("a [hits]"), ("count", "higher"))
         self.assertEqual(self.kind("a [other]"), ("count", None))
         self.assertLen(values, 7)
+
+    @parameterized.parameters("", "my n=")
+    def test_a_counter_has_the_unit_of_its_own_benchmark(self, label):
+        units = {"a<1, 2>": "k/s", "b_mean": "ns", "c": ""}
+        console = "".join(f"{n}   1 ns   1 ns   9 {label}5{unit}\n" for n, unit in units.items())
+        names = ("a<1, 2>", "b", "c")
+        self.read(*(row(name, **{"my n": 5}) for name in names), stdout=console)
+        self.assertEqual(
+            [self.kind(f"{name} [my n]") for name in names],
+            [("per-second", "higher"), ("seconds", "lower"), ("count", None)],
+        )
 
     def test_a_failed_or_skipped_benchmark_has_no_time_of_zero(self):
         values = self.read(row("a"), row("b", 0, error_occurred=True), row("c", 0, skipped=True))
@@ -129,6 +140,21 @@ class GoTest(HarnessCase):
         )
         self.assertEqual(values, {"BenchmarkA-2": 7e-9})
 
+    @parameterized.parameters(
+        "Benchmark setup\nBenchmarkA-2 \tBenchmark setup\nBenchmarkB done\n  100\t 7 ns/op\n",
+        "BenchmarkA\n.....BenchmarkA-2   \t  100\t 7 ns/op\n",
+        ".BenchmarkA-2   \t....1000000000\t 7 ns/op\n",
+        "BenchmarkA-2 \t\n3 4 apples\n  100\t 7 ns/op\n",
+    )
+    def test_printed_text_is_no_name_and_no_result(self, text):
+        self.assertEqual(self.read(text), {"BenchmarkA-2": 7e-9})
+
+    @parameterized.parameters("", "--- FAIL: BenchmarkZ\npanic: x\nexit status 2\n")
+    def test_one_failed_benchmark_does_not_excuse_a_crash(self, text):
+        first = "pkg: a\nBenchmarkX 1 1 ns/op\n--- FAIL: BenchmarkY\nexit status 1\nFAIL\ta\t1s\n"
+        with self.assertRaisesRegex(NoResultsError, "package b failed"):
+            self.read(f"{first}pkg: b\n{text}FAIL\tb\t1s\n")
+
     def test_tests_alone_get_advice(self):
         with self.assertRaisesRegex(NoResultsError, "-bench"):
             self.read("PASS\nok  \tm\t0.1s\n")
@@ -156,6 +182,17 @@ class PytestTest(HarnessCase):
         self.assertEqual(
             self.readings.mishaps, {"t/x.py::C::test_b[1]": "failed", "t/x.py::test_c": "skipped"}
         )
+
+    def test_an_inherited_test_fails_under_its_own_name(self):
+        names = ("t/x.py::test_a", "T/x.py::C::test_b[a/b]")
+        rows = [{"fullname": name, "stats": {"median": 1}} for name in names]
+        junit = """<testsuite>
+            <testcase file="mixin.py" classname="T.x.C" name="test_b[a/b]"><failure/></testcase>
+            <testcase file="mixin.py" classname="t.x.C" name="test_c"><error/></testcase>
+            </testsuite>"""
+        values = self.collect("pytest-benchmark", json.dumps({"benchmarks": rows}), junit=junit)
+        self.assertCountEqual(values, names[:1])
+        self.assertCountEqual(self.readings.mishaps, [names[1], "t/x.py::C::test_c"])
 
 
 if __name__ == "__main__":

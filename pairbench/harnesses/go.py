@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import Better, Unit
-from pairbench.harnesses.readings import RATE_ENDINGS, SECONDS, Readings, measured
+from pairbench.harnesses.readings import RATE_ENDINGS, SECONDS, NoResultsError, Readings, measured
 
 _NAME = re.compile(r"Benchmark(?![a-z])\S*")
 _RESULT = re.compile(r"\s*[0-9]+((?:\s+(?:[-+]?[0-9.][0-9.e+-]*|NaN|[-+]Inf)\s+\S+)+)\s*")
+_PADDING = re.compile(r" *\t")
+_COUNT_END = re.compile(r"[0-9]\t")
+_CRASH = re.compile(r"exit status (?!1$)|signal: ")
 _MISHAP = re.compile(r"--- (FAIL|SKIP): (Benchmark\S*)")
 _PACKAGE = re.compile(r"pkg: (\S+)")
 _PACKAGE_END = re.compile(r"(?:ok  |FAIL)\t(\S+)")
@@ -20,33 +23,55 @@ def read(text: str, readings: Readings) -> None:
     """A benchmark is named as Go prints it, after its package and a dot."""
     declared: dict[str, Better] = dict(_DIRECTION.findall(text))
     for package, lines in _packages(text.splitlines()):
+        _check_not_crashed(package, lines)
         group, running = package and f"{package}.", None
         for line in lines:
-            if name := _NAME.match(line):
-                running = Figure(group=group, name=name[0])
+            name, result = _name_and_result(line)
+            if name:
+                running = Figure(group=group, name=name)
             if mishap := _MISHAP.search(line):
                 benchmark = Figure(group=group, name=mishap[2])
                 readings.add_mishap(benchmark, "failed" if mishap[1] == "FAIL" else "skipped")
                 running = None
-            # What a benchmark prints itself comes between its name and its result.
-            elif running and (result := _RESULT.fullmatch(line, name.end() if name else 0)):
-                words = result[1].split()
-                for number, measure in zip(words[::2], words[1::2], strict=True):
+            elif running and result:
+                for number, measure in zip(result[::2], result[1::2], strict=True):
                     figure, factor = _figure(running, measure, declared)
                     readings.add(figure, float(number) * factor)
                 running = None
+
+
+def _name_and_result(line: str) -> tuple[str | None, list[str]]:
+    """What a benchmark prints may surround its name. Go ends a name and a count with a tab."""
+    name = _NAME.match(line)
+    result = name and _RESULT.fullmatch(line, name.end())
+    if not result:
+        name = next((n for n in _NAME.finditer(line) if _PADDING.match(line, n.end())), None)
+        count = _COUNT_END.search(line, name.end() if name else 0)
+        result = count and _RESULT.fullmatch(line, count.start())
+    return name[0] if name else None, result[1].split() if result else []
+
+
+def _check_not_crashed(package: str, lines: Sequence[str]) -> None:
+    """The benchmarks after a crash never start, and would pass for removed."""
+    if lines and lines[-1].startswith("FAIL\t"):
+        explained = any("--- FAIL: Benchmark" in line for line in lines)
+        if not explained or any(map(_CRASH.match, lines[-2:])):
+            raise NoResultsError(f"the package {package[:200]} failed as a whole")
 
 
 def _packages(lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """A benchmark that fails at once is reported before its package is named."""
     package, section = "", list[str]()
     for line in lines:
-        start, end = _PACKAGE.match(line), _PACKAGE_END.match(line)
-        if end or (start and package):
-            yield package or (end[1] if end else ""), section
-            package, section = "", []
-        package = start[1] if start else package
+        if start := _PACKAGE.match(line):
+            if package:
+                yield package, section
+                section = []
+            package = start[1]
         section.append(line)
+        if end := _PACKAGE_END.match(line):
+            yield package or end[1], section
+            package, section = "", []
     yield package, section
 
 

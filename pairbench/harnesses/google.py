@@ -3,7 +3,7 @@
 import collections
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pairbench.formats.contract import Figure
@@ -28,7 +28,8 @@ _MEMORY: Mapping[str, Unit] = {
 }
 _OLD_AGGREGATE = re.compile(r"_(mean|median|stddev|cv|BigO|RMS)$")
 # The JSON does not say which counters are rates, or inverted ones. The console's units do.
-_CONSOLE_COUNTER = re.compile(r"(?<= )([^\s=]+)=[0-9.e+-]+[kMGTPEZYmunpfaz]?i?(/s|s)(?!\S)")
+_CONSOLE_ROW = re.compile(r"^(\S.*?\S|\S)(?: +[0-9.e+]+ [num]?s){2} +[0-9]+( .*)$", re.MULTILINE)
+_COUNTER = r"[0-9.e+-]+[kMGTPEZYmunpfaz]?i?B?(/s|s|)(?!\S)"
 
 
 def read(text: str, console: str, readings: Readings) -> None:
@@ -39,7 +40,9 @@ def read(text: str, console: str, readings: Readings) -> None:
         raise NoResultsError(
             "it has only aggregates, so leave out --benchmark_report_aggregates_only"
         )
-    units = dict(_CONSOLE_COUNTER.findall(console))
+    printed = collections.defaultdict(list)
+    for name, counters in _CONSOLE_ROW.findall(console):
+        printed[name].append(counters)
     registered: dict[str, list[object]] = collections.defaultdict(list)
     for row in iterations:
         # One name can be registered twice, and only the indices tell the two apart.
@@ -53,7 +56,21 @@ def read(text: str, console: str, readings: Readings) -> None:
         if row.get("error_occurred") or row.get("skipped"):
             readings.add_mishap(benchmark, "failed" if row.get("error_occurred") else "skipped")
         else:
-            _add_row(benchmark, row, units, readings)
+            lines = printed[row["name"]] or printed[row["name"] + "_mean"]
+            _add_row(benchmark, row, _units(row, lines), readings)
+
+
+def _units(row: Any, lines: Sequence[str]) -> dict[str, str]:
+    """Of the counters that have one. As a table, the console gives them in order, with no names."""
+    numbers = {key for key, value in row.items() if type(value) in (int, float)}
+    keys = sorted(numbers - _OWN_KEYS - set(_MEMORY))
+    found = collections.defaultdict(set)
+    for line in lines:
+        for key, word in zip(keys, [*line.split(), *[""] * len(keys)], strict=False):
+            named = re.search(f" {re.escape(key)}={_COUNTER}", line)
+            if match := named or re.match(_COUNTER, word):
+                found[key].add(match[1])
+    return {key: units.pop() for key, units in found.items() if units in ({"s"}, {"/s"})}
 
 
 def _add_row(benchmark: Figure, row: Any, units: Mapping[str, str], readings: Readings) -> None:
