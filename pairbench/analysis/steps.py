@@ -16,6 +16,7 @@ from pairbench.formats.report import Report
 from pairbench.formats.run import Run
 
 _FEWEST_PAIRS = 5
+_FEWEST_FOR_YUEN = 24
 _DIGEST_LENGTH = 16
 
 
@@ -58,10 +59,14 @@ def _step(pairs: Sequence[Pair], cell: Cell, scenario: Scenario) -> Step | None:
     cut = len(shifts) // 4
     kept = len(shifts) - 2 * cut
     winsorized = np.clip(shifts, shifts[cut], shifts[-1 - cut])
+    variance = float(winsorized.var()) * len(shifts) / (kept * (kept - 1))
+    if len(shifts) < _FEWEST_FOR_YUEN:
+        # On a machine with two speeds, the middle half of a few pairs can agree by chance.
+        variance = max(variance, float(np.log(head / base).var(ddof=1)) / len(shifts))
     margin = max(scenario.threshold / 100, scenario.floors[metric] / float(np.median(base)))
     return Step(
         shift=_rounded(centre(shifts)),
-        variance=_rounded(float(winsorized.var()) * len(shifts) / (kept * (kept - 1))),
+        variance=_rounded(variance),
         freedom=kept - 1,
         margin=_rounded(min(margin, 1e6)),
         better=cell.better,

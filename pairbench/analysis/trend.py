@@ -97,6 +97,14 @@ def trends(records: Sequence[Record]) -> list[Trend]:
 def _in_order(commits: list[Commit]) -> list[Commit]:
     """A commit follows its base, since runs finish out of order and commits' times can lie."""
     commits.sort(key=lambda one: one.record.source.committed or one.record.source.measured)
+    # Of two commits on one base, the one that was not built upon and is older has left the line.
+    bases, last = {c.entry.base for c in commits}, {c.entry.base: c for c in commits}
+    followed = {c.entry.base for c in commits if c.entry.head in bases}
+    commits = [
+        c
+        for c in commits
+        if c.entry.head in bases or (last[c.entry.base] is c and c.entry.base not in followed)
+    ]
     following: dict[str | None, Commit] = {}
     for commit in commits:
         following.setdefault(commit.entry.base, commit)

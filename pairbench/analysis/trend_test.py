@@ -1,4 +1,5 @@
 import math
+import random
 
 from absl.testing import absltest, parameterized
 
@@ -74,6 +75,24 @@ class TrendTest(parameterized.TestCase):
     def test_commits_follow_their_bases_and_the_newest_attempt_counts(self):
         records = [record(1, at=9), record(2, 2.0, at=1), record(3, at=2), record(2, at=3)]
         (segment,) = segments(records)
+        self.assertLen(segment.points, 3)
+        self.assertLess(abs(segment.points[-1].shift), 0.1)
+
+    def test_a_few_pairs_on_a_machine_with_two_speeds_are_no_drift(self):
+        rng = random.Random(0)
+
+        def program(_):
+            return took(0.06 * rng.choice((1, 1.3)) * rng.gauss(1, 0.003))
+
+        reports = (simulate(program, repetitions=8, seed=seed) for seed in range(100))
+        drifts = [segments([record(1, report=report)])[0].drift for report in reports]
+        self.assertLessEqual(sum(map(abs, drifts)), 1)
+
+    @parameterized.parameters(1, 9)
+    def test_a_commit_that_main_did_not_take_leaves_the_chain(self, at):
+        stray = record(2, 2.0, at=at)
+        stray.entries[0] = stray.entries[0].model_copy(update={"head": "another"})
+        (segment,) = segments([record(1), stray, record(2), record(3)])
         self.assertLen(segment.points, 3)
         self.assertLess(abs(segment.points[-1].shift), 0.1)
 

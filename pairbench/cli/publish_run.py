@@ -10,6 +10,7 @@ from pathlib import Path
 from pairbench.cli.destination import Destination
 from pairbench.cli.output import say
 from pairbench.errors import PairbenchError, UsageError
+from pairbench.formats.report import Bundle
 from pairbench.github import comment
 from pairbench.github.artifacts import report_texts
 from pairbench.github.client import Client, RefusedError
@@ -48,18 +49,16 @@ def _publish(client: Client, home: Home, run: Attempt, destination: Destination)
     source, pull = origin_of(client, home, run)
     proposed = source.pull if source.kind == "pull-request" else None
     run_link = f"{home.html_url}/actions/runs/{run.id}/attempts/{run.run_attempt}"
-    if run.conclusion != "success":
-        latest = client.get(f"actions/runs/{run.id}", Attempt).run_attempt == run.run_attempt
-        if proposed and latest:
+    try:
+        bundle = _admitted(client, run)
+    except PairbenchError as error:
+        if proposed:
+            own_fault = isinstance(error, NothingToPublishError)
+            cause = str(error) if own_fault else "its report could not be taken"
             with _commenting():
-                text = render_no_result(run.head_sha, str(run.conclusion), run_link)
-                comment.put_comment(client, proposed, text, create=False)
-        raise NothingToPublishError(f"the run ended as {run.conclusion}")
-    texts = report_texts(client, run, LIMIT_MIB << 20)
-    if not texts:
-        raise NothingToPublishError("the run left no report")
-
-    bundle = admit(texts, run.head_sha)
+                text = render_no_result(run.head_sha, cause, run_link)
+                comment.put_comment(client, proposed, text, run.run_started_at, create=False)
+        raise
     result = result_of(bundle, source, pull)
     history = destination.publish(result, lambda stored: changed_pulls(client, stored)).history
     own = [
@@ -70,7 +69,17 @@ def _publish(client: Client, home: Home, run: Attempt, destination: Destination)
     if proposed and own[-1:] == [result.record.key]:
         with _commenting():
             link = _page_link(client, destination.page(result)) or run_link
-            comment.put_comment(client, proposed, render_comment(bundle, link, comment.MOST_BYTES))
+            text = render_comment(bundle, link, comment.MOST_BYTES)
+            comment.put_comment(client, proposed, text, run.run_started_at)
+
+
+def _admitted(client: Client, run: Attempt) -> Bundle:
+    if run.conclusion != "success":
+        raise NothingToPublishError(f"the run ended as {run.conclusion}")
+    texts = report_texts(client, run, LIMIT_MIB << 20)
+    if not texts:
+        raise NothingToPublishError("the run left no report")
+    return admit(texts, run.head_sha)
 
 
 def _page_link(client: Client, page: Path) -> str | None:

@@ -84,6 +84,7 @@ class RunCase(CommandCase):
             "parents": [{"sha": sha(parent)} for parent in (number - 1, *parents)],
         }
         self.routes[f"commits/{sha(number)}/pulls"] = list(pulls)
+        self.routes.setdefault(f"commits/{sha(number - 1)}/pulls", [])
         self.routes["git/ref/heads/main"] = {"object": {"sha": sha(number), "type": "commit"}}
         return self.upload(
             self.attempt(number, event="push", head_branch=name, head_repository=HOME)
@@ -171,6 +172,22 @@ class PullRequestTest(RunCase):
         self.assertIn("There is no result", self.server.comments[0]["body"])
         self.assertLen(self.sources(), 1)
 
+    def test_a_replay_of_an_older_run_leaves_the_comment(self):
+        cancelled = self.attempt(0, conclusion="cancelled", head_sha=sha(1))
+        first = self.upload(self.attempt(1))
+        for run in (first, cancelled):
+            self.publish(run)
+        self.assertIn("Regressed", self.server.comments[0]["body"])
+        for run in (self.attempt(1, 2, conclusion="failure"), first):
+            self.publish(run)
+        self.assertIn("There is no result", self.server.comments[0]["body"])
+
+    def test_a_refused_report_replaces_the_comment_of_an_earlier_commit(self):
+        self.publish(self.upload(self.attempt(1)))
+        self.routes["pulls"] = [pull(7, 2)]
+        self.publish(self.upload(self.attempt(2), b"text"), status=1)
+        self.assertIn("There is no result", self.server.comments[0]["body"])
+
     def test_a_token_that_may_not_comment_still_publishes(self):
         self.server.may_comment = False
         self.publish(self.upload(self.attempt(1)))
@@ -220,6 +237,14 @@ class PushTest(RunCase):
         self.publish(self.pushed(6, pulls=[pull(11, 27, state="closed", merge_commit_sha=sha(6))]))
         self.assertEqual([number for _, number, _ in self.sources()], [7, None, 9, None])
         self.assertEmpty(self.server.comments)
+
+    def test_a_rebase_merge_says_that_only_its_last_commit_was_measured(self):
+        self.routes[f"commits/{sha(2)}/pulls"] = [pull(7, 20, merged_as=3)]
+        self.publish(self.pushed(3, pulls=[pull(7, 20, merged_as=3)]))
+        self.publish(self.pushed(4, pulls=[pull(8, 21, merged_as=4)]))
+        self.assertEqual([r.source.last_only for r in stored(self.site()).records], [True, None])
+        for page in ("index.html", "results/run-3-1/index.html"):
+            self.assertIn("its last commit only", (self.site() / page).read_text())
 
     def test_an_annotated_tag_is_a_release_and_a_branch_of_that_name_is_not(self):
         self.routes["git/ref/tags/v1/#x"] = {"object": {"sha": "abc", "type": "tag"}}

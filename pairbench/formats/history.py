@@ -28,6 +28,7 @@ class Source(Model):
     attempt: Count | None = None
     committed: AwareDatetime | None = Field(None, description="Head's time, on main or a tag.")
     pull: Count | None = Field(None, description="On main, the one whose merge head is.")
+    last_only: bool | None = rare("That merge added several commits, and head is the last one.")
     tag: str | None = None
 
 

@@ -44,6 +44,7 @@ def origin_of(client: Client, home: Home, run: Attempt) -> Origin:
     # A tag's name stands where a branch's would, so each claim is checked.
     if run.head_branch == home.default_branch and _is_on_main(client, home, run.head_sha):
         merged = _merged(client, home, run.head_sha, commit)
+        facts["last_only"] = bool(merged and _was_rebased(client, merged, commit)) or None
         source = Source(kind="main", pull=merged.number if merged else None, **facts)
         return Origin(source, merged.record if merged else None)
     if run.head_branch and _tagged(client, run.head_branch) == run.head_sha:
@@ -92,6 +93,14 @@ def _merged(client: Client, home: Home, sha: str, commit: Commit) -> PullRequest
     ]
     found = [pull for pull in found if pull.head.sha == sha] or found
     return found[0] if len(found) == 1 and len(merged_in) <= 1 else None
+
+
+def _was_rebased(client: Client, merged: PullRequest, commit: Commit) -> bool:
+    """Then the commit before its last one is the pull request's too."""
+    if len(commit.parents) != 1:
+        return False
+    pulls = client.items(f"commits/{commit.parents[0].sha}/pulls", PullRequest)
+    return any(pull.number == merged.number for pull in pulls)
 
 
 def _is_on_main(client: Client, home: Home, sha: str) -> bool:

@@ -89,6 +89,8 @@ class _Clone:
     def check_out(self, site: Path) -> str:
         """Returns the tip."""
         if not self.tip():
+            self._git("read-tree", "--empty")
+            self._git("clean", "--quiet", "-ffdx")
             return ""
         self._git("fetch", "--quiet", "--depth=1", "--no-tags", "site", self._ref)
         self._git("checkout", "--quiet", "--force", "--detach", "FETCH_HEAD")

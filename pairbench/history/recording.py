@@ -51,7 +51,9 @@ def result_of(bundle: Bundle, source: Source, pull: Pull | None = None) -> Resul
 def _entry(report: Report, source: Source) -> EntryRecord:
     outcome, base, head = report.outcome, report.sides.base, report.sides.head
     assert isinstance(outcome, Summarized)
-    is_step = source.kind in ("main", "local") and len({base.commit, head.commit, None}) == 3
+    # Against a merge-base or a tip, head is a branch, or several commits ahead.
+    by_hand = source.kind == "local" and report.contract.policy.baseline in (None, "first-parent")
+    is_step = (source.kind == "main" or by_hand) and len({base.commit, head.commit, None}) == 3
     return EntryRecord(
         name=report.entry[:_MOST_CHARACTERS],
         id=report.id[:_MOST_CHARACTERS],

@@ -19,7 +19,8 @@ def is_replay(history: History, record: Record) -> bool:
     digests = {entry.id: entry.digest for entry in record.entries}
     for stored in history.records:
         known = {entry.id: entry.digest for entry in stored.entries}
-        if stored.key == record.key and known == digests:
+        # A job that is run again replaces its artifact, so a replay may find fewer.
+        if stored.key == record.key and digests.items() <= known.items():
             return True
         both_local = stored.source.kind == record.source.kind == "local"
         altered = both_local and any(

@@ -47,6 +47,8 @@ def publish(
         else:
             pulls = [*refresh(old), *filter(None, [result.pull])]
             new, files = _fitted(old, result, pulls, bounds)
+            if result.record not in new.records:  # Then nothing has to make room for it.
+                new, files = old, _files(old)
         kept = {record.key for record in new.records}
         added = not replay and result.record.key in kept
 

@@ -69,6 +69,29 @@ class StoreTest(parameterized.TestCase):
             self.assertLessEqual(sum(map(len, contents(self.site).values())), bounds.bytes)
         self.assertContainsSubset(["run-5-1", "run-6-1"], whole_site(self.site))
 
+    def test_a_late_result_that_does_not_fit_costs_no_other(self):
+        for number in (1, 3, 4):
+            publish(self.site, result(number), ROOMY)
+        before = contents(self.site)
+        late = result(2, measured(2, names=("a", "b", "c")))
+        bounds = Bounds(100, sum(map(len, before.values())) + 1000)
+        self.assertEqual(publish(self.site, late, bounds).status, "too-old")
+        self.assertEqual(contents(self.site), before)
+
+    def test_a_replay_may_lack_an_artifact_that_a_later_attempt_replaced(self):
+        whole = result(1)
+        other = whole.record.entries[0].model_copy(update={"name": "b", "id": "b"})
+        both = whole.record.model_copy(update={"entries": [*whole.record.entries, other]})
+        publish(self.site, whole._replace(record=both), ROOMY)
+        self.assertEqual(publish(self.site, whole, ROOMY).status, "replayed")
+
+    def test_a_branch_that_was_measured_by_hand_is_no_step_of_a_trend(self):
+        entries = (
+            result(1, measured(1, baseline=kind), kind="local").record.entries[0]
+            for kind in ("first-parent", "merge-base", "tip")
+        )
+        self.assertEqual([bool(entry.workloads) for entry in entries], [True, False, False])
+
     def test_a_result_that_can_never_fit_costs_no_other(self):
         publish(self.site, result(1), ROOMY)
         with self.assertRaisesRegex(PairbenchError, "--max-size"):

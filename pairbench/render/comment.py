@@ -34,11 +34,11 @@ def render_comment(bundle: Bundle, link: str, most_bytes: int) -> str:
     return f"{start}{body}\n\n{more}{outro}\n"
 
 
-def render_no_result(commit: str, conclusion: str, link: str) -> str:
+def render_no_result(commit: str, cause: str, link: str) -> str:
     """Replaces a result that no longer describes the pull request."""
     return (
         f"### Benchmarks of {escape(commit[:12])}\n\n"
-        f"There is no result: [the run]({link}) ended as {escape(conclusion)}.\n"
+        f"There is no result: {escape(cause)}. [The run]({link})\n"
     )
 
 
