@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -69,7 +70,10 @@ class ConsumerTest(parameterized.TestCase):
     def measure(self, target, *flags):
         output = self.workspace / "words/r.json"
         self.addCleanup(output.unlink, missing_ok=True)
-        done = self.bazel("run", target, "--", *flags, *ONE_PAIR, "--output", "r.json")
+        # The stand-in for Bazelisk has put back the variables that the real Bazel needs.
+        own = (f"{name}={self.environment[name]}" for name in ("PATH", "XDG_CACHE_HOME"))
+        under = f"--run_under=env {shlex.join(own)}"
+        done = self.bazel("run", under, target, "--", *flags, *ONE_PAIR, "--output", "r.json")
         self.assertEqual(done.returncode, 0, done.stdout)
         return json.loads(output.read_text())
 

@@ -68,7 +68,7 @@ class ExamplesTest(CommandCase):
         self.assertEmpty(list(self.cache.glob("pairbench/builds/*/bazel/server/server.pid.txt")))
 
         # Only the runfiles differ now, and each side must read its own.
-        self.write({"seeds.txt": "2\n3\n7\n"})
+        self.write({"seeds.txt": "2\n3\n4\n"})
         report = self.report("measure", "--base", "change", *ONE_PAIR)
         self.assertTrue(report["sides"]["base"]["reused"])
         self.assertEqual(workload(report)["same_work"]["status"], "changed")

@@ -1,5 +1,6 @@
 """Notes on what could mislead a reader of one workload's figures."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from pairbench.formats.contract import SIDES, PhaseRules, Policy, Scenario, Side
 from pairbench.formats.outcome import Note
 from pairbench.formats.run import Run
 
+_EMPTY_DIGESTS = {"stdout": hashlib.sha256().hexdigest(), "sorted-lines": "0" * 64}
 _SLOW_FACTOR = 2.5
 _SLOW_SHARE = 0.03
 _PREEMPTION = 0.01  # Seconds that a neighbour can take from any run.
@@ -26,6 +28,9 @@ def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator
     if scenario.same_work == "none" and not scenario.harness and _outputs_differ(runs):
         text = "The outputs differ, so the sides may not do the same work."
         yield Note(code="outputs-differ", text=text)
+    if _shows_no_work(scenario, runs):
+        text = "There is no output to compare, so only exit codes show that the work is the same."
+        yield Note(code="no-output", text=text)
     if not scenario.uses_sides and not policy.contest:
         text = (
             "The workload names neither {binary} nor {checkout}, so both sides run the same code."
@@ -60,6 +65,12 @@ def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:
     elif not seen and not any(run.counts for run in runs):
         text = "Neither side's verdict line has durations or counts where the suite looks."
         yield Note(code="phases-unseen", text=text, warning=True)
+
+
+def _shows_no_work(scenario: Scenario, runs: Sequence[Run]) -> bool:
+    empty = {_EMPTY_DIGESTS.get(scenario.same_work)}
+    counting = {run.side for run in runs if run.counts}
+    return len(counting) < len(SIDES) and all(output_digests(runs, s) == empty for s in SIDES)
 
 
 def _outputs_differ(runs: Sequence[Run]) -> bool:

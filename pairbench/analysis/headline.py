@@ -95,6 +95,8 @@ def _movement(cell: Cell) -> str:
 def _no_signal(workloads: Sequence[WorkloadResult]) -> str:
     if not any(cell.verdict for workload in workloads for cell in workload.cells):
         return "No verdict: these figures only describe the runs."
+    if {cell.verdict for w in workloads for cell in w.cells} <= {None, "not-measured"}:
+        return "Not judged: no judged figure was measured by both sides."
     if gate(workloads) == "blind":
         return "Not judged: too few pairs were measured to decide anything."
     equivalent, undecided = (len(_cells(workloads, v)) for v in ("equivalent", "no-signal"))

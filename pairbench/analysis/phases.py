@@ -11,10 +11,10 @@ from pairbench.formats.run import PhaseValue, Run
 _PAST = {"not-run": "run", "not-recorded": "record"}
 
 
-def value_of(run: Run, metric: str, rules: PhaseRules | None) -> float | None:
+def value_of(run: Run, metric: str) -> float | None:
     """Of a phase, or of the total. One that was not run or not recorded has none."""
     if metric == PHASE_TOTAL:
-        overlapping = rules.overlapping if rules else ()
+        overlapping = run.overlapping or ()
         states = (state for name, state in (run.phases or {}).items() if name not in overlapping)
         times = [state for state in states if not isinstance(state, str)]
         return math.fsum(times) if times else None
@@ -22,9 +22,9 @@ def value_of(run: Run, metric: str, rules: PhaseRules | None) -> float | None:
     return None if isinstance(state, str) else state
 
 
-def shares_of(runs: Sequence[Run], metric: str, rules: PhaseRules | None) -> list[float | None]:
+def shares_of(runs: Sequence[Run], metric: str) -> list[float | None]:
     """For each run with a value, that value over the run's total."""
-    values = ((value_of(run, metric, rules), value_of(run, PHASE_TOTAL, rules)) for run in runs)
+    values = ((value_of(run, metric), value_of(run, PHASE_TOTAL)) for run in runs)
     return [value / total if total else None for value, total in values if value is not None]
 
 
@@ -48,7 +48,11 @@ def obstacle(pairs: Sequence[Pair], metric: str, rules: PhaseRules | None) -> st
 
 def _total_obstacle(pairs: Sequence[Pair], rules: PhaseRules) -> str | None:
     """A phase that one side lacks must be in both totals, or in neither."""
+    runs = [run for side in SIDES for run in runs_of(pairs, side)]
     for name in rules.names:
+        measured = (run for run in runs if not isinstance(_state(run, name), str))
+        if len({name in (run.overlapping or ()) for run in measured}) > 1:
+            return f"{name} is sequential in some runs, and overlapping in others"
         if older := _lacking(pairs, name):
             outers = (outer for outer, inners in rules.contained.items() if name in inners)
             in_older = any(outer not in rules.overlapping for outer in outers)
@@ -56,9 +60,7 @@ def _total_obstacle(pairs: Sequence[Pair], rules: PhaseRules) -> str | None:
                 return f"in {older} it contains {name}"
             if not in_older and name not in rules.overlapping:
                 return f"{older} did not record {name}"
-    if any(
-        value_of(run, PHASE_TOTAL, rules) is None for side in SIDES for run in runs_of(pairs, side)
-    ):
+    if any(value_of(run, PHASE_TOTAL) is None for run in runs):
         return "a side measured no sequential phase"
     return None
 

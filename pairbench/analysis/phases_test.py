@@ -42,6 +42,13 @@ class PhasesTest(parameterized.TestCase):
         self.assertEqual(cell(report, "phase_total").head.median, 0.1)
         self.assertEqual(verdicts(report)["check"], "regressed")
 
+    def test_a_phase_that_head_runs_in_parallel_leaves_bases_total_whole(self):
+        report = phased({"a": 100, "b": 100}, {"a": 120, "b": {"ms": 100, "overlapping": True}})
+        total = cell(report, "phase_total")
+        self.assertEqual((total.base.median, total.head.median), (0.2, 0.12))
+        self.assertEqual(total.verdict, "not-measured")
+        self.assertEqual(cell(report, "phase:a").base.shares[0], 0.5)
+
     def test_a_phase_that_an_older_base_lacks_is_not_measured_and_nor_is_the_total(self):
         report = phased({"a": 100}, {"a": 100, "b": 50})
         expected = {"a": "no-signal", "b": "not-measured", "phase_total": "not-measured"}
@@ -112,6 +119,15 @@ class CountsTest(parameterized.TestCase):
         same_work = report.outcome.workloads[0].same_work
         self.assertEqual((same_work.status, same_work.differing), ("changed", ["rows"]))
         self.assertEqual(set(verdicts(report).values()), {"no-signal"})
+
+    def test_head_may_add_a_count_but_not_lose_one(self):
+        few, more = self.line(5, files=3), self.line(5, files=3, hits=2)
+        found = (phased(*sides).outcome.workloads[0] for sides in ((few, more), (more, few)))
+        self.assertEqual([one.same_work.status for one in found], ["same", "changed"])
+
+    def test_sides_that_show_nothing_of_their_work_get_a_note(self):
+        self.assertIn("no-output", note_codes(phased(self.line(90, n=4), self.line(45))))
+        self.assertNotIn("no-output", note_codes(phased(self.line(90, n=4), self.line(45, n=4))))
 
     def test_without_counts_nothing_is_verified(self):
         report = phased(self.line(90), self.line(45, rows=4), mode="counts")

@@ -34,14 +34,19 @@ def _standings(first: str, results: _Results) -> list[Standing]:
         ),
         *others,
     ]
-    highs = [one.interval[1] for one in standings if one.interval]
+    intervals = [one.interval for one in standings if one.interval]
     ranked = [
-        one.model_copy(update={"rank": 1 + sum(high < one.interval[0] for high in highs)})
-        if one.interval
-        else one
+        one.model_copy(update={"rank": _rank(one.interval[0], intervals)}) if one.interval else one
         for one in standings
     ]
     return sorted(ranked, key=lambda one: (one.rank is None, one.rank, one.ratio or 0))
+
+
+def _rank(low: float, intervals: Sequence[tuple[float, float]]) -> int:
+    """Overlaps chain, so that a better rank always means an interval that lies wholly lower."""
+    while (lower := min(start for start, end in intervals if end >= low)) < low:
+        low = lower
+    return 1 + sum(end < low for _, end in intervals)
 
 
 def _unranked(name: str, result: WorkloadResult) -> Standing:

@@ -32,6 +32,11 @@ class RankingTest(absltest.TestCase):
             ],
         )
 
+    def test_two_that_cannot_be_told_apart_never_have_different_ranks(self):
+        others = [contestant("vague", 1, (0.55, 1.4)), contestant("fast", 0.5, (0.4, 0.6))]
+        (ranking,) = rankings(others)
+        self.assertEqual({one.rank for one in ranking.standings}, {1})
+
     def test_reports_of_entries_are_not_ranked(self):
         self.assertEmpty(rankings([contestant("a", 1, None), summarized("work")]))
 

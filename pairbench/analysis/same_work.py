@@ -67,7 +67,7 @@ def _compare_output(scenario: Scenario, runs: _Runs) -> Iterator[SameWork]:
 
 def _compare_inputs(scenario: Scenario) -> Iterator[SameWork]:
     if scenario.inputs is None or not (scenario.inputs.base or scenario.inputs.head):
-        yield _unverified("no input file was found, or one could not be read")
+        yield _unverified("one of `inputs` matches no file, or a file could not be read")
     elif differing := differing_names(scenario.inputs.base, scenario.inputs.head):
         yield _changed(f"the inputs differ: {listed(differing)}", *differing)
 
@@ -77,7 +77,8 @@ def _compare_counts(runs: _Runs, counts: Both[Counts]) -> Iterator[SameWork]:
         reported = (run.counts or {} for run in runs[side] if run.phases is not None)
         if varying := {name for one in reported for name in differing_names(counts.of(side), one)}:
             yield _unverified(f"{side}'s counts vary from run to run: {listed(sorted(varying))}")
-    if differing := differing_names(counts.base, counts.head):
+    # An older base cannot have a count that head has added.
+    if differing := [n for n in differing_names(counts.base, counts.head) if n in counts.base]:
         yield _changed(f"the counts differ: {listed(differing)}", *differing)
 
 

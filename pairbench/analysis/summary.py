@@ -182,7 +182,7 @@ def _distribution(runs: list[Run], metric: str, scenario: Scenario) -> Distribut
         min=min(samples),
         max=max(samples),
         stdev=float(f"{np.std(samples, ddof=1):.12g}") if len(samples) > 1 else None,
-        shares=phases.shares_of(runs, metric, scenario.phases) if is_phase(metric) else None,
+        shares=phases.shares_of(runs, metric) if is_phase(metric) else None,
     )
 
 

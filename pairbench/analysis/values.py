@@ -16,7 +16,7 @@ def metrics_of(scenario: Scenario) -> list[str]:
 def value_of(run: Run, metric: str, scenario: Scenario) -> float | None:
     """None if the run has none."""
     if is_phase(metric):
-        return phases.value_of(run, metric, scenario.phases)
+        return phases.value_of(run, metric)
     if metric.startswith(BENCHMARK):
         return (run.figures or {}).get(metric)
     value: float | None = getattr(run, metric)

@@ -131,6 +131,8 @@ def _run(
         for name, value in {**flags, **sampling}.items()
         if value is not None and value is not False
     ]
+    if cwd and not os.path.isdir(cwd):
+        raise PairbenchError(f"{os.fspath(cwd)!r} is no folder.")
     target = Path(cwd or "", output) if output else None
     if target:
         report_file.check_writable(target)

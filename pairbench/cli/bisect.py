@@ -134,6 +134,8 @@ def _check_metric(metric: str | None, report: Report) -> None:
         cells = [cell for workload in report.outcome.workloads for cell in workload.cells]
         if not any(cell.verdict for cell in cells):
             known = nearest(metric, (cell.metric for cell in cells))
+            if any(cell.metric == metric for cell in cells):
+                raise UsageError(f"The suite only describes {metric!r}. List it in `metrics`.")
             raise UsageError(f"The suite judges no metric {metric!r}. The nearest is {known!r}.")
 
 

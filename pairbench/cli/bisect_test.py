@@ -68,6 +68,17 @@ class BisectTest(CommandCase):
         self.history([100, 150, 100])
         self.assertStartsWith(self.bisect(status=1), "No regression")
 
+    def test_a_small_first_step_says_that_more_came_later(self):
+        self.history([100, 110, 110, 100, 200])
+        self.assertEqual(self.bisect(), self.commits[1])
+        self.assertIn("give this commit as --good", self.stdout)
+
+    def test_ends_that_cannot_be_compared_leave_the_whole_range(self):
+        self.history([100, 100])
+        last = self.repo.commit({"source": "#!/bin/sh\necho BenchmarkNew 1 200 ns/op\n"})
+        self.assertEqual(self.bisect(status=1), f"{self.commits[0]}..{last}")
+        self.assertIn("measured by both sides", self.stdout)
+
     def test_a_spent_budget_leaves_the_whole_range(self):
         self.history([100, 100, 110])
         self.assertEqual(

@@ -61,6 +61,15 @@ class ContestTest(CommandCase):
         self.assertLen(commands, 1)
         self.assertStartsWith(commands[0], "::error title=Bench failed::")
 
+    def test_a_rival_is_found_through_a_placeholder_or_the_working_directory(self):
+        suite = '[[workload]]\nname = "w"\ncommand = ["{binary}"]\ncwd = "sub"\n'
+        suite += 'rivals = { own = ["{binary}", "--alt"], near = ["./near"] }\n'
+        script = "#!/bin/sh\necho yes\n"
+        self.write({"pairbench.toml": suite, "tool": script, "sub/near": script})
+        stored = self.bundle("rivals", "--binary", "tool", "--repetitions", "1")
+        versions = [report["sides"]["head"]["version"] for report in stored["reports"]]
+        self.assertEqual((stored["missing"], versions), ([], ["unknown", "yes"]))
+
     def test_rivals_are_checked_versioned_and_listed_if_missing(self):
         script = '#!/bin/sh\n[ "$1" = {} ] && echo {} || echo {}\n'
         self.write(

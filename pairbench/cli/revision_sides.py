@@ -1,7 +1,10 @@
 """Goes from `--base`, `--head` and `--baseline` to two built sides, and head's suite."""
 
 import argparse
+import contextlib
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from pairbench.cli import suites
@@ -16,6 +19,8 @@ from pairbench.sides.digests import printable
 from pairbench.sides.repository import Repository
 from pairbench.sides.revisions import Revision, build_sides
 from pairbench.sides.snapshot import Snapshot, working_tree
+
+_REPORT_START = re.compile(rb'\{"schema_version":"[0-9.]+","id":"')
 
 
 def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting) -> suites.Chosen:
@@ -102,7 +107,16 @@ def check_buildable(entry: Entry) -> None:
 def _working_tree(repository: Repository, entry: Entry, report: Path | None) -> Revision:
     """The report and the binary may lie there untracked, and are no change to the program."""
     build = entry.build
-    outputs = [Path(os.path.realpath(report))] if report else []
+    outputs = list(_reports_at(Path(os.path.realpath(report)))) if report else []
     if build.command and build.binary:
-        outputs.append(repository.root / build.directory / build.binary)
+        outputs.append(Path(os.path.normpath(repository.root / build.directory / build.binary)))
     return Revision("the working tree", working_tree(repository, outputs))
+
+
+def _reports_at(report: Path) -> Iterator[Path]:
+    """With those that other entries, or earlier measurements, left beside it."""
+    yield report
+    for path in filter(Path.is_file, report.parent.glob("*.json")):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            if _REPORT_START.match(file.read(64)):
+                yield path

@@ -182,6 +182,8 @@ class WorkingTreeTest(RevisionsCase):
         report = self.measure()
         self.assertFalse(report["sides"]["head"]["dirty"])
         self.assertIn("same-commit", notes(report))
+        self.output = self.folder / "other.json"
+        self.assertFalse(self.measure()["sides"]["head"]["dirty"])
 
     def test_a_build_gets_the_ignored_files_that_the_suite_names(self):
         build = 'command = "cp secret/source tool"\nbinary = "tool"\n'
@@ -219,6 +221,24 @@ class PinnedFilesTest(RevisionsCase):
         self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (10, 20))
         processes.write_files(inner.root, source(30))
         self.assertEqual(sizes(self.measure()), (20, 30))
+
+    @parameterized.parameters(('["**/*"]', "same"), ('["source", "surce"]', "unverified"))
+    def test_inputs_leave_out_gits_files_and_each_must_match(self, inputs, status):
+        self.repo.commit({"pairbench.toml": suite(keys=f'same_work = "inputs"\ninputs = {inputs}')})
+        self.assertEqual(workload(self.measure())["same_work"]["status"], status)
+
+    def test_the_repositorys_own_filters_apply(self):
+        self.repo.git("config", "filter.size.clean", "sed s/200/SIZE/")
+        self.repo.git("config", "filter.size.smudge", "sed s/SIZE/200/")
+        self.repo.commit({".gitattributes": "source filter=size\n", **source(200)})
+        self.assertEqual(sizes(self.measure()), (200, 200))
+
+    def test_a_project_in_a_folder_may_reach_the_rest_of_the_repository(self):
+        build = 'directory = "sub"\ncommand = "cp ../.env ../tool"\nbinary = "../tool"\n'
+        text = suite(build + 'copy = ["../.env"]')
+        self.repo.commit({"pairbench.toml": text, "sub/file": "", ".gitignore": ".env\n"})
+        self.write({".env": source(7)["source"]})
+        self.assertEqual(sizes(self.measure()), (7, 7))
 
     def test_a_submodule_that_was_never_checked_out_is_fetched(self):
         library = Repo(self.outside / "library", self.environment).init()
@@ -264,6 +284,14 @@ class ReuseTest(RevisionsCase):
         for path in self.cache.glob(f"pairbench/builds/*/checkout/{name}"):
             path.write_text(source(1)["source"])
         self.assertEqual((sizes(self.measure()), self.builds()), ((100, 100), 4))
+
+    @parameterized.parameters(("", 2), ("&& touch log", 4))
+    def test_what_runs_leave_in_a_checkout_reaches_no_later_measurement(self, more, builds):
+        build = f'command = "echo built >> $BUILDS {more}"\nfiles = ["source"]'
+        keys = BY_SIZE + '\ncwd = "{checkout}"'
+        self.repo.commit({"pairbench.toml": suite(build, '"echo >> log; cat log"', keys)})
+        self.assertEqual((sizes(self.measure()), self.builds()), (sizes(self.measure()), 2))
+        self.assertEqual(self.builds(), builds)
 
     def test_two_measurements_at_once_do_not_share_a_checkout(self):
         self.write(source(200))

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import os
 import shutil
 from pathlib import Path
 
@@ -33,7 +34,8 @@ def main(options: argparse.Namespace) -> int:
     installed = [
         name
         for name, (program, *_) in asked.items()
-        if shutil.which(chosen.folder / program if "/" in program else program, path=path)
+        if _is_placed(program)
+        or shutil.which(chosen.folder / program if "/" in program else program, path=path)
     ]
     if not installed:
         raise PairbenchError(f"No rival is installed. Missing: {', '.join(asked)}.")
@@ -56,13 +58,23 @@ def _version_commands(chosen: suites.Chosen) -> dict[str, list[str]]:
     asked: dict[str, list[str]] = {}
     for workload in chosen.entry.workload:
         for name, command in workload.rivals.items():
-            asked.setdefault(name, [name if isinstance(command, str) else command[0], "--version"])
+            program = name if isinstance(command, str) else command[0]
+            if "/" in program and workload.cwd:
+                program = os.path.join(workload.cwd, program)
+            asked.setdefault(name, [program, "--version"])
     return {
         n: chosen.suite.rival[n].version if n in chosen.suite.rival else c for n, c in asked.items()
     }
 
 
+def _is_placed(program: str) -> bool:
+    """Whether a placeholder leads to it, so that it is known only within a run."""
+    return "{" in program
+
+
 def _rival(name: str, command: list[str], folder: Path, setting: Setting) -> BuiltSide:
+    if _is_placed(command[0]):
+        return BuiltSide(Side(label=name, version="unknown"), None)
     log = setting.work / "version"
     log.write_bytes(b"")
     with setting.chores.step(f"ask {name} for its version"):

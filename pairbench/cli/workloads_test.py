@@ -67,6 +67,15 @@ class WorkloadsTest(CommandCase):
         self.assertEqual(status(self.report(*MEASURE, *ABBA)), "same")
         self.assertFalse((self.folder / "project/cache").exists())
 
+    def test_a_link_in_a_pristine_copy_does_not_lead_to_the_original(self):
+        self.write({"store/db": "", "outer": ""})
+        (self.folder / "store/inside").symlink_to(self.folder / "store/db")
+        (self.folder / "store/outside").symlink_to(self.folder / "outer")
+        script = 'cd "$1" && echo a | tee -a inside outside && test -s db'
+        self.both(script, 'pristine = ["store"]', command='["{binary}", "{scratch}/store"]')
+        self.assertEqual(status(self.report(*MEASURE, *ABBA)), "same")
+        self.assertEqual([(self.folder / n).read_text() for n in ("store/db", "outer")], ["", ""])
+
     def test_writing_to_a_shared_fixture_is_noticed(self):
         self.both('touch "$1/cache"', FIXTURE, command='["{binary}", "{left}"]')
         report = self.report(*MEASURE, *ABBA)

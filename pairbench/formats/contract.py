@@ -140,7 +140,7 @@ class PhaseRules(Model):
 
     source: PhaseSource
     names: list[str]
-    overlapping: list[str] = Field(description="These stay out of the total.")
+    overlapping: list[str] = Field(description="Those that stay out of any run's total.")
     contained: dict[str, list[str]] = Field(
         description="For a phase, those that are part of it in a build that does not record them."
     )

@@ -78,6 +78,7 @@ class Run(Usage):
     cold: bool | None = rare("The CPU caches were emptied before each slice.")
     output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
     phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")
+    overlapping: list[str] | None = rare("The phases that stay out of this run's total.")
     counts: Counts | None = rare("The counts that the verdict line gives.")
     figures: dict[str, Amount] | None = rare("A harness's, by metric.")
     mishaps: dict[str, Mishap] | None = rare("The harness's benchmarks that gave none, by name.")

@@ -1,6 +1,7 @@
 """The suite: what to build, what to run on which fixtures, and how to judge it."""
 
 import hashlib
+import os
 import re
 from pathlib import PurePath
 from typing import Annotated, Literal, Self
@@ -19,27 +20,29 @@ MAX_FIXTURE_BYTES = 8 << 30
 _SLUG_LENGTH = 60
 
 
-def _within_checkout(path: str) -> str:
-    if not path or PurePath(path).is_absolute() or ".." in PurePath(path).parts:
-        raise ValueError(f"{path!r} must be a relative path that stays inside the checkout")
-    return path
-
-
-_Inside = Annotated[Text, pydantic.AfterValidator(_within_checkout)]
-
-
 class Build(Table):
     """How a revision is built, and which files decide whether two builds are comparable."""
 
-    directory: _Inside = "."
+    directory: Text = "."
     command: Command | None = None
-    binary: _Inside | None = None
+    binary: Text | None = None
     target: Text | None = None
     arguments: list[Text] = []
-    files: list[_Inside] = []
+    files: list[Text] = []
     identity: list[Text] = []
     # `copy` is also a method of every pydantic model.
-    copied: list[_Inside] = Field([], alias="copy")
+    copied: list[Text] = Field([], alias="copy")
+
+    @pydantic.field_validator("directory", "binary", "files", "copied")
+    @classmethod
+    def _stays_inside(
+        cls, value: str | list[str] | None, info: pydantic.ValidationInfo
+    ) -> str | list[str] | None:
+        for path in [value] if isinstance(value, str) else value or ():
+            place = PurePath(os.path.normpath(PurePath(info.data.get("directory", ""), path)))
+            if not path or place.is_absolute() or ".." in place.parts:
+                raise ValueError(f"{path!r} must be a relative path that stays inside the checkout")
+        return value
 
     @pydantic.model_validator(mode="after")
     def _is_one_kind(self) -> Self:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -55,6 +56,8 @@ def _check_declared(name: str) -> str:
 def _check_value(value: object) -> object:
     if type(value) not in (int, float, str) or len(str(value)) > 100 or "\0" in str(value):
         raise ValueError("a value is a number, or a string of up to 100 characters")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{value} is no finite number")
     return value
 
 

@@ -29,7 +29,9 @@ def is_undecided(report: Report) -> bool:
 def unconfirmed(report: Report, good: str, bad: str) -> Iterator[str]:
     """The range is left whole, unless the two ends were shown not to differ."""
     yield "No regression from the good commit to the bad one was confirmed."
-    if is_undecided(report) or report.outcome.kind != "summarized":
+    outcome = report.outcome
+    cells = [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
+    if is_undecided(report) or not any(cell.judged_on for cell in cells):
         yield f"{good}..{bad}"
 
 
@@ -52,8 +54,13 @@ def culprit(commit: str, subject: str, cell: Cell, whole: Cell) -> Iterator[str]
     """The last line is the hash alone."""
     yield f"The first slow commit is {commit[:_SHORT]}: {subject}"
     yield f"Against its parent, {cell.name} changed by {_change(cell)}."
-    if cell.ratio and whole.ratio and math.log(cell.ratio, whole.ratio) < _MOST_OF_IT:
-        yield "That is only a part of the regression. For the rest, give this commit as --good."
+    if cell.ratio and whole.ratio:
+        share = math.log(cell.ratio, whole.ratio)
+    else:
+        share = (cell.difference or 0) / (whole.difference or 1)
+    if share < _MOST_OF_IT:
+        yield "Much of the regression came later, and this part may have been undone since."
+        yield "To find the rest, give this commit as --good."
     yield commit
 
 

@@ -66,7 +66,11 @@ def interval(cell: Cell) -> str:
     if cell.interval is None:
         return ABSENT
     if cell.ratio is None:
-        return " to ".join(_signed(bound, cell.unit) for bound in cell.interval)
+        # Between constants, the interval's width is only the precision of its search.
+        constant = all(side and side.min == side.max for side in (cell.base, cell.head))
+        exact = constant and math.isclose(*cell.interval, rel_tol=0.01, abs_tol=0.01)
+        bounds = (cell.difference or 0.0,) * 2 if exact else cell.interval
+        return " to ".join(_signed(bound, cell.unit) for bound in bounds)
     as_factor = cell.ratio >= 2 or cell.interval[1] >= 10
     return " to ".join(_relative(bound, as_factor=as_factor) for bound in cell.interval)
 

@@ -37,7 +37,12 @@ def read_out(
                 "stderr_tail": seen.stderr_tail,
             }
         case.learn_phases(line.phases, line.overlapping)
-        fields = {"phases": line.phases, "counts": line.counts or None}
+        beside = sorted(line.overlapping.union(workload.phases.overlapping))
+        fields = {
+            "phases": line.phases,
+            "overlapping": beside or None,
+            "counts": line.counts or None,
+        }
         timing_line = line.text if on_stdout else b""
     if kept is None:
         return fields

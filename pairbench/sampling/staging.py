@@ -45,6 +45,7 @@ class Stage:
             for target, source in self.copies.items():
                 if source.is_dir():
                     shutil.copytree(source, target, symlinks=True, copy_function=copy)
+                    _cut_links(source.resolve(), target, copy)
                 else:
                     copy(source, target)
         except OSError as error:
@@ -102,6 +103,21 @@ class Stagehand:
 
     def _with_output(self, seen: Observation) -> Observation:
         return seen._replace(stderr_tail=seen.stderr_tail or tail_of(self.log), leftovers=0)
+
+
+def _cut_links(source: Path, target: Path, copy: Callable[[Path, Path], None]) -> None:
+    """Through a copied link, a run would write to the original."""
+    for link in [path for path in target.rglob("*") if path.is_symlink()]:
+        real = Path(os.path.realpath(source / link.relative_to(target)))
+        inside = real.is_relative_to(source)
+        if inside and os.path.realpath(link).startswith(f"{target.resolve()}/"):
+            continue
+        link.parent.chmod(link.parent.stat().st_mode | 0o200)
+        link.unlink()
+        if real.is_file() and not inside:
+            copy(real, link)
+        else:
+            link.symlink_to(target / real.relative_to(source) if inside else real)
 
 
 def _remove(folder: Path) -> None:

@@ -142,10 +142,13 @@ def _checkouts(sides: Sequence[BuiltSide], workload: Workload) -> tuple[Path, Pa
 def _inputs(sides: Sequence[BuiltSide], workload: Workload) -> Both[dict[str, str]] | None:
     if not workload.inputs:
         return None
+    roots = _checkouts(sides, workload)
     try:
+        if not all(any(any(matching_files(r, name)) for r in roots) for name in workload.inputs):
+            return None
         base, head = (
             digests_of(root, {f for name in workload.inputs for f in matching_files(root, name)})
-            for root in _checkouts(sides, workload)
+            for root in roots
         )
     except OSError:
         return None

@@ -17,7 +17,8 @@ from pairbench.sides.repository import Repository
 from pairbench.sides.snapshot import Snapshot
 
 _ACCESS_KEYS = r"^(http\.|credential\.|url\.|core\.sshcommand$)"
-_REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
+# No filter is `required`, since one that needs the user's .git may guard files that no build reads.
+_REPOSITORY_KEYS = r"^(remote|lfs|submodule)\.|^filter\..*\.(smudge|clean|process)$"
 _LFS_FILTER = (("filter.lfs.process", "git-lfs filter-process"), ("filter.lfs.required", "true"))
 _SUBMODULE_MODE = "160000"
 

@@ -34,7 +34,9 @@ def matching_files(root: Path, pattern: str) -> Iterator[Path]:
             "corpus-unreadable", f"Cannot use the pattern {pattern!r}: {error}.", "Correct it."
         ) from error
     for match in matches:
-        yield from _files_below(match, frozenset())
+        # git's own files differ between any two checkouts.
+        files = _files_below(match, frozenset())
+        yield from (file for file in files if file.parts.count(".git") <= root.parts.count(".git"))
 
 
 def _files_below(path: Path, above: frozenset[Path]) -> Iterator[Path]:

@@ -12,8 +12,8 @@ from pairbench.sides import building
 from pairbench.sides.binaries import BuiltSide, describe
 from pairbench.sides.checkout import check_out
 from pairbench.sides.chores import Chores
+from pairbench.sides.contents import record_contents, strays
 from pairbench.sides.digests import combined
-from pairbench.sides.git import Git
 from pairbench.sides.shelf import Shelf, record_build, recorded_build, surroundings
 from pairbench.sides.snapshot import Snapshot, untracked_files
 
@@ -58,7 +58,7 @@ def build_sides(
     for name, slot in slots.items():
         if reuse and (earlier := recorded_build(slot)):
             with chores.step(f"check the earlier build of {name}"):
-                if side := _if_intact(name, revisions[name], recipe, slot, earlier, chores):
+                if side := _if_intact(name, revisions[name], recipe, slot, earlier, shelf):
                     built[name] = side
                     continue
         with chores.step(f"check out {name}"):
@@ -74,7 +74,8 @@ def build_sides(
                 built[name] = describe(
                     name, revisions[name].record, binary, slot / _CHECKOUT, recipe
                 )
-                record_build(slot, binary, _seal(built[name], slot, chores))
+                record_contents(slot / _CHECKOUT)
+                record_build(slot, binary, _seal(built[name]))
     return built
 
 
@@ -84,22 +85,25 @@ def _if_intact(
     recipe: Build,
     slot: Path,
     earlier: tuple[Path | None, str],
-    chores: Chores,
+    shelf: Shelf,
 ) -> BuiltSide | None:
     """A workload may have written to the checkout, or the user may have cleared part of it."""
+    added = strays(slot / _CHECKOUT)
+    if added is None:
+        return None
+    shelf.remove(added)
     binary, seal = earlier
     record = revision.record.model_copy(update={"reused": True})
     try:
         side = describe(name, record, binary, slot / _CHECKOUT, recipe)
-        return side if _seal(side, slot, chores) == seal else None
+        return side if _seal(side) == seal else None
     except AbortError as error:
         if error.code != "side-setup-failed":
             raise
         return None
 
 
-def _seal(side: BuiltSide, slot: Path, chores: Chores) -> str:
-    flags = ("--no-ext-diff", "--no-textconv", "--submodule=diff", "--ignore-submodules=untracked")
-    edits = Git(chores, slot / _CHECKOUT).run("diff-index", "--patch", *flags, "HEAD")
-    digests = side.record.model_dump(include={"binary_sha256", "runfiles_sha256", "build_identity"})
-    return combined({**digests, "edits": edits})
+def _seal(side: BuiltSide) -> str:
+    """Bazel's outputs lie outside the checkout."""
+    parts = {"binary_sha256", "runfiles_sha256", "build_identity"}
+    return combined(side.record.model_dump(include=parts))

@@ -18,6 +18,7 @@ KEPT = 8
 FRESH_SECONDS = 24 * 3600
 """A compiler can be replaced unseen, and the new one must not pass for a change of code."""
 
+_AT_ONCE = 200
 _RECORD = "built.json"
 _SLOT = re.compile(r"[0-9a-f]{20}")
 # What differs between two shells or two CI steps, and no build's output depends on.
@@ -69,7 +70,7 @@ class Shelf:
     def empty(self, slot: Path) -> None:
         """Makes a claimed slot ready for a new checkout."""
         (slot / _RECORD).unlink(missing_ok=True)
-        self._remove(list(slot.iterdir()))
+        self.remove(list(slot.iterdir()))
 
     def make_room(self) -> None:
         """Removes all but the slots that were used last."""
@@ -82,11 +83,13 @@ class Shelf:
             idle = [slot for slot in slots[:-KEPT] if _lock(slot, held)]
             for slot in idle:
                 (slot / _RECORD).unlink(missing_ok=True)
-            self._remove(idle)
+            self.remove(idle)
 
-    def _remove(self, paths: Sequence[Path]) -> None:
-        if paths:
-            self._chores.run(["/bin/sh", "-c", _REMOVE, "sh", *paths], self._root)
+    def remove(self, paths: Sequence[Path]) -> None:
+        """Slots, or what lies within them."""
+        for start in range(0, len(paths), _AT_ONCE):
+            some = paths[start : start + _AT_ONCE]
+            self._chores.run(["/bin/sh", "-c", _REMOVE, "sh", *some], self._root)
 
 
 def record_build(slot: Path, binary: Path | None, seal: str) -> None:
