@@ -66,8 +66,7 @@ def main() -> None:
         _run(folder, pairbench, "show", "r.json", "--format", "html")
         project = folder / "project"
         _run(folder, "git", "init", project)
-        (project / "main.go").write_text("package main\n")
-        (project / "go.mod").write_text("module example\n")
+        (project / "Makefile").write_text("tool: tool.c\n")
         _run(project, pairbench, "init", "--no-build", "--github")
     print(f"{wheel.name} installs, and runs `resources`, `demo`, `show` and `init`")
 
