@@ -37,13 +37,13 @@ def _pytest(binary: Path, percent: int) -> list[str]:
     words = [sys.executable, "-Bm", "pytest", "-p", "no:cacheprovider", _SOURCES / "five.py"]
     binary.write_text(f'#!/bin/sh\nPERCENT={percent} exec {tools.typed(words)} "$@"\n')
     binary.chmod(0o755)
-    return ["{binary}", "--benchmark-max-time=0.02"]
+    return ["{binary}", "--assert=plain", "--benchmark-max-time=0.02"]
 
 
 _HARNESSES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "google-benchmark": (_google, 20),
     "go": (_go, 20),
-    "pytest-benchmark": (_pytest, 60),
+    "pytest-benchmark": (_pytest, 150),
 }
 
 
