@@ -2,8 +2,9 @@
 
 import re
 
-from pairbench.analysis.same_work import differing_names, listed
+from pairbench.analysis.same_work import differing_names
 from pairbench.formats.contract import SIDES, Both, Contract, Side
+from pairbench.formats.model import listed
 from pairbench.formats.outcome import Note
 
 _BAZEL_BUILD = re.compile(r"\bbazel(isk)? (-\S+ ){0,20}build\b")

@@ -69,7 +69,7 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
     sliced = pairs_of(runs, "sliced") if scenario.slicing and obstacle is None else []
     cells = {}
     for metric, floor in scenario.floors.items():
-        base, head = (_values(runs_of(whole, side), metric, scenario) for side in SIDES)
+        base, head = (_values(runs_of(whole, side), metric) for side in SIDES)
         if np.isnan(base + head).any() or phases.obstacle(whole, metric, scenario.phases):
             continue
         rule = Rule(scenario.threshold / 100, floor, float(np.median(base)), error)
@@ -87,8 +87,8 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
     return Evidence(cells, obstacle)
 
 
-def _values(runs: Sequence[Run], metric: str, scenario: Scenario) -> Values:
-    values = [value_of(run, metric, scenario) for run in runs]
+def _values(runs: Sequence[Run], metric: str) -> Values:
+    values = [value_of(run, metric) for run in runs]
     return np.array(values, dtype=np.float64)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pairbench.analysis.same_work import listed, output_digests
+from pairbench.analysis.same_work import output_digests
 from pairbench.formats.contract import SIDES, PhaseRules, Policy, Scenario, SideName
+from pairbench.formats.model import listed
 from pairbench.formats.outcome import Note
 from pairbench.formats.run import Run
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from pairbench.analysis.same_work import listed
 from pairbench.formats.contract import title
 from pairbench.formats.metrics import BENCHMARK_TIME, PHASE
+from pairbench.formats.model import listed
 from pairbench.formats.outcome import Cell, Verdict, WorkloadResult
 
 _Found = list[tuple[WorkloadResult, Cell]]

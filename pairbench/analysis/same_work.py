@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from pairbench.formats.contract import SIDES, Both, Scenario, SideName
+from pairbench.formats.model import listed
 from pairbench.formats.outcome import SameWork
 from pairbench.formats.run import Counts, Run
 
@@ -101,9 +102,3 @@ def _changed(reason: str, *differing: str) -> SameWork:
 def differing_names(base: Mapping[str, object], head: Mapping[str, object]) -> list[str]:
     """The names that only one side has, or that have different values."""
     return sorted(name for name in base.keys() | head.keys() if base.get(name) != head.get(name))
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

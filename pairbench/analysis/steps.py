@@ -49,8 +49,7 @@ def _step(pairs: Sequence[Pair], cell: Cell, scenario: Scenario) -> Step | None:
     """The variance of the middle half's mean is Yuen's, from the winsorized values."""
     metric = cell.metric
     base, head = (
-        np.array([value_of(run, metric, scenario) or 0 for run in runs_of(pairs, side)])
-        for side in SIDES
+        np.array([value_of(run, metric) or 0 for run in runs_of(pairs, side)]) for side in SIDES
     )
     if len(pairs) < _FEWEST_PAIRS or not (base.all() and head.all()):
         return None

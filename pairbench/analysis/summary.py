@@ -104,11 +104,11 @@ def _workload(
             absence, unlike = benchmarks.absence(pairs, figure)
             facts = {"label": labels[metric], "absence": absence}
             facts |= {"measure": figure.measure, "better": figure.better}
-            cell = _describe(metric, figure.unit, pairs, scenario, unlike, compare=not refusal)
+            cell = _describe(metric, figure.unit, pairs, unlike, compare=not refusal)
             cell = cell.model_copy(update=facts)
         else:
             unlike = phases.obstacle(pairs, metric, scenario.phases)
-            cell = _describe(metric, unit_of(metric), pairs, scenario, unlike, compare=not refusal)
+            cell = _describe(metric, unit_of(metric), pairs, unlike, compare=not refusal)
         if scenario.schedule != "alternate" and metric in scenario.floors:
             cell = (
                 cell.model_copy(update=barred)
@@ -146,16 +146,10 @@ def _barred(refusal: str | None, same_work: SameWork) -> dict[str, Verdict | str
 
 
 def _describe(
-    metric: str,
-    unit: Unit,
-    pairs: list[Pair],
-    scenario: Scenario,
-    unlike: str | None,
-    *,
-    compare: bool,
+    metric: str, unit: Unit, pairs: list[Pair], unlike: str | None, *, compare: bool
 ) -> Cell:
     """`unlike` is why the sides' values do not measure the same thing."""
-    base, head = (_distribution(runs_of(pairs, side), metric, scenario) for side in SIDES)
+    base, head = (_distribution(runs_of(pairs, side), metric) for side in SIDES)
     ratio = difference = None
     if base and head and compare and not unlike:
         ratio = head.median / base.median if base.median else None
@@ -171,8 +165,8 @@ def _describe(
     )
 
 
-def _distribution(runs: list[Run], metric: str, scenario: Scenario) -> Distribution | None:
-    samples = [value for run in runs if (value := value_of(run, metric, scenario)) is not None]
+def _distribution(runs: list[Run], metric: str) -> Distribution | None:
+    samples = [value for run in runs if (value := value_of(run, metric)) is not None]
     if not samples:
         return None
     return Distribution(

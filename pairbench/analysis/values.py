@@ -13,7 +13,7 @@ def metrics_of(scenario: Scenario) -> list[str]:
     return [*UNITS, *reported, *(figure.metric for figure in scenario.figures)]
 
 
-def value_of(run: Run, metric: str, scenario: Scenario) -> float | None:
+def value_of(run: Run, metric: str) -> float | None:
     """None if the run has none."""
     if is_phase(metric):
         return phases.value_of(run, metric)

@@ -1,13 +1,12 @@
 """`pairbench bisect`: from a regression to its commit."""
 
 import argparse
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairbench.analysis.headline import worst
 from pairbench.cli import measuring, suites
-from pairbench.cli.output import write
+from pairbench.cli.output import print_lines
 from pairbench.cli.presenting import present
 from pairbench.cli.revision_sides import check_buildable
 from pairbench.cli.session import session
@@ -18,7 +17,6 @@ from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
 from pairbench.formats.report_file import save_report
 from pairbench.render import bisection as words
-from pairbench.render.text import visible
 from pairbench.sampling.bisection import OutOfTimeError, Search
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.suite_cases import Setting, add_suite_cases
@@ -55,20 +53,20 @@ def _search(bench: "_Bench", subjects: dict[str, str]) -> int:
     if found is None:
         _check_metric(bench.metric, report)
         present(report, bench.options)
-        _print(*words.unconfirmed(report, commits[0], commits[last]))
+        print_lines(*words.unconfirmed(report, commits[0], commits[last]))
         return 1
     workload, cell = found
     key = (workload.name, workload.fixture)
     bench.variants = [v for v in bench.variants if (v.name, v.fixture) == key]
     bench.metric = cell.metric
-    _print(words.confirmed(title(*key), cell, last))
+    print_lines(words.confirmed(title(*key), cell, last))
     threshold = next(s.threshold for s in report.contract.scenarios if s.key == key)
     answer = Search(last, cell, threshold, bench.compare).run()
     good, bad = commits[answer.good], commits[answer.bad]
     if answer.cell:
-        _print("", *words.culprit(bad, subjects[bad], answer.cell, cell))
+        print_lines("", *words.culprit(bad, subjects[bad], answer.cell, cell))
     else:
-        _print("", *words.range_left(good, bad, answer.bad - answer.good, answer.why))
+        print_lines("", *words.range_left(good, bad, answer.bad - answer.good, answer.why))
     return int(answer.cell is None)
 
 
@@ -91,7 +89,7 @@ class _Bench:
         if outcome.kind == "summarized":
             cell = next((c for c in outcome.workloads[0].cells if c.metric == self.metric), None)
             cell = cell if cell and cell.pairs else None
-        _print(words.step(self.commits[head], self.commits[base], report, cell))
+        print_lines(words.step(self.commits[head], self.commits[base], report, cell))
         return cell
 
     def measure(self, base: int, head: int, threshold: float | None, effort: float) -> Report:
@@ -137,8 +135,3 @@ def _check_metric(metric: str | None, report: Report) -> None:
             if any(cell.metric == metric for cell in cells):
                 raise UsageError(f"The suite only describes {metric!r}. List it in `metrics`.")
             raise UsageError(f"The suite judges no metric {metric!r}. The nearest is {known!r}.")
-
-
-def _print(*lines: str) -> None:
-    write("".join(f"{visible(line)}\n" for line in lines), sys.stdout)
-    sys.stdout.flush()

@@ -1,15 +1,13 @@
 """`pairbench check`: runs each workload once to see that it works, and times nothing."""
 
 import argparse
-import sys
 
 from pairbench.cli import measuring, suites
-from pairbench.cli.output import write
+from pairbench.cli.output import print_lines
 from pairbench.cli.presenting import present
 from pairbench.cli.revision_sides import one_side
 from pairbench.cli.session import session
 from pairbench.errors import AbortError
-from pairbench.render.text import visible
 from pairbench.sampling.case import Case
 from pairbench.sampling.runner import RunFailedError
 from pairbench.sampling.suite_cases import add_suite_cases
@@ -30,7 +28,7 @@ def main(options: argparse.Namespace) -> int:
     except (RunFailedError, AbortError) as error:
         return present(draft.report(error if isinstance(error, AbortError) else None), options)
     for title, fault in faults.items():
-        write(visible(f"FAILED  {title}: {fault}" if fault else f"ok  {title}") + "\n", sys.stdout)
+        print_lines(f"FAILED  {title}: {fault}" if fault else f"ok  {title}")
     return int(any(faults.values()))
 
 

@@ -2,16 +2,14 @@
 
 import argparse
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from pairbench.cli import measuring
-from pairbench.cli.output import write
+from pairbench.cli.output import print_lines
 from pairbench.cli.session import session
 from pairbench.cli.trial import tried
 from pairbench.errors import AbortError, PairbenchError, UsageError
-from pairbench.render.text import visible
 from pairbench.sides.digests import printable
 from pairbench.sides.repository import Repository
 from pairbench.starter import files
@@ -45,19 +43,21 @@ def main(options: argparse.Namespace) -> int:
     texts = {} if has_suite else {options.suite: files.suite_text(found)}
     _write_new(texts | workflows)
     if fault:
-        _say(*fault.splitlines(), f"Correct {options.suite}, and try it with `pairbench check`.")
+        print_lines(
+            *fault.splitlines(), f"Correct {options.suite}, and try it with `pairbench check`."
+        )
     elif not has_suite:
         state = (
             "is a guess, which `pairbench check` tries" if options.no_build else "builds and runs"
         )
-        _say(
+        print_lines(
             f"The suite, for {found.kind}, {state}.",
             "Edit its workload, then run `pairbench measure --base HEAD`.",
         )
     if options.github:
-        _say('Set the source of the repository\'s Pages to "GitHub Actions".')
+        print_lines('Set the source of the repository\'s Pages to "GitHub Actions".')
         if not (options.install or files.own_source()):
-            _say(
+            print_lines(
                 f"Set its Actions variable {files.INSTALL_VARIABLE} to what pip installs as "
                 "pairbench: git+URL@COMMIT."
             )
@@ -93,10 +93,6 @@ def _write_new(texts: Mapping[Path, str]) -> None:
         try:
             with path.open("x", encoding="utf-8") as file:
                 file.write(text)
-            _say(f"Wrote {path}.")
+            print_lines(f"Wrote {path}.")
         except FileExistsError:
-            _say(f"Left {path} as it is.")
-
-
-def _say(*lines: str) -> None:
-    write("".join(f"{visible(line)}\n" for line in lines), sys.stdout)
+            print_lines(f"Left {path} as it is.")

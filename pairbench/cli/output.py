@@ -23,6 +23,12 @@ def say(message: str) -> None:
     write(f"pairbench: {visible(message)}\n", sys.stderr)
 
 
+def print_lines(*lines: str) -> None:
+    """To stdout, at once, with control characters spelled out."""
+    write("".join(f"{visible(line)}\n" for line in lines), sys.stdout)
+    sys.stdout.flush()
+
+
 def print_data(text: str) -> None:
     """Whole lines, as UTF-8 whatever the locale."""
     sys.stdout.buffer.write((defused(text) if under_actions() else text).encode())

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from pairbench.analysis.same_work import listed
 from pairbench.errors import AbortError, PairbenchError
-from pairbench.formats.model import nearest
+from pairbench.formats.model import listed, nearest
 from pairbench.formats.suite import Entry, Suite
 from pairbench.formats.suite_file import load_suite
 from pairbench.sampling.draft import Draft

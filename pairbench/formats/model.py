@@ -1,7 +1,7 @@
 """What all stored formats share: strict models, and errors in the user's terms."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -67,3 +67,9 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 def location(parts: Iterable[str | int]) -> str:
     """A pydantic error's place, such as `workload[0].name`."""
     return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -19,8 +19,7 @@ _WHY = {
 
 def is_undecided(report: Report) -> bool:
     """Whether it shows no regression, and more pairs might."""
-    outcome = report.outcome
-    cells = [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
+    cells = _cells(report)
     return "regressed" not in {cell.verdict for cell in cells} and any(
         cell.verdict == "no-signal" and cell.pairs for cell in cells
     )
@@ -29,8 +28,7 @@ def is_undecided(report: Report) -> bool:
 def unconfirmed(report: Report, good: str, bad: str) -> Iterator[str]:
     """The range is left whole, unless the two ends were shown not to differ."""
     yield "No regression from the good commit to the bad one was confirmed."
-    outcome = report.outcome
-    cells = [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
+    cells = _cells(report)
     if is_undecided(report) or not any(cell.judged_on for cell in cells):
         yield f"{good}..{bad}"
 
@@ -69,6 +67,11 @@ def range_left(good: str, bad: str, commits: int, why: str) -> Iterator[str]:
     yield f"The regression lies within {_commits(commits)}."
     yield _WHY[why]
     yield f"{good}..{bad}"
+
+
+def _cells(report: Report) -> list[Cell]:
+    outcome = report.outcome
+    return [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
 
 
 def _change(cell: Cell) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from pairbench.formats.contract import title
 from pairbench.formats.metrics import BENCHMARK_TIME, PHASE, is_phase
+from pairbench.formats.model import listed
 from pairbench.formats.outcome import SIGNALS, Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
 from pairbench.render import figures, scaling, tables, wording
@@ -104,7 +105,7 @@ def _workload_notes(outcome: Summarized) -> Iterator[Note]:
         for note in notes:
             shared[note].append(_title(workload))
     for note, names in shared.items():
-        about = _some(names)
+        about = listed(names, _MOST_NAMES)
         everywhere = len(names) == len(outcome.workloads)
         yield note if everywhere else note.model_copy(update={"text": f"{about}: {note.text}"})
 
@@ -120,13 +121,11 @@ def _benchmark_notes(workload: WorkloadResult) -> Iterator[Note]:
             lacking[cell.reason, cell.absence == "failed"].append(cell.name)
     for (reason, failed), names in lacking.items():
         yield Note(
-            code="not-measured", text=f"Not compared, {reason}: {_some(names)}.", warning=failed
+            code="not-measured",
+            text=f"Not compared, {reason}: {listed(names, _MOST_NAMES)}.",
+            warning=failed,
         )
     if unjudged := sorted({c.measure for c in workload.cells if c.measure and not c.better}):
-        text = f"To have {_some(unjudged)} judged, say in `better` whether higher or lower is."
+        some = listed(unjudged, _MOST_NAMES)
+        text = f"To have {some} judged, say in `better` whether higher or lower is."
         yield Note(code="direction-unknown", text=text)
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {rest} more" if rest > 0 else "")
