@@ -144,7 +144,7 @@ class Standing(Model):
 
     name: str
     rank: Count | None = Field(
-        description="One more than those shown to be faster. Null if no test could be made."
+        description="Shared by intervals that overlap, even through another. Null if untested."
     )
     median: float = Field(description="From its own report. The first's is from the first report.")
     ratio: float | None

@@ -57,7 +57,7 @@ def notes(bundle: Bundle) -> Iterator[Note]:
         text = "Each was paired with the first. Times are medians, each from its own pairs."
         if any(one.rank for ranking in bundle.rankings for one in ranking.standings):
             text += (
-                " A rank counts those whose intervals lie wholly lower. The chance that any "
+                " Those whose intervals overlap share a rank. The chance that any "
                 f"interval misses is at most {chance * 100:.2g}%."
             )
         yield Note(code="contest", text=text)
