@@ -241,6 +241,22 @@ class PinnedFilesTest(RevisionsCase):
         self.repo.commit({"pairbench.toml": suite(keys=f'same_work = "inputs"\ninputs = {inputs}')})
         self.assertEqual(workload(self.measure())["same_work"]["status"], status)
 
+    def test_tags_come_along_but_for_one_whose_object_is_lost(self):
+        build = BUILD.replace("echo built", "git tag")
+        self.repo.commit({"pairbench.toml": suite(build)})
+        self.repo.git("tag", "v1")
+        self.write({".git/refs/tags/lost": "1" * 40 + "\n"})
+        self.measure()
+        self.assertEqual(set((self.outside / "builds").read_text().split()), {"v1"})
+
+    @parameterized.parameters(("true", 200), ("false", 100))
+    def test_a_replaced_commit_holds_what_the_users_git_shows(self, used, size):
+        other = self.repo.commit(source(200))
+        self.repo.git("config", "core.useReplaceRefs", used)
+        root = self.repo.git("commit-tree", "-m", "Root", f"{other}^{{tree}}")
+        self.repo.git("replace", self.first, root)
+        self.assertEqual(sizes(self.measure("--base", self.first)), (size, 200))
+
     def test_the_repositorys_own_filters_apply(self):
         self.repo.git("config", "filter.size.clean", "sed s/200/SIZE/")
         self.repo.git("config", "filter.size.smudge", "sed s/SIZE/200/")

@@ -19,7 +19,7 @@ from pairbench.sides.snapshot import Snapshot
 
 _REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
 # No filter is `required`, since one that needs the user's .git may guard files that no build reads.
-_CONVERSION_KEYS = r"^core\.(autocrlf|eol)$|^filter\..*\.(smudge|clean|process)$"
+_CONVERSION_KEYS = r"^core\.(autocrlf|eol|usereplacerefs)$|^filter\..*\.(smudge|clean|process)$"
 _LFS_FILTER = (("filter.lfs.process", "git-lfs filter-process"), ("filter.lfs.required", "true"))
 _SUBMODULE_MODE = "160000"
 
@@ -75,13 +75,17 @@ def _initialize(
 
 
 def _borrow(theirs: Git, ours: Git) -> None:
-    """Tags come along, since builds often take their version from `git describe`."""
+    """Builds often take their version from tags, and `git replace` changes what a commit holds."""
     store, own = theirs.folder, ours.folder / ".git"
     (own / "objects/info/alternates").write_bytes(os.fsencode(store / "objects") + b"\n")
     if (store / "shallow").exists():
         shutil.copyfile(store / "shallow", own / "shallow")
-    if tags := theirs.run("for-each-ref", "--format=create %(refname) %(objectname)", "refs/tags"):
-        ours.run("update-ref", "--stdin", feed=tags + "\n")
+    listing = ("--format=%(objectname) %(refname)", "refs/tags", "refs/replace")
+    if refs := theirs.run("for-each-ref", *listing):
+        # One whose object is lost gets no `create` line.
+        lines = ours.run("cat-file", "--batch-check=create %(rest) %(objectname)", feed=refs + "\n")
+        whole = (f"{line}\n" for line in lines.split("\n") if line.startswith("create "))
+        ours.run("update-ref", "--stdin", feed="".join(whole))
 
 
 def _fill(
