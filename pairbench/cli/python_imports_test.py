@@ -9,6 +9,7 @@ from pairbench.testing.repositories import Repo
 PYTHON = "python3"
 SHOW = "import word; print(word.WORD)"
 OWN = 'env = { PYTHONPATH = "{checkout}/src:{checkout}" }'
+STAGED = 'env = { PYTHONPATH = "{scratch}:." }'
 
 
 class PythonImportsTest(CommandCase):
@@ -33,6 +34,8 @@ class PythonImportsTest(CommandCase):
         ("word/__init__.py", [PYTHON, "-c", SHOW], OWN),
         ("word/__init__.py", [PYTHON, "-X", "utf8", "bench.py"], OWN),
         ("word.py", [PYTHON, "-Bm", "word"], OWN),
+        ("word.py", [PYTHON, "bench.py"], f'{OWN}\nsetup = "echo > {{scratch}}/input"'),
+        ("word.py", [PYTHON, "bench.py"], f'{OWN}\npristine = ["scripts"]'),
         ("word/__init__.py", f"{PYTHON} bench.py", OWN),
         ("word/__init__.py", f"PYTHONPATH={{checkout}} {PYTHON} bench.py", ""),
         ("word/__init__.py", ["env", "PYTHONPATH={checkout}", PYTHON, "bench.py"], ""),
@@ -52,6 +55,8 @@ class PythonImportsTest(CommandCase):
         ("word/__init__.py", [PYTHON, "-Pc", SHOW], OWN),
         ("word.py", [PYTHON, "{checkout}/bench.py"], ""),
         ("src/word/__init__.py", [PYTHON, "bench.py"], OWN),
+        ("word.py", [PYTHON, "-Pc", SHOW], f'{STAGED}\npristine = ["{{checkout}}/word.py"]'),
+        ("word.py", [PYTHON, "-Pc", SHOW], f'{STAGED}\nsetup = "cp {{checkout}}/*.py {{scratch}}"'),
     )
     def test_sides_that_import_their_own_are_measured(self, module, command, keys):
         self.project(module, command, keys)

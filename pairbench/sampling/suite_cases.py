@@ -81,16 +81,19 @@ def add_suite_cases(
             if fixture:
                 case.fixture_altered = stocked[fixture].altered
             draft.cases.append(case)
-        # What a setup or a copy provides is not there yet.
-        if "checkout" in workload.placeholders and not (
-            rival or workload.setup or workload.pristine
-        ):
+        if "checkout" in workload.placeholders and not (rival or _stages_its_code(workload)):
             interpreted += [
                 (case, job, side.checkout)
                 for job, side in zip(case.jobs, sides, strict=True)
                 if side.checkout and not side.binary and job.directory.is_dir()
             ]
     check_imports(interpreted, setting.chores)
+
+
+def _stages_its_code(workload: Workload) -> bool:
+    """Whether a setup or a copy may provide the side's code, which is then not there yet."""
+    setup = workload.setup if isinstance(workload.setup, list) else [workload.setup or ""]
+    return any("{checkout}" in word for word in (*setup, *workload.pristine))
 
 
 def _refuse_clashes(chosen: Sequence[Variant]) -> None:
