@@ -1,8 +1,10 @@
 """What Ctrl-C, Ctrl-Z and requests to end do to pairbench itself."""
 
 import signal
+import sys
 import time
 from collections.abc import Callable
+from types import FrameType
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _WINDING_UP_SECONDS = 15.0
@@ -25,7 +27,21 @@ def interrupt(after: float = 0) -> None:
             wind_up()
             raise KeyboardInterrupt
 
+    sys.unraisablehook = _raise_again
     _answer_with(handle)
+
+
+def _raise_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a finalizer raises, so an interruption moves to the next call or return."""
+
+    def once(frame: FrameType, *_: object) -> None:
+        if frame.f_code is not _raise_again.__code__:
+            raise KeyboardInterrupt  # Which also unsets the profiler.
+
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        sys.setprofile(once)
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def wind_up() -> None:
