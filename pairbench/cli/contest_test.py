@@ -51,6 +51,10 @@ class ContestTest(CommandCase):
             self.assertIn("Other results than the first", " ".join(self.stdout.split()))
             self.assertEmpty(self.stderr)
 
+    def test_too_few_pairs_rank_nothing_and_say_why(self):
+        self.bundle("compare", "true a", "true b", "true c", *ONE_PAIR)
+        self.assertIn("Nothing is ranked: no ratio has an interval.", self.stdout)
+
     def test_one_that_fails_leaves_the_others_results_and_one_annotation(self):
         self.environment["GITHUB_ACTIONS"] = "true"
         stored = self.bundle("compare", "true", "false", "true a", *ONE_PAIR, status=1)
