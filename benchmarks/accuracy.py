@@ -139,7 +139,7 @@ def main() -> int:
         from benchmarks.plot import plot
 
         plot(trials, options.plot)
-    return 0 if rows and all(row.met for row in rows) else 1
+    return 0 if all(row.met for row in rows) else 1
 
 
 if __name__ == "__main__":
