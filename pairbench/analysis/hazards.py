@@ -55,6 +55,12 @@ def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator
     if scenario.schedule != policy.schedule:
         text = "There was no time for enough pairs, so the weaker eight-run rule (abba) was used."
         yield Note(code="fell-back", text=text, warning=True)
+    if scenario.pair_limit:
+        text = (
+            f"The report has room for only {scenario.pair_limit:,} pairs, so more time would not "
+            "help. Measure less at once, or make each run longer."
+        )
+        yield Note(code="report-full", text=text)
     if not any(run.kind == "warmup" for run in runs):
         text = "There was no time for a warm-up, so the first samples may have met cold caches."
         yield Note(code="no-warmup", text=text, warning=True)

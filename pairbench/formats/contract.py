@@ -201,6 +201,7 @@ class Scenario(Model):
     pristine: list[str] = []
     uses_sides: bool = Field(True, description="False if it names neither binary nor checkout.")
     outside_imports: list[str] | None = rare("Modules that Python finds outside the checkouts.")
+    pair_limit: Count | None = rare("Its share of the report's room, if sampling used that up.")
     fixture_altered: bool = Field(False, description="Some warm-up run wrote to its fixture.")
     phases: PhaseRules | None = None
     parameter: Parameter | None = rare("For a workload that has one.")

@@ -29,6 +29,12 @@ class CapacityTest(absltest.TestCase):
         with mock.patch.object(capacity, "PUBLISHED_LIMIT_MIB", 1):
             self.assertBetween(size(phased(2, budget=1e6)), MIB / 2, MIB)
 
+    def test_a_full_report_says_so_and_one_that_ran_out_of_time_does_not(self):
+        with mock.patch.object(capacity, "PUBLISHED_LIMIT_MIB", 1):
+            for budget, full in ((1e6, True), (10, False)):
+                (result,) = phased(2, budget=budget).outcome.workloads
+                self.assertEqual("report-full" in [note.code for note in result.notes], full)
+
     def test_one_that_is_not_for_publishing_goes_on(self):
         with mock.patch.multiple(capacity, PUBLISHED_LIMIT_MIB=1, LIMIT_MIB=2):
             self.assertBetween(size(phased(2, to_publish=False, budget=1e6)), MIB, 2 * MIB)
