@@ -249,13 +249,29 @@ class PinnedFilesTest(RevisionsCase):
         self.measure()
         self.assertEqual(set((self.outside / "builds").read_text().split()), {"v1"})
 
-    @parameterized.parameters(("true", 200), ("false", 100))
-    def test_a_replaced_commit_holds_what_the_users_git_shows(self, used, size):
+    def test_a_replaced_commit_holds_what_the_users_git_shows_now(self):
         other = self.repo.commit(source(200))
-        self.repo.git("config", "core.useReplaceRefs", used)
         root = self.repo.git("commit-tree", "-m", "Root", f"{other}^{{tree}}")
-        self.repo.git("replace", self.first, root)
-        self.assertEqual(sizes(self.measure("--base", self.first)), (size, 200))
+        for change, size in (
+            (("replace", self.first, root), 200),
+            (("config", "core.useReplaceRefs", "false"), 100),
+            (("config", "--unset", "core.useReplaceRefs"), 200),
+            (("replace", "--delete", self.first), 100),
+        ):
+            self.repo.git(*change)
+            self.assertEqual(sizes(self.measure("--base", self.first)), (size, 200))
+
+    def test_no_build_is_reused_once_a_submodules_commit_is_replaced(self):
+        library = Repo(self.outside / "library", self.environment).init()
+        old = library.commit(source(10))
+        self.repo.git("submodule", "--quiet", "add", library.root, "lib")
+        self.repo.commit({"pairbench.toml": suite('binary = "lib/source"')})
+        inner = Repo(self.folder / "lib", self.environment)
+        new = inner.commit(source(20))
+        self.repo.commit()
+        self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (10, 20))
+        inner.git("replace", old, inner.git("commit-tree", "-m", "Root", f"{new}^{{tree}}"))
+        self.assertEqual(sizes(self.measure("--baseline", "first-parent")), (20, 20))
 
     def test_the_repositorys_own_filters_apply(self):
         self.repo.git("config", "filter.size.clean", "sed s/200/SIZE/")

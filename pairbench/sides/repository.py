@@ -58,6 +58,15 @@ class Repository:
         path = self.store / "shallow"
         return set(path.read_text().split()) if path.exists() else set()
 
+    def replacements(self) -> str:
+        """What `git replace` does here and in the submodules, as text to compare."""
+        ask = "git for-each-ref refs/replace; git config core.useReplaceRefs || :"
+        inner = None
+        if (self.root / ".gitmodules").is_file():
+            inner = self.git.ask("submodule", "--quiet", "foreach", "--recursive", ask)
+        refs = self.git.run("for-each-ref", "refs/replace")
+        return f"{refs} {refs and self.git.ask('config', 'core.useReplaceRefs')} {inner}"
+
     def commit(self, revision: str) -> str:
         """A CI checkout has the base branch only as origin's, so that is tried too."""
         for name in (revision, f"origin/{revision}"):

@@ -52,8 +52,13 @@ def build_sides(
     edited: set[SideName] = set()
     with chores.step("find earlier builds"):
         patterns = [str(Path(recipe.directory, pattern)) for pattern in recipe.copied]
-        extras = list(untracked_files(revisions["head"].snapshot.repository, patterns))
-        how = {"recipe": recipe.model_dump_json(), "around": surroundings(chores.environment)}
+        repository = revisions["head"].snapshot.repository
+        extras = list(untracked_files(repository, patterns))
+        how = {
+            "recipe": recipe.model_dump_json(),
+            "around": surroundings(chores.environment),
+            "replaced": repository.replacements(),
+        }
         snapshots = {
             name: dataclasses.replace(revision.snapshot, extras=extras)
             for name, revision in revisions.items()
