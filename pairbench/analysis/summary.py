@@ -205,7 +205,8 @@ def _judge(
         return judges.judge_abba(cell, base, head, scenario.threshold, floor)
     seconds = sum(pair.base.elapsed + pair.head.elapsed for pair in pairs) / len(pairs)
     found = evidence.cells[metric]
-    return judges.judge_adaptive(cell, base.median, found, scenario.threshold, seconds)
+    judged = judges.judge_adaptive(cell, base.median, found, scenario.threshold, seconds)
+    return judged.model_copy(update={"seconds_to_decide": None}) if scenario.pair_limit else judged
 
 
 def _observed(runs: list[Run]) -> Both[Observed] | None:

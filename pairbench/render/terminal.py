@@ -103,9 +103,8 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
     _print_notes(console, remarks.below_table(report, outcome, shown))
     if not details:
         flag = "--repetitions" if report.contract.policy.repetitions else "--budget"
-        full = any(scenario.pair_limit for scenario in report.contract.scenarios)
         for note in remarks.time_to_decide(outcome):
-            console.print(_text(note.text if full else f"{note.text} Allow for that with {flag}."))
+            console.print(_text(f"{note.text} Allow for that with {flag}."))
     console.print(_text(wording.method(report), "dim"))
 
 

@@ -130,9 +130,6 @@ class TerminalTest(parameterized.TestCase):
             simulate(lambda _: took(0.01)), verdict="no-signal", seconds_to_decide=9
         )
         self.assertIn("9 s more for elapsed. Allow for that with --budget.", words(report))
-        scenarios = report.contract.scenarios
-        scenarios[0] = scenarios[0].model_copy(update={"pair_limit": 200})
-        self.assertNotIn("--budget", words(report))
 
     def test_phases_have_a_table_with_shares_and_a_total(self):
         base = {"read": 100, "solve": 300, "check": 50}

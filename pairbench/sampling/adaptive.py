@@ -86,6 +86,9 @@ class AdaptiveSampler:
         except OutOfTimeError:
             if any(case.pairs["sample"] == 0 for case in cases):
                 raise
+        for track in tracks:
+            if track.pairs >= most_pairs and track.standing and track.standing.open_cells():
+                track.case.run_out_of_room(most_pairs)
 
     def _advance(self, track: _Track, share: float, fit: float) -> bool:
         """Makes some runs, and says whether the workload is still undecided."""

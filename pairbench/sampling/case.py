@@ -99,6 +99,10 @@ class Case:
         threshold = _threshold(self.chosen_threshold, "abba")
         self._change(schedule="abba", slicing=False, threshold=threshold)
 
+    def run_out_of_room(self, pairs: int) -> None:
+        """Records that it is undecided, and that the report can hold no more of its runs."""
+        self._change(pair_limit=pairs)
+
     def _change(self, **fields: object) -> None:
         self.scenario = self.scenario.model_copy(update=fields)
 

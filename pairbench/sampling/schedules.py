@@ -124,11 +124,7 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
         runner.whole_pairs(case, order)
     sampler = AdaptiveSampler(runner, draft.contract(), seconds)
     undecided = [case for case, opened in zip(cases, is_open, strict=True) if opened]
-    room = capacity.useful_pairs(draft)
-    sampler.sample(undecided, room)
-    for case in undecided:
-        if sum(case.pairs.values()) >= room:
-            case.scenario = case.scenario.model_copy(update={"pair_limit": room})
+    sampler.sample(undecided, capacity.useful_pairs(draft))
 
 
 def _make_room(cases: list[Case], runner: Runner) -> None:
