@@ -40,7 +40,7 @@ def hazards(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator
     if scenario.outside_imports:
         text = (
             f"Python finds {listed(scenario.outside_imports)} outside the sides' checkouts. Unless "
-            "the program adds its own checkout to the path, both sides run the same code."
+            "the program or its setup provides each side's own, both sides run the same code."
         )
         yield Note(code="outside-imports", text=text, warning=True)
     if scenario.phases:

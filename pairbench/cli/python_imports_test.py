@@ -10,6 +10,7 @@ PYTHON = "python3"
 SHOW = "import word; print(word.WORD)"
 OWN = 'env = { PYTHONPATH = "{checkout}/src:{checkout}" }'
 STAGED = 'env = { PYTHONPATH = "{scratch}:." }'
+NAMED = 'env = { PYTHONPATH = "{scratch}:.", FROM = "{checkout}" }'
 
 
 class PythonImportsTest(CommandCase):
@@ -28,6 +29,7 @@ class PythonImportsTest(CommandCase):
         (tools / PYTHON).write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
         (tools / PYTHON).chmod(0o755)
         self.environment["PATH"] = f"{tools}:{self.environment['PATH']}"
+        self.environment["TOOLS"] = str(tools)
         self.environment.pop("PYTHONSAFEPATH", None)
 
     @parameterized.parameters(
@@ -36,6 +38,9 @@ class PythonImportsTest(CommandCase):
         ("word.py", [PYTHON, "-Bm", "word"], OWN),
         ("word.py", [PYTHON, "bench.py"], f'{OWN}\nsetup = "echo > {{scratch}}/input"'),
         ("word.py", [PYTHON, "bench.py"], f'{OWN}\npristine = ["scripts"]'),
+        ("word.py", [PYTHON, "bench.py"], f'{OWN}\npristine = ["{{checkout}}/scripts"]'),
+        ("word.py", [PYTHON, "{checkout}/scripts/run.py"], f'{STAGED}\npristine = ["word.py"]'),
+        ("word.py", [PYTHON, "{script}"], f'{OWN}\ncwd = "{{scratch}}"\npaths.script = "bench.py"'),
         ("word/__init__.py", f"{PYTHON} bench.py", OWN),
         ("word/__init__.py", f"PYTHONPATH={{checkout}} {PYTHON} bench.py", ""),
         ("word/__init__.py", ["env", "PYTHONPATH={checkout}", PYTHON, "bench.py"], ""),
@@ -57,11 +62,32 @@ class PythonImportsTest(CommandCase):
         ("src/word/__init__.py", [PYTHON, "bench.py"], OWN),
         ("word.py", [PYTHON, "-Pc", SHOW], f'{STAGED}\npristine = ["{{checkout}}/word.py"]'),
         ("word.py", [PYTHON, "-Pc", SHOW], f'{STAGED}\nsetup = "cp {{checkout}}/*.py {{scratch}}"'),
+        ("word.py", [PYTHON, "-Pc", SHOW], f'{NAMED}\nsetup = "cp $FROM/word.py {{scratch}}"'),
+        ("word.py", [PYTHON, "bench.py"], 'pristine = ["{checkout}"]\ncwd = "{checkout}"'),
+        (
+            "word.py",
+            ["{scratch}/python", "{checkout}/bench.py"],
+            f'setup = "cp $(command -v {PYTHON}) {{scratch}}/python"',
+        ),
+        ("word.py", f"$TOOLS/{PYTHON} {{checkout}}/bench.py", ""),
     )
     def test_sides_that_import_their_own_are_measured(self, module, command, keys):
         self.project(module, command, keys)
-        report = self.report("measure", "--base", "HEAD", *ONE_PAIR)
-        self.assertEqual(workload(report)["same_work"]["status"], "changed")
+        result = workload(self.report("measure", "--base", "HEAD", *ONE_PAIR))
+        self.assertEqual(result["same_work"]["status"], "changed")
+        self.assertNotIn("outside-imports", [note["code"] for note in result["notes"]])
+
+    def test_a_setup_that_is_told_its_checkout_gets_a_warning_and_keeps_its_server(self):
+        setup = "cp {checkout}/pyproject.toml {scratch}; sleep 600 & echo $! > {scratch}/pid"
+        hooks = f'setup = "{setup}"\nteardown = "kill $(cat {{scratch}}/pid)"'
+        self.project("word.py", [PYTHON, "bench.py"], f"{OWN}\n{hooks}")
+        result = workload(self.report("measure", "--base", "HEAD", *ONE_PAIR))
+        self.assertIn("outside-imports", [note["code"] for note in result["notes"]])
+
+    def test_check_refuses_them_too(self):
+        self.project("word.py", [PYTHON, "bench.py"], OWN)
+        self.call("check", status=1)
+        self.assertIn("Python would import word", " ".join((self.stdout + self.stderr).split()))
 
     def test_a_program_that_is_told_its_checkout_is_measured_with_a_warning(self):
         code = f"import sys; sys.path.insert(0, sys.argv[1]); {SHOW}"

@@ -3,23 +3,25 @@
 Both sides would then run the same code, and any change would be called equivalent.
 """
 
+import dataclasses
 import os
 import re
-import shlex
-import string
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from pairbench.errors import AbortError
 from pairbench.formats.model import listed
 from pairbench.probe.invocation import Job
 from pairbench.sampling.case import Case
+from pairbench.sampling.draft import Draft
+from pairbench.sampling.python_start import PythonStart, python_start
+from pairbench.sampling.runner import Runner
+from pairbench.sampling.staging import Stage
 from pairbench.sides.chores import Chores
+from pairbench.sides.commands import find_program
 from pairbench.sides.digests import printable
 
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _NOT_THE_PROGRAM = re.compile(
     r"tests?|docs?|examples?|benchmarks?|scripts|tools|setup|conftest|noxfile"
 )
@@ -35,82 +37,70 @@ for name in sys.argv[2:]:
 """
 
 
-class _Start(NamedTuple):
-    python: Sequence[str]
-    """The interpreter and its own flags."""
-    script: Path | None
-    arguments: Sequence[str]
-    environment: Mapping[str, str]
-
-    def may_find_its_own(self, checkout: Path) -> bool:
-        """Whether the program may add to its own path, as pytest does, or one told the checkout."""
-        names = (self.script.name if self.script else "", *self.arguments[:1])
-        told = [*self.arguments, *(v for k, v in self.environment.items() if k != "PYTHONPATH")]
-        return "pytest" in names or any(str(checkout) in text for text in told)
-
-
-def check_imports(cases: Sequence[tuple[Case, Job, Path]], chores: Chores) -> None:
-    """Takes each with a side's job and checkout. Aborts if it is sure, and else tells the case."""
-    starts = [(case, job, root, start) for case, job, root in cases if (start := _start(job))]
-    if not starts:
+def check_imports(
+    draft: Draft, runner: Runner, chores: Chores, sides: Sequence[int] = (0, 1)
+) -> None:
+    """Aborts if it is sure, and else tells the case. Each workload is staged as for a run."""
+    roots = {
+        side: root
+        for side in sides
+        if (root := draft.sides[side].checkout) and not draft.sides[side].binary
+    }
+    starts = [
+        (case, side, start)
+        for case in draft.cases
+        for side in roots
+        if "checkout" in case.workload.placeholders and (start := python_start(case.jobs[side]))
+    ]
+    if not starts or draft.policy.contest == "rivals":
         return
     with chores.step("find what Python imports"):
-        modules = {root: set(_modules(root)) for root in {root for _, _, root, _ in starts}}
-        for case, job, root, start in starts:
-            found = _origins(job, start, modules[root], chores)
-            if not found or any(path.is_relative_to(root.resolve()) for path in found.values()):
-                continue
-            if start.may_find_its_own(root):
-                case.scenario = case.scenario.model_copy(update={"outside_imports": sorted(found)})
-                continue
-            names, path = listed(sorted(found), 3), printable(min(found.values()))
-            raise AbortError(
-                "environment-incomplete",
-                f"In {case.workload.name!r}, Python would import {names} from outside the sides' "
-                f"checkouts, so both would run the same code: {path}.",
-                "Run the Python into which [build] installs it, with -I. Or give Python -P, "
-                'and the workload env = { PYTHONPATH = "{checkout}/src:{checkout}" }.',
-            )
+        # The chores' own executor would end a server that a setup has started.
+        asking = dataclasses.replace(chores, executor=runner.executor)
+        modules = {side: set(_modules(root)) for side, root in roots.items()}
+        for case, side, start in starts:
+            if modules[side]:
+                with runner.staged(case, side):
+                    found = _origins(case.jobs[side], start, modules[side], asking)
+                _judge(case, case.stages[side], start, found, roots[side])
 
 
-def _command(job: Job) -> tuple[list[str], dict[str, str]]:
-    """Its words and variables, past `sh -c`, `env` and assignments. No words if it is unclear."""
-    words, environment = [job.path, *job.argv[1:]], dict(job.environment)
-    if Path(job.path).name == "sh" and words[1:2] == ["-c"] and len(words) > 2:
-        try:
-            words = shlex.split(words[2])
-        except ValueError:
-            return [], {}
-    while words and (Path(words[0]).name == "env" or _ASSIGNMENT.match(words[0])):
-        name, assigned, value = words.pop(0).partition("=")
-        if assigned:
-            environment[name] = string.Template(value).safe_substitute(environment)
-    return words, environment
+def _judge(
+    case: Case, stage: Stage, start: PythonStart, found: Mapping[str, Path], root: Path
+) -> None:
+    sources = [_source(path, stage) for path in found.values()]
+    # What a setup wrote to the side's scratch folder cannot be traced.
+    own = [place.resolve() for place in (root, stage.scratch) if place]
+    if not found or any(path.is_relative_to(place) for path in sources for place in own):
+        return
+    if _may_find_its_own(start, stage, root):
+        case.scenario = case.scenario.model_copy(update={"outside_imports": sorted(found)})
+        return
+    raise AbortError(
+        "environment-incomplete",
+        f"In {case.workload.name!r}, Python would import {listed(sorted(found), 3)} from outside "
+        f"the sides' checkouts, so both would run the same code: {printable(min(sources))}.",
+        "Run the Python into which [build] installs it, with -I. Or give Python -P, "
+        'and the workload env = { PYTHONPATH = "{checkout}/src:{checkout}" }.',
+    )
 
 
-def _start(job: Job) -> _Start | None:
-    """None unless the job starts Python itself, or a script of a virtual environment."""
-    words, environment = _command(job)
-    if not words:
-        return None
-    first = words.pop(0)
-    program = job.directory / first if "/" in first else Path(first)
-    if not re.fullmatch(r"(python|pypy)[\d.]*t?", program.name):
-        in_venv = program.is_absolute() and (program.parent.parent / "pyvenv.cfg").is_file()
-        own = [str(program.with_name("python"))]
-        return _Start(own, program, words, environment) if in_venv else None
-    python = [str(program)]
-    while words:
-        word = words.pop(0)
-        if not word.startswith("-"):
-            return _Start(python, (job.directory / word).resolve(), words, environment)
-        if code := re.fullmatch(r"(-[^cmWX-]*)[cm](.*)", word, re.DOTALL):
-            python += [code[1]] * (code[1] != "-")
-            return _Start(python, None, [code[2]] * bool(code[2]) + words, environment)
-        python.append(word)
-        if re.fullmatch(r"-[^WX]*[WX]", word) and words:
-            python.append(words.pop(0))
-    return None
+def _source(path: Path, stage: Stage) -> Path:
+    """The original, if it is in a pristine copy."""
+    for target, source in stage.copies.items():
+        if path.is_relative_to(target.resolve()):
+            return source.resolve() / path.relative_to(target.resolve())
+    return path
+
+
+def _may_find_its_own(start: PythonStart, stage: Stage, checkout: Path) -> bool:
+    """Whether it may set its own path, as pytest does, or it or its setup knows the checkout."""
+    names = (start.script.name if start.script else "", *start.arguments[:1])
+    told = [*start.arguments, *(v for k, v in start.environment.items() if k != "PYTHONPATH")]
+    told += stage.setup.argv if stage.setup else ()
+    copied = any(source.is_relative_to(checkout) for source in stage.copies.values())
+    places = [checkout, stage.scratch] if copied else [checkout]
+    return "pytest" in names or any(str(place) in text for place in places for text in told)
 
 
 def _modules(checkout: Path) -> Iterator[str]:
@@ -133,12 +123,14 @@ def _modules(checkout: Path) -> Iterator[str]:
                 yield name
 
 
-def _origins(job: Job, start: _Start, modules: set[str], chores: Chores) -> dict[str, Path]:
+def _origins(job: Job, start: PythonStart, modules: set[str], chores: Chores) -> dict[str, Path]:
     """Nothing if Python fails, which the first run then reports."""
-    if not modules:
-        return {}
     first = start.script.parent if start.script else job.directory
     argv = [*start.python, "-c", _FIND, str(first), *sorted(modules)]
+    try:
+        find_program(argv[0], job.directory, start.environment)
+    except AbortError:  # A shell may yet expand its name.
+        return {}
     done = chores.run(argv, job.directory, environment=start.environment)
     _, *words = os.fsdecode(b"" if done.fault else done.stdout).split("\0")
     found = dict(zip(words[::2], map(Path, words[1::2]), strict=True))

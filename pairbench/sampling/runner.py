@@ -1,7 +1,8 @@
 """Makes runs, and records every one of them."""
 
+import contextlib
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -129,6 +130,15 @@ class Runner:
         if not turns.cold and all(run.status == "ok" for run in case.runs[-2:]):
             self._learn_cost(case, self.budget.clock() - start)
         self.on_progress(case)
+
+    @contextlib.contextmanager
+    def staged(self, case: Case, side: int) -> Iterator[None]:
+        """All is as a run would find it, and none is made. The time is the caller's to account."""
+        spent = case.staging_seconds
+        self._prepare(case, side)
+        case.staging_seconds = spent
+        yield
+        self._note_hook(case, side, "teardown", self.stagehand.tear_down())
 
     def count_warm_up_as_samples(self, case: Case) -> None:
         """For a budget that holds eight runs and no more."""

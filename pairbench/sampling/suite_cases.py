@@ -13,7 +13,6 @@ from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import Case, commands_of, make_case
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.fixture_stock import FixtureStock
-from pairbench.sampling.python_imports import check_imports
 from pairbench.sampling.side_jobs import job_and_stage
 from pairbench.sampling.variants import Variant
 from pairbench.sides.binaries import BuiltSide
@@ -57,7 +56,6 @@ def add_suite_cases(
             draft.fixtures.append(stocked[name].record)
     # What surrounds a rival is the first side's, as it has no checkout or binary of its own.
     sides = (draft.sides[0], draft.sides[0]) if rival else draft.sides
-    interpreted = []
     for _, group in itertools.groupby(chosen, key=lambda variant: variant.workload.name):
         alike = list(group)
         workload = alike[0].workload
@@ -81,19 +79,6 @@ def add_suite_cases(
             if fixture:
                 case.fixture_altered = stocked[fixture].altered
             draft.cases.append(case)
-        if "checkout" in workload.placeholders and not (rival or _stages_its_code(workload)):
-            interpreted += [
-                (case, job, side.checkout)
-                for job, side in zip(case.jobs, sides, strict=True)
-                if side.checkout and not side.binary and job.directory.is_dir()
-            ]
-    check_imports(interpreted, setting.chores)
-
-
-def _stages_its_code(workload: Workload) -> bool:
-    """Whether a setup or a copy may provide the side's code, which is then not there yet."""
-    setup = workload.setup if isinstance(workload.setup, list) else [workload.setup or ""]
-    return any("{checkout}" in word for word in (*setup, *workload.pristine))
 
 
 def _refuse_clashes(chosen: Sequence[Variant]) -> None:
