@@ -84,6 +84,30 @@ class PythonImportsTest(CommandCase):
         result = workload(self.report("measure", "--base", "HEAD", *ONE_PAIR))
         self.assertIn("outside-imports", [note["code"] for note in result["notes"]])
 
+    def test_asking_takes_one_step_and_no_setup_or_teardown_of_its_own(self):
+        hooks = f'setup = "echo >> {self.cache}/setups"\nteardown = "rm {{scratch}}/out"'
+        self.project("word.py", f"{PYTHON} {{checkout}}/bench.py > {{scratch}}/out", hooks)
+        report = self.report("measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertLen((self.cache / "setups").read_text(), len(report["runs"]))
+        steps = [step["name"] for step in report["setup_steps"]]
+        self.assertEqual(steps.count("find what Python imports"), 1)
+
+    def test_a_script_of_a_copied_virtual_environment_is_asked_too(self):
+        keys = 'pristine = ["{checkout}"]\nenv = { PYTHONPATH = "." }'
+        self.project("word.py", ["{checkout}/env/bin/tool"], keys)
+        python = (self.cache / "bin" / PYTHON).read_text()
+        tool = f"#!/bin/sh\nexec {PYTHON} -c '{SHOW}'\n"
+        files = {"env/pyvenv.cfg": "", "env/bin/python": python, "env/bin/tool": tool}
+        Repo(self.folder, self.environment).commit(files)
+        report = self.aborts("environment-incomplete", "measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertIn("word from outside the sides' checkouts", report["outcome"]["reason"])
+
+    def test_a_setup_that_copies_the_working_trees_code_is_refused(self):
+        keys = f'{STAGED}\nsetup = "cp word.py {{scratch}}"'
+        self.project("word.py", [PYTHON, "{checkout}/scripts/run.py"], keys)
+        report = self.aborts("environment-incomplete", "measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertIn("scratch/word.py", report["outcome"]["reason"])
+
     def test_check_refuses_them_too(self):
         self.project("word.py", [PYTHON, "bench.py"], OWN)
         self.call("check", status=1)

@@ -4,10 +4,11 @@ Both sides would then run the same code, and any change would be called equivale
 """
 
 import dataclasses
+import functools
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pairbench.errors import AbortError
@@ -37,40 +38,33 @@ for name in sys.argv[2:]:
 """
 
 
-def check_imports(
-    draft: Draft, runner: Runner, chores: Chores, sides: Sequence[int] = (0, 1)
-) -> None:
-    """Aborts if it is sure, and else tells the case. Each workload is staged as for a run."""
-    roots = {
-        side: root
-        for side in sides
-        if (root := draft.sides[side].checkout) and not draft.sides[side].binary
-    }
-    starts = [
-        (case, side, start)
-        for case in draft.cases
-        for side in roots
-        if "checkout" in case.workload.placeholders and (start := python_start(case.jobs[side]))
-    ]
-    if not starts or draft.policy.contest == "rivals":
-        return
-    with chores.step("find what Python imports"):
-        # The chores' own executor would end a server that a setup has started.
-        asking = dataclasses.replace(chores, executor=runner.executor)
-        modules = {side: set(_modules(root)) for side, root in roots.items()}
-        for case, side, start in starts:
-            if modules[side]:
-                with runner.staged(case, side):
-                    found = _origins(case.jobs[side], start, modules[side], asking)
-                _judge(case, case.stages[side], start, found, roots[side])
+def check_imports(draft: Draft, runner: Runner, chores: Chores) -> None:
+    """Has the runner ask before a side's first run, when its copies and its setup are in place."""
+    # The chores' own executor would end a server that a setup has started.
+    chores = dataclasses.replace(chores, executor=runner.executor)
+    modules = functools.cache(lambda root: set(_modules(root)))
+
+    def check(case: Case, side: int) -> None:
+        root, job = draft.sides[side].checkout, case.jobs[side]
+        if not root or draft.sides[side].binary or "checkout" not in case.workload.placeholders:
+            return
+        if (start := python_start(job)) and modules(root):
+            with chores.step("find what Python imports"):
+                found = _origins(job, start, modules(root), chores)
+            _judge(case, case.stages[side], start, found, root)
+
+    if draft.policy.contest != "rivals":
+        runner.before_first_run = check
 
 
 def _judge(
     case: Case, stage: Stage, start: PythonStart, found: Mapping[str, Path], root: Path
 ) -> None:
+    """Aborts if it is sure, and else tells the case."""
     sources = [_source(path, stage) for path in found.values()]
-    # What a setup wrote to the side's scratch folder cannot be traced.
-    own = [place.resolve() for place in (root, stage.scratch) if place]
+    own = [root.resolve()]
+    if stage.scratch and _setup_can_read(stage, root):
+        own.append(stage.scratch.resolve())  # What it wrote there cannot be traced.
     if not found or any(path.is_relative_to(place) for path in sources for place in own):
         return
     if _may_find_its_own(start, stage, root):
@@ -98,9 +92,19 @@ def _may_find_its_own(start: PythonStart, stage: Stage, checkout: Path) -> bool:
     names = (start.script.name if start.script else "", *start.arguments[:1])
     told = [*start.arguments, *(v for k, v in start.environment.items() if k != "PYTHONPATH")]
     told += stage.setup.argv if stage.setup else ()
-    copied = any(source.is_relative_to(checkout) for source in stage.copies.values())
-    places = [checkout, stage.scratch] if copied else [checkout]
+    places = [checkout, stage.scratch] if _has_copy_from(stage, checkout) else [checkout]
     return "pytest" in names or any(str(place) in text for place in places for text in told)
+
+
+def _setup_can_read(stage: Stage, checkout: Path) -> bool:
+    if stage.setup is None:
+        return False
+    told = (*stage.setup.argv, *stage.setup.environment.values())
+    return _has_copy_from(stage, checkout) or any(str(checkout) in text for text in told)
+
+
+def _has_copy_from(stage: Stage, checkout: Path) -> bool:
+    return any(source.is_relative_to(checkout) for source in stage.copies.values())
 
 
 def _modules(checkout: Path) -> Iterator[str]:

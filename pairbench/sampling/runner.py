@@ -1,8 +1,7 @@
 """Makes runs, and records every one of them."""
 
-import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +41,8 @@ class Runner:
     capture: Path
     """A file in which a run's output can be kept."""
     on_progress: Callable[[Case], None] = lambda _: None
+    before_first_run: Callable[[Case, int], None] = lambda *_: None
+    """Is called for each side, after its setup."""
 
     def warm_up(self, case: Case, sides: Sequence[int] = (0, 1)) -> None:
         """An untimed run of each side, whose output is checked and whose tasks are watched."""
@@ -52,6 +53,8 @@ class Runner:
             if not needed:
                 job = dataclasses.replace(job, capture_limit=_UNCHECKED_CAPTURE_LIMIT)
             self._prepare(case, side)
+            if not any(run.side == SIDES[side] for run in case.runs):
+                self.before_first_run(case, side)
             if case.scenario.slicing:
                 seen = self.executor.watch(job, self.budget.limits)
             else:
@@ -130,15 +133,6 @@ class Runner:
         if not turns.cold and all(run.status == "ok" for run in case.runs[-2:]):
             self._learn_cost(case, self.budget.clock() - start)
         self.on_progress(case)
-
-    @contextlib.contextmanager
-    def staged(self, case: Case, side: int) -> Iterator[None]:
-        """All is as a run would find it, and none is made. The time is the caller's to account."""
-        spent = case.staging_seconds
-        self._prepare(case, side)
-        case.staging_seconds = spent
-        yield
-        self._note_hook(case, side, "teardown", self.stagehand.tear_down())
 
     def count_warm_up_as_samples(self, case: Case) -> None:
         """For a budget that holds eight runs and no more."""

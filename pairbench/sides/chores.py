@@ -39,7 +39,7 @@ class Chores:
 
     @contextlib.contextmanager
     def step(self, name: str, *, slow: bool = False) -> Iterator[None]:
-        """Times a piece of preparation. Steps do not nest."""
+        """Times a piece of preparation. Steps do not nest. Two of one name in a row are one."""
         if self.remaining() <= 0:
             raise exceeded(f"The budget ran out before the step {name!r}.")
         start = self.clock()
@@ -48,7 +48,8 @@ class Chores:
         try:
             yield
         finally:
-            self.steps.append(SetupStep(name=name, seconds=self.clock() - start))
+            earlier = self.steps.pop().seconds if self.steps and self.steps[-1].name == name else 0
+            self.steps.append(SetupStep(name=name, seconds=earlier + self.clock() - start))
 
     def run(
         self,
