@@ -1,13 +1,15 @@
 """What ten times the input costs, in CPU time and peak memory. Exits with 1 if it is far more."""
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import timeit
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ from pairbench.cli.flags import EXPORTS
 from pairbench.formats.report_file import load_report
 
 _MOST_RATIO = 15  # Sorting, and data that outgrows the CPU caches, add to ten.
+_ROUNDS = 21
 _MEASURE = ("measure", "--base-binary", "tool", "--head-binary", "tool")
 _WORKLOAD = '[[workload]]\nname = "job {}"\ncommand = ["{{binary}}"{}]\n'
 
@@ -48,9 +51,6 @@ def _workloads(folder: Path, count: int) -> Costs:
 def _pairs(folder: Path, count: int) -> Costs:
     (folder / "pairbench.toml").write_text(_WORKLOAD.format(1, ""))
     yield from _measured(folder, pairs=count)
-    report = load_report(folder / "report.json")
-    yield "decoding alone", _call(lambda: load_report(folder / "report.json"))
-    yield "summarizing alone", _call(lambda: recomputed(report))
 
 
 def _lines(folder: Path, count: int) -> Costs:
@@ -75,20 +75,37 @@ def _command(folder: Path, *words: object) -> Cost:
     return Cost(usage["cpu"], usage["peak_rss"] / (1 << 20))
 
 
-def _call(work: Callable[[], object]) -> Cost:
+def _in_turn(calls: Sequence[Callable[[], object]]) -> list[Cost]:
     """With no start-up to hide behind. The memory is that of Python's objects."""
-    seconds = min(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return Cost(seconds, peak / (1 << 20))
+    # The machine's speed changes within seconds, and these calls take a fraction of one.
+    rounds = [
+        [timeit.timeit(call, timer=time.process_time, number=1) for call in calls]
+        for _ in range(_ROUNDS)
+    ]
+    costs = []
+    for call, seconds in zip(calls, zip(*rounds, strict=True), strict=True):
+        tracemalloc.start()
+        call()
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        costs.append(Cost(statistics.fmean(seconds), peak / (1 << 20)))
+    return costs
 
 
-def _costs(steps: Callable[[Path, int], Costs], count: int) -> dict[str, Cost]:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "tool").symlink_to(tools.program("cat"))
-        return dict(steps(Path(folder), count))
+def _costs(steps: Callable[[Path, int], Costs], count: int) -> dict[str, list[Cost]]:
+    """For that count, and for ten times as many."""
+    costs: dict[str, list[Cost]] = {}
+    with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+        for folder, size in ((small, count), (large, 10 * count)):
+            Path(folder, "tool").symlink_to(tools.program("cat"))
+            for label, cost in steps(Path(folder), size):
+                costs.setdefault(label, []).append(cost)
+        if steps is _pairs:
+            paths = [Path(folder, "report.json") for folder in (small, large)]
+            reports = map(load_report, paths)
+            costs["decoding alone"] = _in_turn([partial(load_report, path) for path in paths])
+            costs["summarizing alone"] = _in_turn([partial(recomputed, one) for one in reports])
+    return costs
 
 
 def main() -> int:
@@ -101,9 +118,8 @@ def main() -> int:
         ("pairs", _pairs, 1000),
         ("lines of a phase stream", _lines, 1_000_000),
     ):
-        small, large = _costs(steps, count), _costs(steps, 10 * count)
-        for label, cost in large.items():
-            slower, larger = (more / less for more, less in zip(cost, small[label], strict=True))
+        for label, (tenth, cost) in _costs(steps, count).items():
+            slower, larger = (more / less for more, less in zip(cost, tenth, strict=True))
             ratios += [slower, larger]
             figures = f"{cost.seconds:.1f} s", f"{slower:.1f}", f"{cost.mebibytes:.0f} MiB"
             rows.append([f"{10 * count:,} {what}", label, *figures, f"{larger:.1f}"])
