@@ -146,12 +146,13 @@ class _Project:
         self._output.unlink(missing_ok=True)
         self._renew_report()
         process = self._start(*stage.words)
-        seen = []
+        seen, in_time = [], False
         if reached := _await(stage, process):
             moment = time.monotonic() + delay
             seen = [] if publishes else psutil.Process(process.pid).children(recursive=True)
             time.sleep(max(moment - time.monotonic(), 0))
             send(process.pid, number)
+            in_time = not (publishes and self._said())  # It prints only once it is done.
         else:
             process.kill()
         try:
@@ -163,6 +164,7 @@ class _Project:
             return [f"the stage was never seen: {self._said()}"]
         killed = number == signal.SIGKILL
         faults = [
+            "the signal was swallowed" if in_time and not status else None,
             aftermath.survivors(str(self._folder), seen, _LEFTOVER_SECONDS),
             aftermath.crash(status or 1, self._said(), killed=killed),
             None if killed else aftermath.litter(self._folder / "tmp"),
