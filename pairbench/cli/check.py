@@ -9,7 +9,7 @@ from pairbench.cli.revision_sides import one_side
 from pairbench.cli.session import session
 from pairbench.errors import AbortError
 from pairbench.sampling.case import Case
-from pairbench.sampling.python_imports import check_imports
+from pairbench.sampling.python_imports import arrange_import_check
 from pairbench.sampling.runner import RunFailedError
 from pairbench.sampling.suite_cases import add_suite_cases
 
@@ -23,7 +23,7 @@ def main(options: argparse.Namespace) -> int:
             side = one_side(options.binary, chosen.entry, setting)
             draft.sides = (side, side)
             add_suite_cases(draft, chosen.variants, chosen.folder, setting)
-            check_imports(draft, runner, setting.chores)
+            arrange_import_check(draft, runner, setting.chores)
             for case in draft.cases:
                 runner.warm_up(case, sides=[1])
             faults = {case.title: _fault(case) for case in draft.cases}

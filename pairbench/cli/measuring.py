@@ -21,7 +21,7 @@ from pairbench.formats.report_file import check_writable, save_report
 from pairbench.sampling import schedules
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.host import describe_host
-from pairbench.sampling.python_imports import check_imports
+from pairbench.sampling.python_imports import arrange_import_check
 from pairbench.sampling.runner import RunFailedError
 from pairbench.sampling.suite_cases import Setting
 from pairbench.sides.binaries import check_unchanged
@@ -61,7 +61,7 @@ def measure(
                 session(draft, options, quiet=quiet) as (setting, runner, progress),
             ):
                 prepare(draft, setting)
-                check_imports(draft, runner, setting.chores)
+                arrange_import_check(draft, runner, setting.chores)
                 schedules.sample(draft, runner, progress.announce)
                 lift_backstop()
                 for name, side in zip(SIDES, draft.sides, strict=True):

@@ -3,7 +3,7 @@ import sys
 
 from absl.testing import absltest, parameterized
 
-from pairbench.testing.commands import ONE_PAIR, CommandCase, workload
+from pairbench.testing.commands import ONE_PAIR, CommandCase, notes, workload
 from pairbench.testing.repositories import Repo
 
 PYTHON = "python3"
@@ -73,9 +73,9 @@ class PythonImportsTest(CommandCase):
     )
     def test_sides_that_import_their_own_are_measured(self, module, command, keys):
         self.project(module, command, keys)
-        result = workload(self.report("measure", "--base", "HEAD", *ONE_PAIR))
-        self.assertEqual(result["same_work"]["status"], "changed")
-        self.assertNotIn("outside-imports", [note["code"] for note in result["notes"]])
+        report = self.report("measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertEqual(workload(report)["same_work"]["status"], "changed")
+        self.assertNotIn("outside-imports", notes(report))
 
     def test_a_setup_that_is_told_its_checkout_gets_a_warning_and_keeps_its_server(self):
         setup = "cp {checkout}/pyproject.toml {scratch}; sleep 600 & echo $! > {scratch}/pid"

@@ -38,7 +38,7 @@ for name in sys.argv[2:]:
 """
 
 
-def check_imports(draft: Draft, runner: Runner, chores: Chores) -> None:
+def arrange_import_check(draft: Draft, runner: Runner, chores: Chores) -> None:
     """Has the runner ask before a side's first run, when its copies and its setup are in place."""
     # The chores' own executor would end a server that a setup has started.
     chores = dataclasses.replace(chores, executor=runner.executor)
