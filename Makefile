@@ -42,7 +42,9 @@ bench-env: wheel
 lock:
 	dev=$$($(PROVIDE) dev) && \
 	"$$dev/bin/uv" $(COMPILE_LOCK) pyproject.toml -o requirements/runtime.txt && \
-	"$$dev/bin/uv" $(COMPILE_LOCK) --group installer -o requirements/installer.txt && \
+	for group in installer test; do \
+		"$$dev/bin/uv" $(COMPILE_LOCK) --group $$group -o requirements/$$group.txt || exit; \
+	done && \
 	for group in bench dev; do \
 		"$$dev/bin/uv" $(COMPILE_LOCK) pyproject.toml --group $$group \
 			-c requirements/runtime.txt -o requirements/$$group.txt || exit; \

@@ -122,6 +122,13 @@ class ConsumerTest(parameterized.TestCase):
         done = self.bazel("test", "//:foreign_test", "--test_output=errors")
         self.assertEqual(done.returncode, 0, done.stdout)
 
+    def test_each_released_target_is_still_public(self):
+        labels = json.loads((CHECKOUT / "tools/released/0.1.0/targets.json").read_bytes())
+        sources = json.dumps([f"@pairbench{label}" for label in labels])
+        self.change("BUILD.bazel", f'filegroup(name = "released", srcs = {sources})\n')
+        done = self.bazel("build", "--nobuild", "//:released")
+        self.assertEqual(done.returncode, 0, done.stdout)
+
     @parameterized.parameters(
         ("command", 'pairbench_workload("w", command = "cat $(rootpaths :x)")'),
         ("samework", 'pairbench_workload("w", samework = "none")'),
