@@ -10,9 +10,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from pairbench.engine.host import describe_host
 from pairbench.formats.report import Report
 from pairbench.formats.report_file import load_report
-from pairbench.sampling.host import describe_host
 
 Words = Sequence[object]
 

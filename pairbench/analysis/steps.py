@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pairbench.analysis.comparability import build_change
+from pairbench.analysis.method_v1.shift import centre, order_effect
 from pairbench.analysis.pairs import Pair, by_scenario, order_of, pairs_of
-from pairbench.analysis.shift import centre, order_effect
 from pairbench.analysis.values import values_of
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.history import Step, WorkloadSteps

@@ -5,13 +5,14 @@ from typing import cast, get_args
 
 import numpy as np
 
-from pairbench.analysis import benchmarks, comparability, judges, phases
-from pairbench.analysis.evidence import Evidence, series_error, weigh
-from pairbench.analysis.hazards import hazards
+from pairbench.analysis import benchmarks, comparability, phases
 from pairbench.analysis.headline import headline
+from pairbench.analysis.method_v1 import judges
+from pairbench.analysis.method_v1.evidence import Evidence, series_error, weigh
 from pairbench.analysis.pairs import Pair, by_scenario, pairs_of, runs_of
 from pairbench.analysis.same_work import check_same_work
 from pairbench.analysis.values import metrics_of, value_of
+from pairbench.analysis.workload_notes import workload_notes
 from pairbench.errors import PairbenchError
 from pairbench.formats.contract import SIDES, Both, Contract, Scenario, Side, title
 from pairbench.formats.metrics import Unit, is_phase, unit_of
@@ -116,7 +117,7 @@ def _workload(
             )
         cells.append(cell)
 
-    notes = list(hazards(scenario, runs, contract.policy))
+    notes = list(workload_notes(scenario, runs, contract.policy))
     wanted = any(run.kind in ("watch", "sliced") for run in runs) or any(
         cell.metric == "elapsed" and cell.verdict == "no-signal" for cell in cells
     )

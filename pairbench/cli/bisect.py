@@ -10,21 +10,21 @@ from pairbench.cli.output import print_lines
 from pairbench.cli.presenting import present
 from pairbench.cli.revision_sides import check_buildable
 from pairbench.cli.session import session
+from pairbench.engine.search import OutOfTimeError, Search
 from pairbench.errors import UsageError
+from pairbench.fixtures.cache import FixtureCache
 from pairbench.formats.contract import SIDES, title
 from pairbench.formats.model import nearest
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
 from pairbench.render import bisection as words
-from pairbench.sampling.bisection import OutOfTimeError, Search
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.fixture_stock import FixtureStock
 from pairbench.sampling.suite_cases import Setting, add_suite_cases
-from pairbench.sampling.variants import Variant
 from pairbench.sides.repository import Repository
 from pairbench.sides.revisions import Revision, build_sides
 from pairbench.sides.snapshot import Snapshot
 from pairbench.temporary import temporary_folder
+from pairbench.workloads.scenarios import Variant
 
 
 def main(options: argparse.Namespace) -> int:
@@ -36,12 +36,12 @@ def main(options: argparse.Namespace) -> int:
     with session(draft, options) as (setting, _, _):
         chosen = suites.choose(options.suite, options.entry, draft)
         check_buildable(chosen.entry)
-        with setting.chores.step("find the revisions"):
-            repository = Repository.around(Path.cwd(), setting.chores)
+        with setting.setup.step("find the revisions"):
+            repository = Repository.around(Path.cwd(), setting.setup)
             line = repository.line(options.good, options.bad)
     variants = _wanted(chosen, options.workload)
     with temporary_folder(patience=0) as folder:
-        stock = FixtureStock(folder)
+        stock = FixtureCache(folder)
         bench = _Bench(options, chosen, repository, stock, list(line), variants, options.metric)
         try:
             return _search(bench, line)
@@ -84,7 +84,7 @@ class _Bench:
     options: argparse.Namespace
     chosen: suites.Chosen
     repository: Repository
-    stock: FixtureStock
+    stock: FixtureCache
     commits: list[str]
     variants: list[Variant]
     metric: str | None
@@ -106,13 +106,13 @@ class _Bench:
 
         def prepare(draft: Draft, setting: Setting) -> None:
             setting.budget.effort = effort
-            repository = self.repository.through(setting.chores)
+            repository = self.repository.through(setting.setup)
             revisions = {
                 side: Revision("a commit", Snapshot(repository, self.commits[position]))
                 for side, position in zip(SIDES, (base, head), strict=True)
             }
             build = self.chosen.entry.build
-            built = build_sides(revisions, build, setting.shelf, setting.chores, reuse=True)
+            built = build_sides(revisions, build, setting.build_cache, setting.setup, reuse=True)
             draft.sides = (built["base"], built["head"])
             add_suite_cases(draft, self.variants, self.chosen.folder, setting, stock=self.stock)
             for case in draft.cases:

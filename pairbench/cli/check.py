@@ -23,7 +23,7 @@ def main(options: argparse.Namespace) -> int:
             side = one_side(options.binary, chosen.entry, setting)
             draft.sides = (side, side)
             add_suite_cases(draft, chosen.variants, chosen.folder, setting)
-            arrange_import_check(draft, runner, setting.chores)
+            arrange_import_check(draft, runner, setting.setup)
             for case in draft.cases:
                 runner.warm_up(case, sides=[1])
             faults = {case.title: _fault(case) for case in draft.cases}

@@ -12,11 +12,11 @@ from pairbench.formats.workload import MAX_RIVALS, Workload
 from pairbench.probe.invocation import Job
 from pairbench.sampling.case import make_case
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.jobs import make_job
 from pairbench.sampling.suite_cases import Setting
 from pairbench.sides.binaries import BuiltSide
 from pairbench.sides.commands import of_equal_length, split_command, through_shell
 from pairbench.sides.digests import file_digest, printable
+from pairbench.workloads.jobs import make_job
 
 
 def main(options: argparse.Namespace) -> int:

@@ -6,9 +6,9 @@ import json
 import pydantic
 
 from pairbench.errors import UsageError
+from pairbench.fixtures import writing
 from pairbench.formats.model import cause_of
 from pairbench.formats.suite import FixtureSpec
-from pairbench.sampling import fixtures
 
 
 def main(options: argparse.Namespace) -> int:
@@ -20,11 +20,11 @@ def main(options: argparse.Namespace) -> int:
         problem = error.errors()[0]
         flag = f"--{problem['loc'][0]}: " if problem["loc"] else ""
         raise UsageError(f"{flag}{cause_of(problem)}.") from error
-    fixture = fixtures.write_fixture(spec, options.directory)
+    fixture = writing.write_fixture(spec, options.directory)
     facts = {
         "left": str(fixture.left),
         "right": str(fixture.right),
-        "version": fixtures.VERSION,
+        "version": writing.VERSION,
         "identity": fixture.identity,
     }
     print(json.dumps(facts, indent=2))

@@ -32,7 +32,7 @@ def main(options: argparse.Namespace) -> int:
         )
     draft, fault = measuring.new_draft(options), None
     with session(draft, options) as opened:
-        repository = Repository.around(Path.cwd(), opened.setting.chores)
+        repository = Repository.around(Path.cwd(), opened.setting.setup)
         workflows = _workflows(options, repository) if options.github else {}
         if not has_suite:
             project, directory = _project(repository)

@@ -73,7 +73,7 @@ def prepare(options: argparse.Namespace, draft: Draft, setting: Setting) -> None
         chosen = build_revisions(options, draft, setting)
     else:
         chosen = suites.choose(options.suite, options.entry, draft)
-        with setting.chores.step("identify the sides"):
+        with setting.setup.step("identify the sides"):
             _describe_binaries(options, draft, chosen.entry.build)
     build, head = chosen.entry.build, draft.sides[1]
     check_identity_patterns(build, draft.sides)

@@ -14,13 +14,13 @@ from pairbench.cli.actions import tell_actions
 from pairbench.cli.output import fault_of, say, under_actions
 from pairbench.cli.presenting import present
 from pairbench.cli.session import lift_backstop, session
+from pairbench.engine.host import describe_host
 from pairbench.errors import AbortError, PairbenchError, UsageError
 from pairbench.formats.contract import SIDES, Policy
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.report_file import check_writable, save_report
 from pairbench.sampling import schedules
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.host import describe_host
 from pairbench.sampling.python_imports import arrange_import_check
 from pairbench.sampling.runner import RunFailedError
 from pairbench.sampling.suite_cases import Setting
@@ -61,7 +61,7 @@ def measure(
                 session(draft, options, quiet=quiet) as (setting, runner, progress),
             ):
                 prepare(draft, setting)
-                arrange_import_check(draft, runner, setting.chores)
+                arrange_import_check(draft, runner, setting.setup)
                 schedules.sample(draft, runner, progress.announce)
                 lift_backstop()
                 for name, side in zip(SIDES, draft.sides, strict=True):

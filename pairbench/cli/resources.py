@@ -8,8 +8,8 @@ from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats.run import Usage
 from pairbench.probe.client import Probe
 from pairbench.probe.invocation import Ending, Limits
-from pairbench.sampling.jobs import make_job
 from pairbench.sampling.usage import usage_fields
+from pairbench.workloads.jobs import make_job
 
 
 def main(options: argparse.Namespace) -> int:

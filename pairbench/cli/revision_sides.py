@@ -25,8 +25,8 @@ from pairbench.temporary import is_temporary
 
 def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting) -> suites.Chosen:
     """Gives the draft its sides. All that can be wrong in the suite is found before a build."""
-    with setting.chores.step("find the revisions"):
-        repository = Repository.around(Path.cwd(), setting.chores)
+    with setting.setup.step("find the revisions"):
+        repository = Repository.around(Path.cwd(), setting.setup)
         commit = repository.commit(options.head or "HEAD")
         committed = _committed_suite(repository, commit, options, setting) if options.head else None
         path, place = committed or (options.suite, None)
@@ -51,7 +51,7 @@ def build_revisions(options: argparse.Namespace, draft: Draft, setting: Setting)
         draft.sides = (BuiltSide(revisions["base"].record, None), BuiltSide(head.record, None))
 
     recipe, reuse = chosen.entry.build, not options.rebuild
-    built = build_sides(revisions, recipe, setting.shelf, setting.chores, reuse=reuse)
+    built = build_sides(revisions, recipe, setting.build_cache, setting.setup, reuse=reuse)
     draft.sides, checkout = (built["base"], built["head"]), built["head"].checkout
     return chosen._replace(folder=checkout / place.parent) if checkout and place else chosen
 
@@ -63,9 +63,9 @@ def one_side(
     if binary:
         return describe_binary("head", binary, None, None, entry.build, "--binary")
     check_buildable(entry)
-    with setting.chores.step("find the revisions"):
-        head = _working_tree(Repository.around(Path.cwd(), setting.chores), entry, setting, report)
-    return build_sides({"head": head}, entry.build, setting.shelf, setting.chores, reuse=True)[
+    with setting.setup.step("find the revisions"):
+        head = _working_tree(Repository.around(Path.cwd(), setting.setup), entry, setting, report)
+    return build_sides({"head": head}, entry.build, setting.build_cache, setting.setup, reuse=True)[
         "head"
     ]
 
@@ -121,7 +121,7 @@ def _working_tree(
         with contextlib.suppress(FileNotFoundError):
             return (
                 path in outputs
-                or path.is_relative_to(setting.shelf.root)
+                or path.is_relative_to(setting.build_cache.root)
                 or any(map(is_temporary, path.relative_to(root).parts))
                 or any(os.path.samestat(path.lstat(), stream) for stream in streams)
                 or (path.parent in beside and path.suffix == ".json" and _is_report(path))

@@ -77,8 +77,8 @@ def _rival(name: str, command: list[str], folder: Path, setting: Setting) -> Bui
         return BuiltSide(Side(label=name, version="unknown"), None)
     log = setting.work / "version"
     log.write_bytes(b"")
-    with setting.chores.step(f"ask {name} for its version"):
-        done = setting.chores.run(command, folder, log=log)
+    with setting.setup.step(f"ask {name} for its version"):
+        done = setting.setup.run(command, folder, log=log)
     with log.open(errors="replace") as lines:
         said = next(filter(None, map(str.strip, lines)), "")[:_MOST_CHARACTERS]
     return BuiltSide(Side(label=name, version=said if said and not done.fault else "unknown"), None)

@@ -12,19 +12,19 @@ from typing import NamedTuple
 
 from rich.console import Console
 
+from pairbench.budget import Budget
 from pairbench.cli.output import fault_of
 from pairbench.cli.signals import WakingClock
 from pairbench.errors import AbortError, exceeded
 from pairbench.probe.client import Probe
 from pairbench.render.progress import Progress
-from pairbench.sampling.budget import Budget
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.runner import Runner
-from pairbench.sampling.staging import Stagehand
+from pairbench.sampling.staging import HookRunner
 from pairbench.sampling.suite_cases import Setting
-from pairbench.sides.chores import Chores
+from pairbench.sides.build_cache import BuildCache
 from pairbench.sides.digests import printable
-from pairbench.sides.shelf import Shelf
+from pairbench.sides.setup_commands import SetupCommands
 from pairbench.temporary import temporary_folder
 
 _START_AND_EXIT_SECONDS = 0.25
@@ -62,27 +62,26 @@ def session(draft: Draft, options: argparse.Namespace, *, quiet: bool = False) -
         temporary_folder(patience=budget.remaining * _SWEEPING_SHARE) as work,
         contextlib.ExitStack() as claims,
         Progress(console, quiet=quiet) as progress,
-        _backstage(budget, work / "log") as stagehand,
+        _backstage(budget, work / "log") as hook_runner,
         Probe() as probe,
         _backstop(budget),
     ):
         console.show_cursor()  # The bar hides it, and Ctrl-Z or a kill would leave it so.
-        chores = Chores(
-            stagehand.executor,
-            budget.clock,
-            lambda: budget.remaining,
+        setup = SetupCommands(
+            hook_runner.executor,
+            budget,
             options.environment,
             work,
             draft.setup_steps,
             progress.step,
         )
-        shelf = Shelf(options.environment, claims)
-        setting = Setting(work, options.environment, budget, options.threshold, chores, shelf)
-        runner = Runner(probe, stagehand, budget, draft.runs, work / "stdout")
+        build_cache = BuildCache(options.environment, claims)
+        setting = Setting(work, options.environment, budget, options.threshold, setup, build_cache)
+        runner = Runner(probe, hook_runner, budget, draft.runs, work / "stdout")
         runner.on_progress = lambda case: progress.update(
             f"{case.title}: {sum(case.pairs.values())} pairs"
         )
-        with _blaming_a_full_disk(work, shelf):
+        with _blaming_a_full_disk(work, build_cache):
             yield Session(setting, runner, progress)
 
 
@@ -92,26 +91,26 @@ def lift_backstop() -> None:
 
 
 @contextlib.contextmanager
-def _backstage(budget: Budget, log: Path) -> Iterator[Stagehand]:
+def _backstage(budget: Budget, log: Path) -> Iterator[HookRunner]:
     """A probe that was interrupted in a setup or a teardown can do no more, so another follows."""
-    stagehand = None
+    hook_runner = None
     try:
-        with Probe() as probe, Stagehand(probe, budget, log) as stagehand:
-            yield stagehand
+        with Probe() as probe, HookRunner(probe, budget, log) as hook_runner:
+            yield hook_runner
     finally:
-        if stagehand and stagehand.cut_short:
+        if hook_runner and hook_runner.cut_short:
             with Probe() as spare:
-                stagehand.finish(spare)
+                hook_runner.finish(spare)
 
 
 @contextlib.contextmanager
-def _blaming_a_full_disk(work: Path, shelf: Shelf) -> Iterator[None]:
+def _blaming_a_full_disk(work: Path, build_cache: BuildCache) -> Iterator[None]:
     """What fails on a full disk can seldom write why."""
     try:
         yield
     except (AbortError, OSError) as error:
         reason = error.reason if isinstance(error, AbortError) else fault_of(error)
-        places = {"XDG_CACHE_HOME": shelf.root} if shelf.in_use else {}
+        places = {"XDG_CACHE_HOME": build_cache.root} if build_cache.in_use else {}
         for variable, folder in (places | {"TMPDIR": work.parent}).items():
             if (disk := shutil.disk_usage(folder)).total and disk.free < _FULL_BYTES:
                 raise AbortError(

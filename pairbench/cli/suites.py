@@ -9,9 +9,9 @@ from pairbench.formats.suite import Entry, Suite
 from pairbench.formats.suite_file import load_suite
 from pairbench.formats.trees import composed
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.variants import Variant, variants
 from pairbench.sides.digests import printable
 from pairbench.sides.identity import build_arguments
+from pairbench.workloads.scenarios import Variant, variants
 
 
 class Chosen(NamedTuple):

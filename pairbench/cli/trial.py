@@ -13,15 +13,15 @@ from pairbench.errors import AbortError
 from pairbench.formats.run import Run
 from pairbench.formats.suite import DEFAULT_ENTRY, Build, Entry, Suite
 from pairbench.formats.workload import Workload
-from pairbench.render import stoppages
+from pairbench.render import failures
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.runner import RunFailedError
 from pairbench.sampling.suite_cases import add_suite_cases
-from pairbench.sampling.variants import variants
 from pairbench.sides.binaries import BuiltSide
 from pairbench.sides.git import Git
 from pairbench.starter.files import suite_text
 from pairbench.starter.project import Guess, Project
+from pairbench.workloads.scenarios import variants
 
 _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _PATIENCE_SECONDS = 20
@@ -47,9 +47,9 @@ def tried(
             guess = dataclasses.replace(guess, exit_code=code)
             runs = _run(guess, project, draft, session, times=2)
     if runs[-1].status != "ok":
-        (stoppage,) = stoppages.of(draft.report())
+        (failure,) = failures.of(draft.report())
         advice = "It builds, but the workload is a guess: give its `command` real arguments."
-        return guess, "\n".join((*stoppage.tail, stoppage.what, advice))
+        return guess, "\n".join((*failure.tail, failure.what, advice))
     return dataclasses.replace(guess, steady=len({run.output_digest for run in runs}) == 1), None
 
 
@@ -72,7 +72,7 @@ def _with_built_program(
     side = one_side(None, entry, session.setting)
     assert side.checkout
     folder = side.checkout / build.directory
-    made = Git(session.setting.chores, folder).listed("ls-files", "--others")
+    made = Git(session.setting.setup, folder).listed("ls-files", "--others")
     programs = sorted(_programs(folder, made), key=project.rank)
     if not programs:
         raise AbortError("side-setup-failed", "The build leaves no program.", "Have it build one.")

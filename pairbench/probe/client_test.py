@@ -54,7 +54,7 @@ class FiguresTest(ProbeCase):
         seen = self.once(self.true)
         self.assertTrue(seen.succeeded)
         self.assertEqual((seen.stdout_bytes, seen.leftovers, seen.stderr_tail), (0, 0, ""))
-        for name in ("signal", "first_stdout", "read_bytes", "tree_peak_memory", "sighting"):
+        for name in ("signal", "first_stdout", "read_bytes", "tree_peak_memory", "task_stats"):
             self.assertIsNone(getattr(seen, name), name)
 
     def test_sleeping_takes_time_and_no_cpu(self):

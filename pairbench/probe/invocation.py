@@ -65,7 +65,7 @@ class Ending(enum.Enum):
     NOT_STARTED = enum.auto()
 
 
-class Sighting(NamedTuple):
+class TaskStats(NamedTuple):
     """What looking at a run's tasks showed. Times are seconds."""
 
     watched: float
@@ -103,7 +103,7 @@ class Observation(NamedTuple):
     read_bytes: int | None = None
     read_calls: int | None = None
     tree_peak_memory: int | None = None
-    sighting: Sighting | None = None
+    task_stats: TaskStats | None = None
 
     @property
     def succeeded(self) -> bool:

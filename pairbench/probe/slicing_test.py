@@ -53,7 +53,7 @@ class SlicingTest(parameterized.TestCase):
         turns = len(list(itertools.groupby((self.folder / "log").read_text())))
         self.assertBetween(turns, 4, wall / TURN + 4)
         self.assertLess(first.elapsed + second.elapsed, wall)
-        self.assertFalse(first.sighting.escaped or second.sighting.escaped)
+        self.assertFalse(first.task_stats.escaped or second.task_stats.escaped)
 
     @parameterized.parameters(False, True)
     def test_sides_on_one_cpu_share_it_and_later_runs_do_not(self, cold):
@@ -77,7 +77,7 @@ class SlicingTest(parameterized.TestCase):
     def test_waiting_for_the_other_sides_lock_shows(self):
         runs = self.python(LOCKER % 0, LOCKER % 0)
         self.assertTrue(all(seen.succeeded for seen in runs))
-        self.assertGreater(max(seen.sighting.waiting for seen in runs), 0.1)
+        self.assertGreater(max(seen.task_stats.waiting for seen in runs), 0.1)
 
     def test_a_refused_lock_fails_only_one_side(self):
         runs = self.python(LOCKER % "fcntl.LOCK_NB", LOCKER % "fcntl.LOCK_NB")

@@ -32,24 +32,24 @@ class WatchingTest(parameterized.TestCase):
     def watch(self, job):
         seen = self.probe.watch(job, LIMITS)
         self.assertTrue(seen.succeeded, seen)
-        self.assertAlmostEqual(seen.sighting.watched, seen.elapsed, delta=0.5)
-        return seen.sighting
+        self.assertAlmostEqual(seen.task_stats.watched, seen.elapsed, delta=0.5)
+        return seen.task_stats
 
     def least_waiting(self, job):
         """A starved watcher counts what it missed as waiting, so the best of a few is judged."""
         shares = []
         while len(shares) < 5 and min(shares, default=1) > 0.05:
-            sighting = self.watch(job)
-            shares.append(sighting.waiting / sighting.watched)
+            task_stats = self.watch(job)
+            shares.append(task_stats.waiting / task_stats.watched)
         return min(shares)
 
     def test_a_sleeper_waits(self):
         self.assertGreater(self.watch(shell_job(self.folder, "sleep 0.3; true")).waiting, 0.2)
 
     def test_threads_do_not_hide_a_sleep(self):
-        sighting = self.watch(python_job(self.folder, THREADS + "time.sleep(0.2)"))
-        self.assertGreater(sighting.waiting, 0.15)
-        self.assertGreater(sighting.parallel, 0.05)
+        task_stats = self.watch(python_job(self.folder, THREADS + "time.sleep(0.2)"))
+        self.assertGreater(task_stats.waiting, 0.15)
+        self.assertGreater(task_stats.parallel, 0.05)
 
     @parameterized.parameters("time.sleep(0.2)", "threading.Event().wait(0.2)")
     def test_a_wait_counts_while_another_thread_works(self, wait):
@@ -62,8 +62,8 @@ class WatchingTest(parameterized.TestCase):
 
     def test_a_pipeline_sleeps_on_nothing_outside(self):
         job = shell_job(self.folder, "head -c 100000000 /dev/zero | cksum")
-        sighting = self.watch(job)
-        self.assertLess(sighting.sleeping, 0.1 * sighting.watched)
+        task_stats = self.watch(job)
+        self.assertLess(task_stats.sleeping, 0.1 * task_stats.watched)
 
     def test_a_socket_might_be_shared(self):
         job = python_job(self.folder, "import socket\nends = socket.socketpair()\nspin(0.2)")
@@ -85,7 +85,7 @@ class WatchingTest(parameterized.TestCase):
         shares = []
         for _ in range(5):
             seen = self.probe.watch(job, LIMITS)
-            shares.append(seen.sighting.waiting / seen.sighting.watched)
+            shares.append(seen.task_stats.waiting / seen.task_stats.watched)
             own += seen.user_cpu + seen.system_cpu
         after = psutil.cpu_times()
         busy = sum(getattr(after, k) - getattr(before, k) for k in ("user", "system", "steal"))
@@ -94,10 +94,10 @@ class WatchingTest(parameterized.TestCase):
         self.assertLessEqual(min(shares), 0.3)
 
     def test_a_plain_computation_raises_no_flag(self):
-        sighting = self.watch(python_job(self.folder, "held = b'x' * (40 << 20); spin(0.2)"))
-        self.assertEqual(sighting.parallel, 0)
-        self.assertEqual((sighting.escaped, sighting.unreaped, sighting.writes), (False,) * 3)
-        self.assertBetween(sighting.resident, 40 * MIB, 80 * MIB)
+        task_stats = self.watch(python_job(self.folder, "held = b'x' * (40 << 20); spin(0.2)"))
+        self.assertEqual(task_stats.parallel, 0)
+        self.assertEqual((task_stats.escaped, task_stats.unreaped, task_stats.writes), (False,) * 3)
+        self.assertBetween(task_stats.resident, 40 * MIB, 80 * MIB)
 
     @parameterized.parameters("setsid sleep 0.3; true", "(setsid sleep 9 &); sleep 0.3")
     def test_sees_a_descendant_leave_the_group(self, script):

@@ -5,7 +5,7 @@ import os
 import struct
 from collections.abc import Iterator, Sequence
 
-from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting, Turns
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats, Turns
 
 REPLY_SIZE = struct.Struct("=q")
 
@@ -88,14 +88,14 @@ def _observation(figures: Sequence[int], names: bytes, tail: bytes) -> Observati
         blocks_written=blocks_written,
         read_bytes=read_bytes if read_bytes >= 0 else None,
         read_calls=read_calls if read_calls >= 0 else None,
-        sighting=_sighting(figures[13:]),
+        task_stats=_sighting(figures[13:]),
     )
 
 
-def _sighting(figures: Sequence[int]) -> Sighting | None:
+def _sighting(figures: Sequence[int]) -> TaskStats | None:
     watched, waiting, sleeping, parallel, resident, *flags = figures
     if watched < 0:
         return None
-    return Sighting(
+    return TaskStats(
         watched / 1e9, waiting / 1e9, sleeping / 1e9, parallel / 1e9, resident, *map(bool, flags)
     )

@@ -6,7 +6,7 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import contests, figures, remarks, stoppages
+from pairbench.render import contests, failures, figures, footnotes
 from pairbench.render.text import defused, visible
 
 _MOST_CHARACTERS = 4000
@@ -19,11 +19,11 @@ def annotation(report: Report) -> str:
     if outcome.kind == "summarized":
         regressions = list(_regressions(outcome))
         command = "error title=Bench regression" if regressions else "notice title=Bench"
-        notes = (note.text for note in remarks.beside_headline(outcome))
+        notes = (note.text for note in footnotes.beside_headline(outcome))
         lines = [outcome.headline, *notes, *regressions]
     else:
         command = f"error title=Bench {outcome.kind}"
-        lines = [line for stoppage in stoppages.of(report) for line in stoppage.lines()]
+        lines = [line for failure in failures.of(report) for line in failure.lines()]
     if report.entry != DEFAULT_ENTRY:
         lines[0] = f"{report.entry}: {lines[0]}"
     return _command(command, lines)
@@ -39,7 +39,7 @@ def contest_annotation(bundle: Bundle) -> str:
         any(_regressions(outcome)) for outcome in outcomes if outcome.kind == "summarized"
     ):
         command = "error title=Bench regression"
-    why = (line for r in bundle.reports for one in stoppages.of(r) for line in one.lines())
+    why = (line for r in bundle.reports for one in failures.of(r) for line in one.lines())
     return _command(command, [contests.headline(bundle), *why])
 
 

@@ -7,7 +7,7 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import SIGNALS, Cell
 from pairbench.formats.report import Bundle
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import remarks, tables, wording
+from pairbench.render import footnotes, tables, wording
 from pairbench.render.markdown import escape, table
 
 _MOST_CHARACTERS = 400
@@ -76,7 +76,7 @@ def _rank(cell: Cell) -> tuple[int, float]:
 def _notes(bundle: Bundle) -> Iterator[str]:
     for report in bundle.reports:
         if report.outcome.kind == "summarized":
-            below = remarks.below_table(report, report.outcome, tables.overview_cells)
-            for note in (*remarks.beside_headline(report.outcome), *below):
+            below = footnotes.below_table(report, report.outcome, tables.overview_cells)
+            for note in (*footnotes.beside_headline(report.outcome), *below):
                 label = "**Warning:**" if note.warning else "Note:"
                 yield f"{label} {escape(note.text[:_MOST_CHARACTERS])}"

@@ -14,11 +14,11 @@ from pairbench.formats.report import Bundle, Report
 from pairbench.render import (
     contests,
     facts,
+    failures,
     figures,
+    footnotes,
     plots,
-    remarks,
     scaling,
-    stoppages,
     tables,
     wording,
 )
@@ -55,7 +55,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    modules = (contests, facts, figures, plots, remarks, scaling, stoppages, tables, wording)
+    modules = (contests, facts, figures, plots, footnotes, scaling, failures, tables, wording)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "title": title}
     environment.filters |= {

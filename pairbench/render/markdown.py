@@ -8,7 +8,7 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import contests, remarks, stoppages, tables, wording
+from pairbench.render import contests, failures, footnotes, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
@@ -25,7 +25,7 @@ _CUT = "\nThe rest does not fit here. `pairbench show` prints it all.\n"
 def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
     """The answer and the judged cells, with all statistics folded away below if they fit."""
     outcome = report.outcome
-    blocks = [block for stoppage in stoppages.of(report) for block in _stoppage(stoppage)]
+    blocks = [block for failure in failures.of(report) for block in _stoppage(failure)]
     details: list[str] = []
     if outcome.kind == "summarized":
         blocks, details = list(_summary(report, outcome)), list(_details(report))
@@ -83,21 +83,21 @@ def _list(items: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- {label}: {escape(text)}" for label, text in items)
 
 
-def _stoppage(stoppage: stoppages.Stoppage) -> Iterator[str]:
-    yield f"**{escape(stoppage.what)}**"
-    command = [f"$ {visible(stoppage.command)}"] if stoppage.command else []
-    if text := "\n".join([*command, *stoppage.tail]):
+def _stoppage(failure: failures.Failure) -> Iterator[str]:
+    yield f"**{escape(failure.what)}**"
+    command = [f"$ {visible(failure.command)}"] if failure.command else []
+    if text := "\n".join([*command, *failure.tail]):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         yield f"{fence}text\n{text}\n{fence}"
-    if stoppage.finished:
-        yield _list(stoppage.finished)
-    if stoppage.next_action:
-        yield _paragraph(stoppage.next_action)
+    if failure.finished:
+        yield _list(failure.finished)
+    if failure.next_action:
+        yield _paragraph(failure.next_action)
 
 
 def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     yield f"**{escape(outcome.headline)}**"
-    yield from map(_note, remarks.beside_headline(outcome))
+    yield from map(_note, footnotes.beside_headline(outcome))
     yield _list(wording.side_lines(report))
     shown = tables.main_cells if len(outcome.workloads) == 1 else tables.overview_cells
     cells = [(workload, cell) for workload in outcome.workloads for cell in shown(workload)]
@@ -108,8 +108,8 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
         if reported := tables.reported(scenario, workload):
             yield f"#### {escape(title(workload.name, workload.fixture))}"
             yield from (table(headings, extra) for headings, extra in reported.items())
-    yield from map(_note, remarks.below_table(report, outcome, shown))
-    yield from map(_note, remarks.time_to_decide(outcome))
+    yield from map(_note, footnotes.below_table(report, outcome, shown))
+    yield from map(_note, footnotes.time_to_decide(outcome))
     yield _paragraph(wording.method(report))
 
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import contests, figures, remarks, stoppages, tables, wording
+from pairbench.render import contests, failures, figures, footnotes, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.text import visible
 
@@ -42,16 +42,16 @@ def print_report(report: Report, console: Console, *, details: bool = False) -> 
     """Prints the answer, then the figures, then the notes."""
     if report.outcome.kind == "summarized":
         _print_summary(report, report.outcome, console, details=details)
-    for stoppage in stoppages.of(report):
-        console.print(_text(stoppage.what, "bold"))
-        if stoppage.command:  # Unbroken, so that it can be pasted.
-            console.print(_text(f"command  {stoppage.command}"), soft_wrap=True)
-        for line in stoppage.tail:
+    for failure in failures.of(report):
+        console.print(_text(failure.what, "bold"))
+        if failure.command:  # Unbroken, so that it can be pasted.
+            console.print(_text(f"command  {failure.command}"), soft_wrap=True)
+        for line in failure.tail:
             console.print(_labelled([("      |", line)]))
-        if stoppage.finished:
-            console.print(_labelled(stoppage.finished))
-        if stoppage.next_action:  # Unbroken, since it may name a file to open.
-            console.print(_text(stoppage.next_action), soft_wrap=True)
+        if failure.finished:
+            console.print(_labelled(failure.finished))
+        if failure.next_action:  # Unbroken, since it may name a file to open.
+            console.print(_text(failure.next_action), soft_wrap=True)
 
 
 def _print_contest(bundle: Bundle, console: Console) -> None:
@@ -69,11 +69,11 @@ def _print_contest(bundle: Bundle, console: Console) -> None:
 
 def _print_summary(report: Report, outcome: Summarized, console: Console, *, details: bool) -> None:
     console.print(_text(outcome.headline, "bold"))
-    _print_notes(console, remarks.beside_headline(outcome))
+    _print_notes(console, footnotes.beside_headline(outcome))
     console.print()
     console.print(_labelled(wording.side_lines(report)))
 
-    shown: remarks.Shown = tables.all_cells if details else tables.main_cells
+    shown: footnotes.Shown = tables.all_cells if details else tables.main_cells
     several = len(outcome.workloads) > 1
     compact = len(outcome.workloads) > _FEW_WORKLOADS and not details
     if compact:
@@ -100,10 +100,10 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
     if details:
         console.print(_labelled(facts(report)))
         console.print()
-    _print_notes(console, remarks.below_table(report, outcome, shown))
+    _print_notes(console, footnotes.below_table(report, outcome, shown))
     if not details:
         flag = "--repetitions" if report.contract.policy.repetitions else "--budget"
-        for note in remarks.time_to_decide(outcome):
+        for note in footnotes.time_to_decide(outcome):
             console.print(_text(f"{note.text} Allow for that with {flag}."))
     console.print(_text(wording.method(report), "dim"))
 

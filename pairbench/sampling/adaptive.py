@@ -4,11 +4,11 @@ import heapq
 import statistics
 from collections.abc import Sequence
 
-from pairbench.analysis import sliceable
-from pairbench.analysis.evidence import series_error, weigh
-from pairbench.analysis.finding import EQUIVALENCE_PAIRS, fewest_pairs
-from pairbench.analysis.hazards import count_slow
-from pairbench.analysis.sliced_checks import LONG_TURN_FACTOR
+from pairbench.analysis.method_v1 import sliceable
+from pairbench.analysis.method_v1.evidence import series_error, weigh
+from pairbench.analysis.method_v1.finding import EQUIVALENCE_PAIRS, fewest_pairs
+from pairbench.analysis.method_v1.sliced_checks import LONG_TURN_FACTOR
+from pairbench.analysis.workload_notes import count_slow
 from pairbench.formats.contract import SIDES, Contract
 from pairbench.probe.invocation import Turns
 from pairbench.sampling.case import Case

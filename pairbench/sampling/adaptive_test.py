@@ -7,7 +7,7 @@ from absl.testing import absltest, parameterized
 
 from pairbench.formats.outcome import SIGNALS
 from pairbench.formats.workload import Floors
-from pairbench.testing.fakes import FakeExecutor, sighting, took
+from pairbench.testing.fakes import FakeExecutor, task_stats, took
 from pairbench.testing.simulation import cell, noisy, note_codes, simulate, workload
 
 
@@ -136,14 +136,18 @@ class SlicingTest(parameterized.TestCase):
     )
     def test_is_refused_by_what_a_watched_run_shows(self, seen, reason):
         times = noisy(1, whole=0.1)
-        report = simulate(lambda c: times(c)._replace(sighting=sighting(0.06, **seen)), budget=6)
+        report = simulate(
+            lambda c: times(c)._replace(task_stats=task_stats(0.06, **seen)), budget=6
+        )
         self.assertEqual(count(report, "sliced"), 0)
         self.assertIn(reason, report.outcome.workloads[0].notes[-1].text)
 
     def test_a_wait_in_the_cold_first_run_is_looked_at_again(self):
         times = noisy(1.03, whole=0.1)
         report = simulate(
-            lambda c: times(c)._replace(sighting=sighting(0.06, waiting=0.03 * (c.number == 0))),
+            lambda c: times(c)._replace(
+                task_stats=task_stats(0.06, waiting=0.03 * (c.number == 0))
+            ),
             budget=6,
         )
         self.assertEqual(cell(report).judged_on, "sliced")
@@ -151,7 +155,7 @@ class SlicingTest(parameterized.TestCase):
     @parameterized.named_parameters(
         ("fails", took(0.01, exit_code=1)),
         ("hangs", took(999)),
-        ("waits_for_a_lock", took(0.12, user_cpu=0.06, sighting=sighting(0.12, waiting=0.06))),
+        ("waits_for_a_lock", took(0.12, user_cpu=0.06, task_stats=task_stats(0.12, waiting=0.06))),
         ("spins_on_a_lock", took(0.12)),
         ("skips_its_work", took(0.005)),
         ("prints_something_else", took(0.06, stdout_bytes=99)),
@@ -211,7 +215,7 @@ class SlicingTest(parameterized.TestCase):
 
         def program(call):
             slept = 0.002 * (call.number == 1)
-            return times(call)._replace(sighting=sighting(0.06, waiting=slept, sleeping=slept))
+            return times(call)._replace(task_stats=task_stats(0.06, waiting=slept, sleeping=slept))
 
         self.assertEqual(count(simulate(program, budget=6), "sliced"), 0)
 
@@ -238,7 +242,7 @@ class SlicingTest(parameterized.TestCase):
             elapsed, cpu = (0.1, 0.1) if call.side == "head" else (0.09, 0.17)
             elapsed *= rng.lognormvariate(0, 0.01 if call.turn else 0.2)
             parallel = 0.08 * (call.side == "base")
-            return took(elapsed, user_cpu=cpu, sighting=sighting(elapsed, parallel=parallel))
+            return took(elapsed, user_cpu=cpu, task_stats=task_stats(elapsed, parallel=parallel))
 
         report = simulate(program, budget=10)
         self.assertEqual((cell(report).verdict, cell(report).judged_on), ("regressed", "sliced"))

@@ -6,12 +6,12 @@ import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pairbench.analysis.benchmarks import lineage
 from pairbench.formats.contract import Both, Figure, PhaseRules, Policy, Scenario, Schedule, title
 from pairbench.formats.metrics import DEFAULT_FLOORS, PHASE, PHASE_TOTAL, Unit
 from pairbench.formats.run import Run
 from pairbench.formats.workload import MAX_PHASES, Workload
 from pairbench.probe.invocation import Job
+from pairbench.readers.harnesses import registry
 from pairbench.sampling.staging import Stage
 from pairbench.sides.digests import printable
 
@@ -87,7 +87,8 @@ class Case:
             metrics = [*(PHASE + name for name in self.scenario.phases.names), PHASE_TOTAL]
             self._change(floors=self.scenario.floors | dict.fromkeys(metrics, floor))
         figures = self.scenario.figures
-        figures = _with_cells(figures, self.runs) if self.workload.harness == "go" else figures
+        if self.workload.harness:
+            figures = registry.figures_with_cells(self.workload.harness, figures, self.runs)
         floors = self.scenario.floors | {
             f.metric: _BENCHMARK_FLOORS.get(f.unit, _COUNTER_FLOOR) for f in figures if f.better
         }
@@ -170,14 +171,6 @@ def _interleaved(known: list[str], reported: list[str]) -> list[str]:
             names.insert(place, name)
         place = names.index(name) + 1
     return names
-
-
-def _with_cells(figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
-    """Go reports a mishap under a shorter name too, and that is no benchmark of its own."""
-    names = {figure.full_name for figure in figures}
-    shorter = {short for name in names for short in lineage(name) if short != name}
-    measured = {metric for run in runs for metric in run.figures or ()}
-    return [f for f in figures if f.metric in measured or f.full_name not in shorter]
 
 
 def _phase_floor(runs: Sequence[Run]) -> float:

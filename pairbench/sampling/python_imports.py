@@ -16,12 +16,12 @@ from pairbench.formats.model import listed
 from pairbench.probe.invocation import Job
 from pairbench.sampling.case import Case
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.python_start import PythonStart, python_start
 from pairbench.sampling.runner import Runner
 from pairbench.sampling.staging import Stage
-from pairbench.sides.chores import Chores
 from pairbench.sides.commands import find_program
 from pairbench.sides.digests import printable
+from pairbench.sides.setup_commands import SetupCommands
+from pairbench.workloads.python_start import PythonStart, python_start
 
 _NOT_THE_PROGRAM = re.compile(
     r"tests?|docs?|examples?|benchmarks?|scripts|tools|setup|conftest|noxfile"
@@ -38,10 +38,10 @@ for name in sys.argv[2:]:
 """
 
 
-def arrange_import_check(draft: Draft, runner: Runner, chores: Chores) -> None:
+def arrange_import_check(draft: Draft, runner: Runner, setup: SetupCommands) -> None:
     """Has the runner ask before a side's first run, when its copies and its setup are in place."""
-    # The chores' own executor would end a server that a setup has started.
-    chores = dataclasses.replace(chores, executor=runner.executor)
+    # The setup' own executor would end a server that a setup has started.
+    setup = dataclasses.replace(setup, executor=runner.executor)
     modules = functools.cache(lambda root: set(_modules(root)))
 
     def check(case: Case, side: int) -> None:
@@ -49,8 +49,8 @@ def arrange_import_check(draft: Draft, runner: Runner, chores: Chores) -> None:
         if not root or draft.sides[side].binary or "checkout" not in case.workload.placeholders:
             return
         if (start := python_start(job)) and modules(root):
-            with chores.step("find what Python imports"):
-                found = _origins(job, start, modules(root), chores)
+            with setup.step("find what Python imports"):
+                found = _origins(job, start, modules(root), setup)
             _judge(case, case.stages[side], start, found, root)
 
     if draft.policy.contest != "rivals":
@@ -127,7 +127,9 @@ def _modules(checkout: Path) -> Iterator[str]:
                 yield name
 
 
-def _origins(job: Job, start: PythonStart, modules: set[str], chores: Chores) -> dict[str, Path]:
+def _origins(
+    job: Job, start: PythonStart, modules: set[str], setup: SetupCommands
+) -> dict[str, Path]:
     """Nothing if Python fails, which the first run then reports."""
     first = start.script.parent if start.script else job.directory
     argv = [*start.python, "-c", _FIND, str(first), *sorted(modules)]
@@ -135,7 +137,7 @@ def _origins(job: Job, start: PythonStart, modules: set[str], chores: Chores) ->
         find_program(argv[0], job.directory, start.environment)
     except AbortError:  # A shell may yet expand its name.
         return {}
-    done = chores.run(argv, job.directory, environment=start.environment)
+    done = setup.run(argv, job.directory, environment=start.environment)
     _, *words = os.fsdecode(b"" if done.fault else done.stdout).split("\0")
     found = dict(zip(words[::2], map(Path, words[1::2]), strict=True))
     return {module: path for module, path in found.items() if path != start.script}

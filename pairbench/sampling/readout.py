@@ -6,14 +6,14 @@ from typing import Any
 from pairbench.formats.contract import SIDES
 from pairbench.formats.run import Run
 from pairbench.formats.workload import Harness
-from pairbench.harnesses import driving
-from pairbench.harnesses.readings import NoResultsError
 from pairbench.probe.invocation import Job, Observation
+from pairbench.readers.harnesses import registry
+from pairbench.readers.harnesses.readings import NoResultsError
+from pairbench.readers.output_digest import output_digest
+from pairbench.readers.verdict_line import read_verdict_line
+from pairbench.readers.verdict_search import StreamError
 from pairbench.sampling.case import Case
-from pairbench.sampling.output_digest import output_digest
-from pairbench.sampling.verdict_line import read_verdict_line
-from pairbench.sampling.verdict_search import StreamError
-from pairbench.sides.chores import tail_of
+from pairbench.sides.setup_commands import tail_of
 
 
 def read_out(
@@ -66,7 +66,7 @@ def _read_harness(
     # pytest and Go tell what went wrong on stdout.
     failure = {"status": "nonzero-exit", "stderr_tail": seen.stderr_tail or tail_of(job.capture)}
     try:
-        readings = driving.collect(harness, results, job.capture, case.workload.better)
+        readings = registry.collect(harness, results, job.capture, case.workload.better)
     except (NoResultsError, ValueError) as error:
         code = "stream-invalid" if isinstance(error, NoResultsError) else "stream-undecodable"
         fault = str(error).encode(errors="backslashreplace").decode()[:500]

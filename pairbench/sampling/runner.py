@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pairbench.budget import Budget
 from pairbench.errors import AbortError, exceeded
 from pairbench.formats.contract import SIDES
 from pairbench.formats.run import HOOKS, Run, RunKind
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation, Turns
-from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import Case
 from pairbench.sampling.readout import read_out
-from pairbench.sampling.staging import Stagehand
+from pairbench.sampling.staging import HookRunner
 from pairbench.sampling.usage import tasks_of, usage_fields
 
 _BATCH_SECONDS = 0.2
@@ -35,7 +35,7 @@ class Runner:
     """Sides are numbered: 0 is base, and 1 is head."""
 
     executor: Executor
-    stagehand: Stagehand
+    hook_runner: HookRunner
     budget: Budget
     runs: list[Run]
     capture: Path
@@ -56,9 +56,9 @@ class Runner:
             if not any(run.side == SIDES[side] for run in case.runs):
                 self.before_first_run(case, side)
             if case.scenario.slicing:
-                seen = self.executor.watch(job, self.budget.limits)
+                seen = self.executor.watch(job, self._limits)
             else:
-                (seen,) = self.executor.run([job], [0], self.budget.limits)
+                (seen,) = self.executor.run([job], [0], self._limits)
             self._record(case, side, "warmup", seen)
             self._read_out(case, job, seen)
             self._conclude(case)
@@ -68,14 +68,14 @@ class Runner:
     def watch(self, case: Case, side: int) -> None:
         """An untimed run, to look again at what a side waits for."""
         self._prepare(case, side)
-        self._record(case, side, "watch", self.executor.watch(case.jobs[side], self.budget.limits))
+        self._record(case, side, "watch", self.executor.watch(case.jobs[side], self._limits))
         self._conclude(case)
 
     def observe(self, case: Case) -> None:
         """An untimed run of each side, for its reads and its tree's memory."""
         for side in (0, 1):
             self._prepare(case, side)
-            seen = self.executor.inspect(case.jobs[side], self.budget.limits)
+            seen = self.executor.inspect(case.jobs[side], self._limits)
             self._record(case, side, "observe", seen)
             self._conclude(case)
 
@@ -94,7 +94,7 @@ class Runner:
             for index in range(0, len(order), size):
                 batch = order[index : index + size]
                 self._prepare(case, batch[0])
-                observations = self.executor.run(jobs, batch, self.budget.limits)
+                observations = self.executor.run(jobs, batch, self._limits)
                 for side, seen in zip(batch, observations, strict=False):
                     self._record(case, side, "sample", seen, pair=case.pairs["sample"])
                     if case.reports_itself:
@@ -140,6 +140,10 @@ class Runner:
             self._amend(case, back, kind="sample", pair=0)
         case.pairs["sample"] = 1
 
+    @property
+    def _limits(self) -> Limits:
+        return Limits(self.budget.timeout, self.budget.remaining)
+
     def _prepare(self, case: Case, side: int) -> None:
         def check() -> None:
             self._check_time(f"before a run of {case.title}")
@@ -148,16 +152,16 @@ class Runner:
         start, stage = self.budget.clock(), case.stages[side]
         try:
             stage.reset(check)
-            self._note_hook(case, side, "setup", self.stagehand.set_up(stage))
+            self._note_hook(case, side, "setup", self.hook_runner.set_up(stage))
         finally:
             case.staging_seconds += self.budget.clock() - start
         check()
 
     def _conclude(self, case: Case) -> None:
-        """A run that failed leaves its teardown to the stagehand, who makes it on closing."""
+        """A run that failed leaves its teardown to the hook_runner, who makes it on closing."""
         self._require_success(case)
         start = self.budget.clock()
-        seen = self.stagehand.tear_down()
+        seen = self.hook_runner.tear_down()
         case.staging_seconds += self.budget.clock() - start
         self._note_hook(case, SIDES.index(case.runs[-1].side), "teardown", seen)
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 
 from pairbench.analysis.comparability import refusal
-from pairbench.analysis.evidence import series_error
-from pairbench.analysis.finding import fewest_pairs
+from pairbench.analysis.method_v1.evidence import series_error
+from pairbench.analysis.method_v1.finding import fewest_pairs
 from pairbench.analysis.same_work import check_same_work, output_digests
 from pairbench.errors import UsageError, exceeded
-from pairbench.sampling import allotment, capacity
+from pairbench.sampling import capacity, time_allocation
 from pairbench.sampling.adaptive import AdaptiveSampler
 from pairbench.sampling.case import Case
 from pairbench.sampling.draft import Draft
@@ -93,19 +93,19 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
         status = check_same_work(case.scenario, case.runs).status
         return not barred and bool(case.scenario.floors) and status in ("same", "unchecked")
 
-    def needs() -> list[allotment.Need]:
+    def needs() -> list[time_allocation.Need]:
         return [
-            allotment.Need(
+            time_allocation.Need(
                 case.pair_seconds,
                 fewest_pairs(error) if can_signal(case) else FIRST_PAIRS,
             )
             for case in cases
         ]
 
-    for index in sorted(allotment.falling_back(needs(), budget.remaining)):
+    for index in sorted(time_allocation.falling_back(needs(), budget.remaining)):
         if _may_be_quicker(cases[index]) and _has_room_for_a_pair(cases[index], cases, runner):
             runner.warm_up(cases[index])
-    for index in allotment.falling_back(needs(), budget.remaining):
+    for index in time_allocation.falling_back(needs(), budget.remaining):
         cases[index].fall_back()
     is_open = [case.scenario.schedule == "adaptive" and can_signal(case) for case in cases]
     fixed = [case for case, opened in zip(cases, is_open, strict=True) if not opened]
@@ -116,7 +116,9 @@ def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
     seconds = budget.remaining - fixed_seconds if any(is_open) else 0.0
     if math.isinf(seconds) or budget.effort:
         open_needs = [need for need, opened in zip(needs(), is_open, strict=True) if opened]
-        usual = allotment.estimated_seconds(open_needs, sum(s.seconds for s in draft.setup_steps))
+        usual = time_allocation.estimated_seconds(
+            open_needs, sum(s.seconds for s in draft.setup_steps)
+        )
         seconds = min(seconds, (budget.effort or 1) * usual)
     announce(fixed_seconds + seconds, any(is_open))
 

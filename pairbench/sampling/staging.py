@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from pairbench.budget import Budget
 from pairbench.errors import AbortError
 from pairbench.probe.invocation import Executor, Job, Limits, Observation
-from pairbench.sampling.budget import Budget
-from pairbench.sides.chores import logged, tail_of
+from pairbench.sides.setup_commands import logged, tail_of
 from pairbench.temporary import remove_tree
 
 _NOTHING = Job("/bin/sh", ("sh", "-c", ""), Path("/"))
@@ -58,7 +58,7 @@ class Stage:
 
 
 @dataclass
-class Stagehand:
+class HookRunner:
     """Runs setups and teardowns. With its own executor, a server that setup starts stays up."""
 
     executor: Executor

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pairbench.analysis.evidence import (
-    CONTRADICTED,
+from pairbench.analysis.method_v1.evidence import (
     SLICED_METRICS,
-    UNSUPPORTED,
-    UNTRIED_COLD,
     CellEvidence,
+    Doubt,
     Evidence,
 )
-from pairbench.analysis.finding import EQUIVALENCE_PAIRS
-from pairbench.analysis.sliced_checks import FEWEST_SLICED_PAIRS
+from pairbench.analysis.method_v1.finding import EQUIVALENCE_PAIRS
+from pairbench.analysis.method_v1.sliced_checks import FEWEST_SLICED_PAIRS
 from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
@@ -55,7 +53,7 @@ class Standing:
     @property
     def wants_cold_pair(self) -> bool:
         """Whether a sliced finding waits for its check against cache refill."""
-        return any(cell.doubt == UNTRIED_COLD for cell in self.open_cells().values())
+        return any(cell.doubt is Doubt.UNTRIED_COLD for cell in self.open_cells().values())
 
     def weight(self) -> float:
         """Its claim on the time: a likely change first, and side metrics last."""
@@ -81,7 +79,7 @@ class Standing:
         ):
             return "whole"
         extra_whole = self.whole_pairs - FIRST_PAIRS
-        if any(cell.doubt in (CONTRADICTED, UNSUPPORTED) for cell in sliceable):
+        if any(cell.doubt in (Doubt.CONTRADICTED, Doubt.UNSUPPORTED) for cell in sliceable):
             return "whole" if extra_whole < self.sliced_pairs else "sliced"
         return "whole" if others and extra_whole < self.sliced_pairs - _SLICES_ALONE else "sliced"
 

@@ -5,21 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pairbench.budget import Budget
 from pairbench.errors import AbortError
+from pairbench.fixtures.cache import FixtureCache
 from pairbench.formats.contract import SIDES, Both
 from pairbench.formats.run import HOOKS
 from pairbench.formats.workload import Workload
-from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import Case, commands_of, make_case
 from pairbench.sampling.draft import Draft
-from pairbench.sampling.fixture_stock import FixtureStock
-from pairbench.sampling.side_jobs import job_and_stage
-from pairbench.sampling.variants import Variant
 from pairbench.sides.binaries import BuiltSide
-from pairbench.sides.chores import Chores
+from pairbench.sides.build_cache import BuildCache
 from pairbench.sides.commands import of_equal_length
 from pairbench.sides.digests import digests_of, matching_files
-from pairbench.sides.shelf import Shelf
+from pairbench.sides.setup_commands import SetupCommands
+from pairbench.workloads.scenarios import Variant
+from pairbench.workloads.side_jobs import job_and_stage
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Setting:
     environment: Mapping[str, str]
     budget: Budget
     threshold: float | None
-    chores: Chores
-    shelf: Shelf
+    setup: SetupCommands
+    build_cache: BuildCache
 
 
 def add_suite_cases(
@@ -41,17 +41,17 @@ def add_suite_cases(
     folder: Path,
     setting: Setting,
     rival: str | None = None,
-    stock: FixtureStock | None = None,
+    stock: FixtureCache | None = None,
 ) -> None:
     """Writes the fixtures, and adds the cases. `folder` is the suite's. Head may be a rival."""
     _refuse_clashes(chosen)
     specs = {
         variant.fixture: variant.spec for variant in chosen if variant.fixture and variant.spec
     }
-    stock = stock or FixtureStock(setting.work)
+    stock = stock or FixtureCache(setting.work)
     stocked = {}
     for name, spec in specs.items():
-        with setting.chores.step(f"fixture {name}"):
+        with setting.setup.step(f"fixture {name}"):
             stocked[name] = stock.provide(name, spec, setting.budget)
             draft.fixtures.append(stocked[name].record)
     # What surrounds a rival is the first side's, as it has no checkout or binary of its own.

@@ -42,7 +42,7 @@ def usage_fields(seen: Observation, job: Job) -> dict[str, Any]:
 
 def tasks_of(seen: Observation, job: Job) -> Tasks | None:
     """A file can be open too briefly to be seen, but the kernel counts the blocks written."""
-    if seen.sighting is None:
+    if seen.task_stats is None:
         return None
-    writes = seen.sighting.writes or (seen.blocks_written > 0 and job.scratch is None)
-    return Tasks(**seen.sighting._replace(writes=writes)._asdict())
+    writes = seen.task_stats.writes or (seen.blocks_written > 0 and job.scratch is None)
+    return Tasks(**seen.task_stats._replace(writes=writes)._asdict())

@@ -9,23 +9,23 @@ from pairbench.errors import AbortError
 from pairbench.formats.contract import SideName
 from pairbench.formats.suite import Build
 from pairbench.git_environment import outside_repository
-from pairbench.sides.chores import Chores, Done
 from pairbench.sides.digests import printable
 from pairbench.sides.identity import build_arguments
+from pairbench.sides.setup_commands import Completed, SetupCommands
 
 _EXECUTABLE = "target.files_to_run.executable.path if target.files_to_run.executable else ''"
 
 
-def build(name: SideName, recipe: Build, checkout: Path, chores: Chores) -> Path | None:
+def build(name: SideName, recipe: Build, checkout: Path, setup: SetupCommands) -> Path | None:
     """Returns the binary, if there is one. The log and Bazel's outputs go beside the checkout."""
     folder, log = checkout / recipe.directory, checkout.with_name("build.log")
     if not folder.is_dir():
         raise _lacking(name, f"folder {recipe.directory}", "[build] directory")
-    environment = outside_repository(chores.environment)
+    environment = outside_repository(setup.environment)
     if recipe.target:
-        return _build_with_bazel(name, recipe, folder, log, chores, environment)
+        return _build_with_bazel(name, recipe, folder, log, setup, environment)
     if recipe.command:
-        done = chores.run(build_arguments(recipe), folder, environment=environment, log=log)
+        done = setup.run(build_arguments(recipe), folder, environment=environment, log=log)
         _require(name, done, log)
     if recipe.binary and not (folder / recipe.binary).is_file():
         raise _lacking(name, f"file {recipe.binary} after its build", "[build] binary")
@@ -37,7 +37,7 @@ def _build_with_bazel(
     recipe: Build,
     folder: Path,
     log: Path,
-    chores: Chores,
+    setup: SetupCommands,
     environment: Mapping[str, str],
 ) -> Path:
     # With an output base of its own, no later build replaces this side's binary or runfiles.
@@ -47,13 +47,13 @@ def _build_with_bazel(
     on_disk = ("--build_runfile_links", "--remote_download_outputs=toplevel")
     request = [*recipe.arguments, *on_disk, "--", str(recipe.target)]
 
-    done = chores.run(
+    done = setup.run(
         [*bazel, "build", *request], folder, environment=environment, log=log, linger=True
     )
     if not done.fault:
         query = [*bazel, "cquery", "--output=starlark", f"--starlark:expr={_EXECUTABLE}", *request]
-        done = chores.run(query, folder, environment=environment, linger=True)
-    chores.run([*bazel, "shutdown"], folder, environment=environment, log=log)
+        done = setup.run(query, folder, environment=environment, linger=True)
+    setup.run([*bazel, "shutdown"], folder, environment=environment, log=log)
     _require(name, done, log)
 
     paths = set(os.fsdecode(done.stdout).splitlines())
@@ -79,7 +79,7 @@ def _find_bazel(workspace: Path, environment: Mapping[str, str]) -> str:
     )
 
 
-def _require(name: SideName, done: Done, log: Path) -> None:
+def _require(name: SideName, done: Completed, log: Path) -> None:
     if done.fault:
         hint = "If it needs a file that git ignores, name that in [build] copy."
         if done.fault == "exited with 127":

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from pairbench.errors import AbortError
 from pairbench.git_environment import ACCESS_KEYS
-from pairbench.sides.chores import Chores
 from pairbench.sides.digests import printable
 from pairbench.sides.git import Git, Settings
 from pairbench.sides.repository import Repository
+from pairbench.sides.setup_commands import SetupCommands
 from pairbench.sides.snapshot import Snapshot
 
 _REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
@@ -35,7 +35,7 @@ def check_out(snapshot: Snapshot, target: Path, access: Settings = ()) -> None:
     """`access` is what an enclosing repository needs in order to reach its servers."""
     repository = snapshot.repository
     source = _Source(repository.store, repository.root)
-    git, access = _initialize(repository.git.chores, source, snapshot.commit, target, access)
+    git, access = _initialize(repository.git.setup, source, snapshot.commit, target, access)
     _fill(git, source, snapshot.commit, access, set(snapshot.changed))
     snapshot.lay_over(target)
     for name, inner in snapshot.submodules.items():
@@ -43,7 +43,7 @@ def check_out(snapshot: Snapshot, target: Path, access: Settings = ()) -> None:
 
 
 def _initialize(
-    chores: Chores,
+    setup: SetupCommands,
     source: _Source | None,
     commit: str,
     target: Path,
@@ -53,11 +53,11 @@ def _initialize(
     target.mkdir(parents=True, exist_ok=True)
     hashing = "sha1" if len(commit) == 40 else "sha256"
     settings = [("core.hooksPath", str(target / ".git/hooks"))]
-    ours = Git(chores, target, tuple(settings))
+    ours = Git(setup, target, tuple(settings))
     ours.run("init", "--quiet", "--template=", f"--object-format={hashing}")
     if source:
         own = (f"--git-dir={source.store}", f"--work-tree={source.store}")
-        theirs = Git(chores, source.store, options=own)
+        theirs = Git(setup, source.store, options=own)
         access = [*access, *theirs.config(ACCESS_KEYS, "--local", "--includes")]
         settings += theirs.config(_REPOSITORY_KEYS, "--local", "--includes")
         # From every scope: a global file may be included for the user's folder alone.
@@ -69,9 +69,9 @@ def _initialize(
     ):
         remotes = [v for k, v in settings if k.startswith("remote.") and k.endswith(".url")]
         settings.append(("remote.origin.url", remotes[0] if remotes else origin))
-    if _has_lfs(chores):
+    if _has_lfs(setup):
         settings += _LFS_FILTER
-    return Git(chores, target, [*access, *settings]), access
+    return Git(setup, target, [*access, *settings]), access
 
 
 def _borrow(theirs: Git, ours: Git) -> None:
@@ -92,7 +92,7 @@ def _fill(
     git: Git, source: _Source | None, commit: str, access: Settings, replaced: Collection[str] = ()
 ) -> None:
     git.run("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
-    if not _has_lfs(git.chores) and git.listed("ls-files", "--", ":(attr:filter=lfs)"):
+    if not _has_lfs(git.setup) and git.listed("ls-files", "--", ":(attr:filter=lfs)"):
         raise AbortError(
             "environment-incomplete",
             f"The commit {commit[:12]} has LFS files, and git-lfs is not on the PATH.",
@@ -106,15 +106,15 @@ def _fill(
         facts, _, path = line.partition("\t")
         mode, pinned, _ = facts.split()
         if mode == _SUBMODULE_MODE and path in names and path not in replaced:
-            inner = source and _submodule_source(git.chores, source, path, names[path])
+            inner = source and _submodule_source(git.setup, source, path, names[path])
             _fill_submodule(git, inner, names[path], path, pinned, access)
 
 
-def _submodule_source(chores: Chores, outer: _Source, path: str, name: str) -> _Source | None:
+def _submodule_source(setup: SetupCommands, outer: _Source, path: str, name: str) -> _Source | None:
     """git keeps the objects of a submodule that head has removed, or that is not checked out."""
     tree, kept = outer.tree / path, outer.store / "modules" / name
     if os.path.lexists(tree / ".git"):
-        return _Source(Repository.around(tree, chores).store, tree)
+        return _Source(Repository.around(tree, setup).store, tree)
     return _Source(kept, tree) if (kept / "objects").is_dir() else None
 
 
@@ -127,7 +127,7 @@ def _fill_submodule(
     if source is None and (unwanted or own.get(f"submodule.{name}.active") == "false"):
         return
     url = own.get(f"submodule.{name}.url", "origin")
-    git, access = _initialize(outer.chores, source, commit, outer.folder / path, access, url)
+    git, access = _initialize(outer.setup, source, commit, outer.folder / path, access, url)
     if git.ask("cat-file", "-e", commit) is None:
         try:
             git.run("fetch", "--quiet", "--no-recurse-submodules", "--", url, commit)
@@ -140,5 +140,5 @@ def _fill_submodule(
     _fill(git, source, commit, access)
 
 
-def _has_lfs(chores: Chores) -> bool:
-    return shutil.which("git-lfs", path=chores.environment.get("PATH")) is not None
+def _has_lfs(setup: SetupCommands) -> bool:
+    return shutil.which("git-lfs", path=setup.environment.get("PATH")) is not None

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pairbench.errors import AbortError
 from pairbench.git_environment import git_environment, listed_settings
-from pairbench.sides.chores import Chores, Done
 from pairbench.sides.digests import printable
+from pairbench.sides.setup_commands import Completed, SetupCommands
 
 Settings = Sequence[tuple[str, str]]
 
@@ -17,7 +17,7 @@ Settings = Sequence[tuple[str, str]]
 class Git:
     """`options` go before each command."""
 
-    chores: Chores
+    setup: SetupCommands
     folder: Path
     settings: Settings = ()
     options: Sequence[str] = ()
@@ -47,7 +47,7 @@ class Git:
         """The settings whose keys match."""
         return listed_settings(self.ask("config", "-z", *where, "--get-regexp", pattern) or "")
 
-    def _run(self, arguments: Sequence[str], feed: str) -> Done:
-        environment = git_environment(self.chores.environment, self.settings)
+    def _run(self, arguments: Sequence[str], feed: str) -> Completed:
+        environment = git_environment(self.setup.environment, self.settings)
         argv = ["git", *self.options, *arguments]
-        return self.chores.run(argv, self.folder, environment=environment, feed=os.fsencode(feed))
+        return self.setup.run(argv, self.folder, environment=environment, feed=os.fsencode(feed))

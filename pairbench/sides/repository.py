@@ -8,9 +8,9 @@ from typing import Self
 from pairbench.errors import AbortError
 from pairbench.formats.contract import Baseline
 from pairbench.formats.model import nearest
-from pairbench.sides.chores import Chores
 from pairbench.sides.digests import printable
 from pairbench.sides.git import Git
+from pairbench.sides.setup_commands import SetupCommands
 
 _TRUNKS = ("main", "master", "trunk")
 _DEEPEN = (
@@ -27,10 +27,10 @@ class Repository:
     store: Path
 
     @classmethod
-    def around(cls, folder: Path, chores: Chores) -> Self:
+    def around(cls, folder: Path, setup: SetupCommands) -> Self:
         """The repository whose working tree holds the folder."""
         try:
-            root = Path(Git(chores, folder).run("rev-parse", "--show-toplevel"))
+            root = Path(Git(setup, folder).run("rev-parse", "--show-toplevel"))
         except AbortError as error:
             if error.code != "side-setup-failed":
                 raise
@@ -40,12 +40,12 @@ class Repository:
                 "Run this in your project's git repository.",
                 error.output_tail,
             ) from error
-        git = Git(chores, root)
+        git = Git(setup, root)
         return cls(git, (root / git.run("rev-parse", "--git-common-dir")).resolve())
 
-    def through(self, chores: Chores) -> "Repository":
+    def through(self, setup: SetupCommands) -> "Repository":
         """The same, for another session."""
-        return Repository(Git(chores, self.root), self.store)
+        return Repository(Git(setup, self.root), self.store)
 
     @property
     def root(self) -> Path:

@@ -10,17 +10,17 @@ from pairbench.formats.contract import Side, SideName
 from pairbench.formats.suite import Build
 from pairbench.sides import building
 from pairbench.sides.binaries import BuiltSide, describe
-from pairbench.sides.checkout import check_out
-from pairbench.sides.chores import Chores
-from pairbench.sides.contents import record_contents, strays
-from pairbench.sides.digests import combined
-from pairbench.sides.shelf import (
-    Shelf,
+from pairbench.sides.build_cache import (
+    BuildCache,
+    environment_digest,
     record_build,
     recorded_build,
     remove_leftovers,
-    surroundings,
 )
+from pairbench.sides.checkout import check_out
+from pairbench.sides.contents import record_contents, strays
+from pairbench.sides.digests import combined
+from pairbench.sides.setup_commands import SetupCommands
 from pairbench.sides.snapshot import Snapshot, untracked_files
 
 _CHECKOUT = "checkout"
@@ -41,8 +41,8 @@ class Revision(NamedTuple):
 def build_sides(
     revisions: Mapping[SideName, Revision],
     recipe: Build,
-    shelf: Shelf,
-    chores: Chores,
+    build_cache: BuildCache,
+    setup: SetupCommands,
     *,
     reuse: bool,
 ) -> dict[SideName, BuiltSide]:
@@ -50,13 +50,13 @@ def build_sides(
     built: dict[SideName, BuiltSide] = {}
     slots: dict[SideName, Path] = {}
     edited: set[SideName] = set()
-    with chores.step("find earlier builds"):
+    with setup.step("find earlier builds"):
         patterns = [str(Path(recipe.directory, pattern)) for pattern in recipe.copied]
         repository = revisions["head"].snapshot.repository
         extras = list(untracked_files(repository, patterns))
         how = {
             "recipe": recipe.model_dump_json(),
-            "around": surroundings(chores.environment),
+            "around": environment_digest(setup.environment),
             "replaced": repository.replacements(),
         }
         snapshots = {
@@ -66,26 +66,26 @@ def build_sides(
         digests = {name: snapshot.digest() for name, snapshot in snapshots.items()}
         for name, snapshot in snapshots.items():
             store = str(snapshot.repository.store)
-            slots[name] = shelf.claim(combined({**how, "in": store, "of": digests[name]}))
+            slots[name] = build_cache.claim(combined({**how, "in": store, "of": digests[name]}))
 
     for name, slot in slots.items():
         if reuse and (earlier := recorded_build(slot)):
-            with chores.step(f"check the earlier build of {name}"):
+            with setup.step(f"check the earlier build of {name}"):
                 if side := _if_intact(name, revisions[name], recipe, slot, earlier):
                     built[name] = side
                     continue
-        with chores.step(f"check out {name}"):
-            shelf.empty(slot)
-            shelf.make_room()
+        with setup.step(f"check out {name}"):
+            build_cache.empty(slot)
+            build_cache.make_room()
             check_out(snapshots[name], slot / _CHECKOUT)
             if snapshots[name].digest() != digests[name]:
                 edited.add(name)  # Its slot is named for other contents than it got.
 
     for name, slot in slots.items():
         if name not in built:
-            with chores.step(f"build {name}", slow=bool(recipe.command or recipe.target)):
-                binary = building.build(name, recipe, slot / _CHECKOUT, chores)
-            with chores.step(f"identify {name}"):
+            with setup.step(f"build {name}", slow=bool(recipe.command or recipe.target)):
+                binary = building.build(name, recipe, slot / _CHECKOUT, setup)
+            with setup.step(f"identify {name}"):
                 built[name] = describe(
                     name, revisions[name].record, binary, slot / _CHECKOUT, recipe
                 )

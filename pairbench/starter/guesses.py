@@ -17,7 +17,7 @@ _PYTHON = "{checkout}/.venv/bin/python"
 
 
 def guess(project: Project) -> Guess:
-    """A Makefile comes late, since projects of every kind have one for their chores."""
+    """A Makefile comes late, since projects of every kind have one for their setup."""
     for recognize in (_bazel, _cargo, _go, _cmake, _python_package, _make, _python_script):
         if found := recognize(project):
             return found

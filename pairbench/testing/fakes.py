@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pairbench.probe.invocation import Ending, Job, Limits, Observation, Sighting, Turns
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats, Turns
 
 
 class Call(NamedTuple):
@@ -31,9 +31,9 @@ def took(seconds: float, **fields: object) -> Observation:
     return usual._replace(**fields)  # type: ignore[arg-type]
 
 
-def sighting(seconds: float, **fields: object) -> Sighting:
+def task_stats(seconds: float, **fields: object) -> TaskStats:
     """A look at a program that computes on one thread."""
-    usual = Sighting(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
+    usual = TaskStats(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
     return usual._replace(**fields)  # type: ignore[arg-type]
 
 
@@ -96,9 +96,9 @@ class FakeExecutor:
         self.calls.append(call)
         seen = self.program(call)
         if mode in ("watched", "sliced"):
-            seen = seen._replace(sighting=seen.sighting or sighting(seen.elapsed))
+            seen = seen._replace(task_stats=seen.task_stats or task_stats(seen.elapsed))
         else:
-            seen = seen._replace(sighting=None)
+            seen = seen._replace(task_stats=None)
         if job.capture:
             job.capture.write_bytes(self.output(call))
         if seen.elapsed > min(limits):

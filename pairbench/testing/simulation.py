@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pairbench.budget import Budget
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Host, Policy, Side
 from pairbench.formats.outcome import Cell
@@ -15,11 +16,10 @@ from pairbench.formats.report import Report
 from pairbench.formats.workload import Workload
 from pairbench.probe.invocation import Job
 from pairbench.sampling import schedules
-from pairbench.sampling.budget import Budget
 from pairbench.sampling.case import make_case
 from pairbench.sampling.draft import Draft
 from pairbench.sampling.runner import RunFailedError, Runner
-from pairbench.sampling.staging import Stagehand
+from pairbench.sampling.staging import HookRunner
 from pairbench.sides.binaries import BuiltSide
 from pairbench.testing.fakes import FakeExecutor, Program, took
 
@@ -70,8 +70,8 @@ def simulate(
     )
     try:
         with tempfile.TemporaryDirectory() as folder, contextlib.suppress(RunFailedError):
-            stagehand = Stagehand(executor, budget, Path(folder) / "log")
-            runner = Runner(executor, stagehand, budget, draft.runs, Path(folder) / "stdout")
+            hook_runner = HookRunner(executor, budget, Path(folder) / "log")
+            runner = Runner(executor, hook_runner, budget, draft.runs, Path(folder) / "stdout")
             schedules.sample(draft, runner, lambda *_: None)
     except AbortError as error:
         return draft.report(error)

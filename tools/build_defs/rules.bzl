@@ -36,7 +36,7 @@ def python_library(name, exclude = [], **kwargs):
     """
     py_library(
         name = name,
-        srcs = native.glob(["*.py"], exclude = ["*_test.py"] + exclude),
+        srcs = native.glob(["**/*.py"], exclude = ["**/*_test.py"] + exclude),
         **kwargs
     )
 
@@ -64,7 +64,7 @@ def python_tests(name, deps = [], **kwargs):
       deps: What the tests import besides absltest.
       **kwargs: Passed to each py_test.
     """
-    sources = native.glob(["*_test.py"], allow_empty = True)
+    sources = native.glob(["**/*_test.py"], allow_empty = True)
     for source in sources:
         py_test(
             name = source.removesuffix(".py"),

@@ -1,0 +1,121 @@
+"""Notes on what could mislead a reader of one workload's figures."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pairbench.analysis.same_work import output_digests
+from pairbench.formats.contract import SIDES, PhaseRules, Policy, Scenario, SideName
+from pairbench.formats.model import listed
+from pairbench.formats.outcome import Note
+from pairbench.formats.run import Run
+
+_EMPTY_DIGESTS = {"stdout": hashlib.sha256().hexdigest(), "sorted-lines": "0" * 64}
+_SLOW_FACTOR = 2.5
+_SLOW_SHARE = 0.03
+_PREEMPTION = 0.01  # Seconds that a neighbour can take from any run.
+
+
+def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator[Note]:
+    """The notes for one scenario."""
+    if not scenario.harness:
+        yield from _slow_tails(runs)
+    for side in SIDES:
+        if left := [run.leftovers for run in runs if run.side == side and run.leftovers]:
+            names = listed(sorted({name for one in left for name in one.names}))
+            text = f"{side.capitalize()} left processes running, which were ended: {names}."
+            yield Note(code="leftover-processes", text=text, warning=True)
+    if scenario.same_work == "none" and not scenario.harness and _outputs_differ(runs):
+        text = "The outputs differ, so the sides may not do the same work."
+        yield Note(code="outputs-differ", text=text)
+    if _shows_no_work(scenario, runs):
+        text = "There is no output to compare, so only exit codes show that the work is the same."
+        yield Note(code="no-output", text=text)
+    if not scenario.uses_sides and not policy.contest:
+        text = (
+            "The workload names neither {binary} nor {checkout}, so both sides run the same code."
+        )
+        yield Note(code="same-command", text=text, warning=True)
+    if scenario.outside_imports:
+        text = (
+            f"Python finds {listed(scenario.outside_imports)} outside the sides' checkouts. Unless "
+            "the program or its setup provides each side's own, both sides run the same code."
+        )
+        yield Note(code="outside-imports", text=text, warning=True)
+    if scenario.phases:
+        yield from _unseen_phases(scenario.phases, runs)
+    gap = abs(scenario.launch_bytes.head - scenario.launch_bytes.base)
+    if gap and policy.contest != "rivals":
+        text = (
+            f"The sides' paths and arguments differ in length by {gap} "
+            f"{'byte' if gap == 1 else 'bytes'}, which moves the stack and can bias a small result."
+        )
+        yield Note(code="unequal-lengths", text=text, warning=True)
+    if scenario.schedule != policy.schedule:
+        text = "There was no time for enough pairs, so the weaker eight-run rule (abba) was used."
+        yield Note(code="fell-back", text=text, warning=True)
+    if scenario.pair_limit:
+        text = (
+            f"The report has room for only {scenario.pair_limit:,} pairs, so more time would not "
+            "help. Measure less at once, or make each run longer."
+        )
+        yield Note(code="report-full", text=text)
+    if not any(run.kind == "warmup" for run in runs):
+        text = "There was no time for a warm-up, so the first samples may have met cold caches."
+        yield Note(code="no-warmup", text=text, warning=True)
+
+
+def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:
+    """A misspelled name would put an overlapping phase into the total."""
+    seen = {name for run in runs for name in run.phases or ()}
+    mentioned = {*rules.names, *rules.overlapping, *rules.contained}.union(
+        *rules.contained.values()
+    )
+    if unseen := sorted(mentioned - seen):
+        text = f"The suite names phases that neither side reports: {listed(unseen)}."
+        yield Note(code="phases-unseen", text=text, warning=True)
+    elif not seen and not any(run.counts for run in runs):
+        text = "Neither side's verdict line has durations or counts where the suite looks."
+        yield Note(code="phases-unseen", text=text, warning=True)
+
+
+def _shows_no_work(scenario: Scenario, runs: Sequence[Run]) -> bool:
+    empty = {_EMPTY_DIGESTS.get(scenario.same_work)}
+    counting = {run.side for run in runs if run.counts}
+    return len(counting) < len(SIDES) and all(output_digests(runs, s) == empty for s in SIDES)
+
+
+def _outputs_differ(runs: Sequence[Run]) -> bool:
+    finished = [run for run in runs if run.kind == "sample"]
+    base, head = (output_digests(runs, side) for side in SIDES)
+    if base and head:
+        return base != head
+    return len({run.stdout_bytes for run in finished}) > 1
+
+
+def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
+    """Verdicts concern the typical run, and are blind to one in ten that is slow."""
+    slow = {side: count_slow(runs, side) for side in SIDES}
+    total = sum(run.kind in ("sample", "sliced") for run in runs) // 2
+    for side, other in (SIDES, SIDES[::-1]):
+        if slow[side] >= max(2, _SLOW_SHARE * total) and slow[side] > 3 * slow[other]:
+            text = (
+                f"{side.capitalize()} has a slow tail: {slow[side]} of its {total} runs took over "
+                f"{_SLOW_FACTOR:g} times its median, against {slow[other]} of {other}'s. "
+                "Verdicts concern the typical run."
+            )
+            yield Note(code="slow-tail", text=text, warning=True)
+
+
+def count_slow(runs: Sequence[Run], side: SideName) -> int:
+    """How many of a side's timed runs took far longer than its typical one."""
+    count = 0
+    for kind in ("sample", "sliced"):
+        times = [(r.elapsed, r.cpu) for r in runs if r.side == side and r.kind == kind]
+        if times:
+            elapsed, cpu = np.array(times).T
+            usual = np.median(elapsed)
+            own_doing = (cpu > 2 * np.median(cpu)) | (elapsed > usual + _PREEMPTION)
+            count += int(((elapsed > _SLOW_FACTOR * usual) & own_doing).sum())
+    return count

@@ -1,0 +1,109 @@
+"""What `go test -bench` prints, which is Go's benchmark data format amid the tests' own output."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from pairbench.formats.contract import Figure
+from pairbench.formats.metrics import Better, Unit
+from pairbench.formats.run import Mishap
+from pairbench.readers.harnesses.readings import (
+    RATE_ENDINGS,
+    SECONDS,
+    NoResultsError,
+    Readings,
+    measured,
+)
+
+_NAME = re.compile(r"Benchmark(?![a-z])\S*")
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|NaN|[-+]Inf"
+_RESULT = re.compile(rf"\s*[0-9]+((?:\s+(?:{_NUMBER})\s+\S+)+)\s*")
+_PADDING = re.compile(r" *\t")
+_COUNT_END = re.compile(r"(?<=[ 0-9]{7})[0-9]\t")
+_CRASH = re.compile(r"exit status (?!1$)|signal: ")
+_MISHAP = re.compile(r"--- (FAIL|SKIP): (Benchmark\S*)")
+_PACKAGE = re.compile(r"pkg: (\S+)")
+_PACKAGE_END = re.compile(r"(?:ok  |FAIL)\t(\S+)")
+_DIRECTION = re.compile(r"^Unit (\S+)(?= ).*? better=(higher|lower)\b", re.MULTILINE)
+_BYTES = {"B": 1, "bytes": 1, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9}
+
+
+def read(text: str, readings: Readings) -> None:
+    """A benchmark is named as Go prints it, after its package and a dot."""
+    declared: dict[str, Better] = dict(_DIRECTION.findall(text))
+    for package, lines in _packages(text.splitlines()):
+        _check_not_crashed(package, lines)
+        group = package and f"{package}."
+        for name, result in _results(lines):
+            benchmark = Figure(group=group, name=name)
+            time = "ns/op" if "ns/op" in result else "sec/op"
+            for number, measure in zip(result[::2], result[1::2], strict=True):
+                figure, factor = _figure(benchmark, measure, declared)
+                readings.add(benchmark if measure == time else figure, float(number), factor)
+        for word, name in _MISHAP.findall("\n".join(lines)):
+            mishap: Mishap = "failed" if word == "FAIL" else "skipped"
+            readings.add_mishap(Figure(group=group, name=name), mishap)
+
+
+def _results(lines: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """A line with no time may be one that the benchmark printed, so a later one replaces it."""
+    results: list[tuple[str, list[str]]] = []
+    for line in lines:
+        name, result = _name_and_result(line)
+        if name:
+            results.append((name, result))
+        elif result and results and "ns/op" not in results[-1][1]:
+            results[-1] = (results[-1][0], result)
+    return results
+
+
+def _name_and_result(line: str) -> tuple[str | None, list[str]]:
+    """What a benchmark prints may surround its name. Go pads a count to eight columns, and ends
+    both with a tab."""
+    name = _NAME.match(line)
+    result = name and _RESULT.fullmatch(line, name.end())
+    if not result:
+        name = next((n for n in _NAME.finditer(line) if _PADDING.match(line, n.end())), None)
+        count = _COUNT_END.search(line, name.end() if name else 0)
+        result = count and _RESULT.fullmatch(line, count.start())
+    return name[0] if name else None, result[1].split() if result else []
+
+
+def _check_not_crashed(package: str, lines: Sequence[str]) -> None:
+    """The benchmarks after a crash never start, and would pass for removed."""
+    if any("--- FAIL: Benchmark" in line for line in lines):
+        last = max(n for n, line in enumerate(lines) if _NAME.match(line) or _MISHAP.search(line))
+        closed = any(line.endswith(("PASS", "FAIL")) for line in lines[last:])
+        crashed = not closed or any(map(_CRASH.match, lines[-2:]))
+    else:
+        crashed = any(line.startswith("FAIL\t") for line in lines)
+    if crashed:
+        raise NoResultsError(f"the package {package[:200] or 'under test'} failed as a whole")
+
+
+def _packages(lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """A benchmark that fails at once is reported before its package is named."""
+    package, section = "", list[str]()
+    for line in lines:
+        if start := _PACKAGE.match(line):
+            if package:
+                yield package, section
+                section = []
+            package = start[1]
+        section.append(line)
+        if end := _PACKAGE_END.match(line):
+            yield package or end[1], section
+            package, section = "", []
+    yield package, section
+
+
+def _figure(
+    benchmark: Figure, measure: str, declared: Mapping[str, Better]
+) -> tuple[Figure, float]:
+    """With the factor that converts its values."""
+    quantity = measure.partition("/")[0].rpartition("-")[2]
+    unit: Unit = "seconds" if quantity in SECONDS else "bytes" if quantity in _BYTES else "count"
+    factor = SECONDS.get(quantity) or _BYTES.get(quantity, 1)
+    better: Better | None = "lower" if measure.endswith("/op") or unit == "seconds" else None
+    if measure.endswith(RATE_ENDINGS) and unit != "seconds":
+        unit, better = "bytes-per-second" if unit == "bytes" else "per-second", "higher"
+    return measured(benchmark, measure, unit, declared.get(measure, better)), factor

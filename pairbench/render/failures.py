@@ -1,0 +1,133 @@
+"""What the views say of a failed or aborted report. It holds users' text, not yet escaped."""
+
+import collections
+import shlex
+import signal
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pairbench.formats.contract import title
+from pairbench.formats.outcome import Aborted, InvalidRun
+from pairbench.formats.report import Report
+from pairbench.formats.run import HOOKS, Run
+from pairbench.render import figures, wording
+from pairbench.render.text import visible
+
+_TAIL_LINES = 12
+_MOST_TIMES = 6
+_MOST_RUN_LINES = 24
+_LEAST_STEP_SECONDS = 0.05
+
+
+class Failure(NamedTuple):
+    """Why there is no comparison."""
+
+    what: str
+    next_action: str | None = None
+    command: str | None = None
+    tail: tuple[str, ...] = ()
+    """A program's last lines, already safe to print."""
+    finished: tuple[tuple[str, str], ...] = ()
+    """Labels and times of what was done until then."""
+
+    def lines(self) -> Iterator[str]:
+        """As plain text."""
+        yield from filter(None, (self.what, self.next_action, self.command and f"$ {self.command}"))
+        yield from self.tail
+        yield from (f"{label}: {text}" for label, text in self.finished)
+
+
+def of(report: Report) -> list[Failure]:
+    """None for a summarized report."""
+    outcome = report.outcome
+    if outcome.kind == "aborted":
+        return [_abort(report, outcome)]
+    return [_failure(report, one) for one in outcome.invalid] if outcome.kind == "failed" else []
+
+
+def _abort(report: Report, outcome: Aborted) -> Failure:
+    out_of_time = outcome.code in ("budget-exceeded", "interrupted")
+    return Failure(
+        f"Aborted ({outcome.code}): {outcome.reason}",
+        outcome.next_action,
+        tail=_tail(outcome.output_tail or ""),
+        finished=tuple(_finished(report)) if out_of_time else (),
+    )
+
+
+def _finished(report: Report) -> Iterator[tuple[str, str]]:
+    steps = [step for step in report.setup_steps if step.seconds >= _LEAST_STEP_SECONDS]
+    if steps:
+        yield "steps", wording.steps(steps)
+    times = collections.defaultdict(list)
+    for run in report.runs:
+        if run.status == "ok" and run.kind != "sliced":
+            times[run.side, title(*run.key)].append(figures.amount(run.elapsed, "seconds"))
+    for (side, name), texts in list(times.items())[:_MOST_RUN_LINES]:
+        rest = f" and {len(texts) - _MOST_TIMES:,} more" if len(texts) > _MOST_TIMES else ""
+        yield side, f"{name} took {', '.join(texts[:_MOST_TIMES])}{rest}"
+
+
+def _failure(report: Report, invalid: InvalidRun) -> Failure:
+    run = report.runs[invalid.run]
+    scenario = next(one for one in report.contract.scenarios if one.key == run.key)
+    unusable = (
+        f"gave no usable {'results' if scenario.harness else 'verdict line'}{_exit(run.exit_code)}"
+    )
+    what = {
+        "nonzero-exit": f"exited with {run.exit_code}",
+        "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
+        "timeout": f"timed out after {figures.amount(run.elapsed, 'seconds')}",
+        "not-started": "did not start",
+        "never-ready": f"exited before it printed {scenario.until!r}",
+        "stream-invalid": unusable,
+        "stream-undecodable": unusable,
+    }[invalid.code]
+    hooks = {"setup": scenario.setup, "teardown": scenario.teardown}
+    who = f"the {run.kind} of {run.side}" if run.kind in HOOKS else run.side
+    cause = f": {run.stream_fault}" if run.stream_fault else ""
+    return Failure(
+        f"Failed: {who} {what} in {title(*run.key)} (run {invalid.run}, {invalid.code}){cause}.",
+        _remedy(run, invalid),
+        " ".join(map(_quoted, (hooks.get(run.kind) or scenario.commands).of(run.side))),
+        _tail(invalid.stderr_tail),
+    )
+
+
+def _remedy(run: Run, invalid: InvalidRun) -> str:
+    if invalid.code == "timeout":
+        return "Raise --timeout, or give the program less to do."
+    if invalid.code == "never-ready":
+        return "Run the command to see what it prints, and correct it or `until`."
+    if invalid.code == "nonzero-exit" and run.kind not in HOOKS:
+        return (
+            f"Fix the command, or list {run.exit_code} in a suite's `exit_codes` if it is success."
+        )
+    return "Run the command yourself to see why."
+
+
+def _quoted(word: str) -> str:
+    """For pasting. A control character is spelled out, which a shell undoes only within $'...'."""
+    if visible(word) == word:
+        return shlex.quote(word)
+    escapes = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\t": "\\t"}
+
+    def spelled(character: str) -> str:
+        if visible(character) == character:
+            return character
+        return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="replace"))
+
+    return f"$'{''.join(escapes.get(c) or spelled(c) for c in word)}'"
+
+
+def _exit(code: int | None) -> str:
+    return "" if code is None else f", and exited with {code},"
+
+
+def _tail(text: str) -> tuple[str, ...]:
+    lines = text.replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
+    return tuple(visible(line.expandtabs()[-400:]) for line in lines) if any(lines) else ()
+
+
+def _signal_name(number: int | None) -> str:
+    return next((f" ({known.name})" for known in signal.Signals if known == number), "")

@@ -1,0 +1,46 @@
+import contextlib
+import os
+from unittest import mock
+
+from absl.testing import absltest
+
+from pairbench.errors import AbortError
+from pairbench.sides.build_cache import KEPT, BuildCache
+from pairbench.sides.digests import combined
+from pairbench.testing import processes
+
+
+class BuildCacheTest(absltest.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.environment = {"XDG_CACHE_HOME": str(processes.new_folder(self))}
+        self.build_cache = BuildCache(self.environment, self.enter_context(contextlib.ExitStack()))
+
+    def filled(self, build_cache, number):
+        slot = build_cache.claim(combined({"": str(number)}))
+        processes.write_files(slot, {"checkout/tool": "half"})
+        (slot / "checkout").chmod(0o500)
+        os.utime(slot, (number, number))
+        return slot
+
+    def test_a_checkout_that_cannot_be_removed_is_not_built_on(self):
+        slot = self.filled(self.build_cache, 0)
+        with (
+            mock.patch.object(os, "rmdir", side_effect=PermissionError(13, "Permission denied")),
+            self.assertRaisesRegex(AbortError, "Cannot remove .*checkout"),
+        ):
+            self.build_cache.empty(slot)
+        self.build_cache.empty(slot)
+        self.assertEmpty(os.listdir(slot))
+
+    def test_the_oldest_go_unless_another_run_has_them(self):
+        held = self.filled(self.build_cache, 0)
+        with contextlib.ExitStack() as claims:
+            other = BuildCache(self.environment, claims)
+            slots = [self.filled(other, number) for number in range(1, KEPT + 3)]
+        other.make_room()
+        self.assertCountEqual(other.root.iterdir(), [held, *slots[2:]])
+
+
+if __name__ == "__main__":
+    absltest.main()

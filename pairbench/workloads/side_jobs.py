@@ -1,0 +1,83 @@
+"""Makes one side's job and stage from a workload, with its placeholders filled in."""
+
+import dataclasses
+import string
+from collections.abc import Mapping
+from pathlib import Path
+
+from pairbench.errors import AbortError
+from pairbench.formats.workload import Workload, copy_name
+from pairbench.probe.invocation import Job
+from pairbench.readers.harnesses import registry
+from pairbench.sampling.staging import Stage
+from pairbench.sides.digests import printable
+from pairbench.workloads import placeholders
+from pairbench.workloads.jobs import make_job
+
+_REDIRECTED = ("{left}", "{right}", "{checkout}")
+
+
+def job_and_stage(
+    workload: Workload, values: Mapping[str, str], folder: Path, environment: Mapping[str, str]
+) -> tuple[Job, Stage]:
+    """`values` are this side's placeholders, and `folder` is the suite's."""
+    scratch = Path(values["scratch"])
+    values = {
+        **values,
+        **{name: str(_input(workload, folder / path)) for name, path in workload.paths.items()},
+    }
+    copies = {
+        scratch / copy_name(source): _input(workload, folder / placeholders.fill(source, values))
+        for source in workload.pristine
+    }
+    values = dict(values) | {
+        copy_name(source): str(scratch / copy_name(source))
+        for source in workload.pristine
+        if source.rstrip("/") in _REDIRECTED
+    }
+
+    def comes_later(path: Path) -> bool:
+        return workload.setup is not None or path.is_relative_to(scratch)
+
+    variables = dict(environment) | {
+        name: placeholders.fill(string.Template(value).safe_substitute(environment), values)
+        for name, value in workload.env.items()
+    }
+    if workload.harness:
+        variables |= registry.variables(workload.harness, Path(values["metrics"]), variables)
+    directory = folder / placeholders.fill(workload.cwd or "", values)
+    stdin = None if workload.stdin is None else folder / placeholders.fill(workload.stdin, values)
+    argv = placeholders.arguments(workload.command, values)
+    writes = bool(copies or workload.harness or workload.placeholders & {"scratch", "metrics"})
+    job = dataclasses.replace(
+        make_job(argv, directory, variables, stdin, comes_later),
+        scratch=scratch.parent if writes else None,
+        # A harness exits with 1 if one benchmark of many fails.
+        exit_codes=(0, 1) if workload.harness else tuple(workload.exit_codes),
+        until=workload.until,
+        keep_tail=bool(
+            workload.phases or workload.harness or workload.until or 0 not in workload.exit_codes
+        ),
+    )
+
+    def hook(command: str | list[str] | None) -> Job | None:
+        """In the suite's folder, since a setup may be what makes the working directory."""
+        if command is None:
+            return None
+        words = placeholders.arguments(command, values)
+        return make_job(words, folder, variables, None, lambda path: path.is_relative_to(scratch))
+
+    stage = Stage(setup=hook(workload.setup), teardown=hook(workload.teardown), copies=copies)
+    if writes:
+        stage = dataclasses.replace(stage, scratch=scratch, metrics=Path(values["metrics"]))
+    return job, stage
+
+
+def _input(workload: Workload, path: Path) -> Path:
+    if not (path.is_file() or path.is_dir()):
+        raise AbortError(
+            "environment-incomplete",
+            f"The input {printable(path)} of {workload.name!r} is no file or folder.",
+            "Correct the workload's `pristine` or `paths`.",
+        )
+    return path
