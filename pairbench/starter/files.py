@@ -1,4 +1,4 @@
-"""The texts of a first suite and of the workflows."""
+"""Renders the files that `init` writes: a first suite, and the GitHub workflows."""
 
 import importlib.metadata
 import json
@@ -11,29 +11,32 @@ import pairbench
 from pairbench.starter.project import Guess
 
 INSTALL_VARIABLE = "PAIRBENCH_INSTALL"
-_REUSABLE = Path(pairbench.__file__).parent / "workflows"
-_MOST_OTHERS = 8
+_REUSABLE_WORKFLOWS = Path(pairbench.__file__).parent / "workflows"
+_MAX_OTHERS = 8
 
 
 def suite_text(guess: Guess) -> str:
-    """With comments on what to change."""
-    return _render("pairbench.toml", guess=guess, others=guess.others[:_MOST_OTHERS])
+    """Returns the suite for a guess as TOML, with comments on what to change."""
+    return _render("pairbench.toml", guess=guess, others=guess.others[:_MAX_OTHERS])
 
 
 def workflow_texts(install: str | None, suite: str, branch: str) -> dict[str, str]:
-    """By path. The reusable two are copied, so that they are reviewed with the repository's own."""
+    """Returns the text of each GitHub workflow, by its path in the repository.
+
+    The two reusable workflows are copied, so that they are reviewed with the repository's own.
+    """
     source = install or f"${{{{ vars.{INSTALL_VARIABLE} }}}}"
     texts = {
         name: _render(name, install=source, suite=suite, branch=branch)
         for name in ("benchmarks.yml", "publish-benchmarks.yml")
     }
     for name in ("pairbench-measure.yml", "pairbench-publish.yml"):
-        texts[name] = (_REUSABLE / name).read_text(encoding="utf-8")
+        texts[name] = (_REUSABLE_WORKFLOWS / name).read_text(encoding="utf-8")
     return {f".github/workflows/{name}": text for name, text in texts.items()}
 
 
 def own_source() -> str | None:
-    """What pip needs to install this pairbench elsewhere, if it came from a public git address."""
+    """Returns the address from which pip can install this pairbench, if it is a public git URL."""
     for distribution in importlib.metadata.distributions(name="pairbench"):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         address = urllib.parse.urlsplit(origin.get("url", ""))
@@ -54,5 +57,5 @@ def _render(name: str, **context: object) -> str:
 
 
 def _literal(value: object) -> str:
-    """JSON's strings and lists are also TOML's and YAML's, but for a raw DEL."""
+    """Returns a string or a list as a TOML or YAML literal: JSON, with DEL escaped."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -4,7 +4,7 @@ from absl.testing import absltest, parameterized
 
 from pairbench.formats.suite import Suite
 from pairbench.starter.files import suite_text
-from pairbench.starter.guesses import guess
+from pairbench.starter.guesses import NAMES, guess
 from pairbench.starter.project import Project
 from pairbench.testing import processes
 
@@ -90,6 +90,20 @@ class GuessesTest(parameterized.TestCase):
         text = suite_text(guess(Project(root, list(files))))
         Suite.model_validate(tomllib.loads(text))
         self.assertIn(expected, text)
+
+    @parameterized.parameters(
+        (["Makefile", "a.c"], "make", True),
+        (["Makefile", "a.c", "gen.py"], "make", True),
+        (["Makefile", "a.c", "a.py", "setup.py"], "Python", False),
+        (["Makefile", "a.py"], "Python", False),
+        (["Makefile", "CMakeLists.txt"], "CMake", True),
+    )
+    def test_a_makefile_is_the_build_only_if_nothing_else_is(self, files, kind, finds_program):
+        root = processes.new_folder(self)
+        processes.write_files(root, dict.fromkeys(files, ""))
+        found = guess(Project(root, files))
+        self.assertEqual((found.kind, found.finds_program), (kind, finds_program))
+        self.assertIn(kind, NAMES)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,91 @@
+"""Recognizes a Python package or script."""
+
+import posixpath
+import re
+
+from pairbench.starter.project import BuildTable, Guess, Project
+
+NAME = "Python"
+_SUPPORT_FOLDER = re.compile(r"(^|/)(tests?|docs?|examples?|benchmarks?|scripts|tools)(/|$)")
+_PYTHON = "{checkout}/.venv/bin/python"
+
+
+def guess(project: Project) -> Guess | None:
+    """Returns a suite for the project's package, or else for its likeliest script, if any."""
+    return guess_package(project) or _guess_script(project)
+
+
+def guess_package(project: Project) -> Guess | None:
+    """Returns a suite for a package that pip can install, if the project is one.
+
+    It runs the package's benchmarks, or else its first command, or else its main module.
+    """
+    settings = project.toml("pyproject.toml")
+    if not (project.present("setup.py") or settings.keys() & {"project", "build-system"}):
+        return None
+    modules = _top_modules(project)
+    # They match in any folder, so that the suite also fits commits from before a move to src/.
+    files = [f"**/{posixpath.basename(m)}{'' if m.endswith('.py') else '/'}" for m in modules]
+    compiled = project.named("*.c", "*.cc", "*.cpp", "*.pyx", "*.rs")
+    sources: BuildTable = {
+        "files": list(dict.fromkeys(files)),
+        "identity": project.present("setup.py", "meson.build", "Cargo.toml") if compiled else [],
+    }
+    install = "python3 -m venv .venv && .venv/bin/pip install --quiet ."
+    if tests := list(project.containing(r"^\s*def test\w*\([^)]*\bbenchmark\b", "*.py")):
+        build = {"command": f"{install} pytest pytest-benchmark", **sources}
+        flags = ["--benchmark-only", "--benchmark-max-time=0.05", "-p", "no:cacheprovider"]
+        return Guess(
+            NAME,
+            build,
+            [_PYTHON, "-m", "pytest", *flags, *tests],
+            "{checkout}",
+            "pytest-benchmark",
+        )
+    build = {"command": install, **sources}
+    scripts = [
+        *settings.get("project", {}).get("scripts", ()),
+        *settings.get("tool", {}).get("poetry", {}).get("scripts", ()),
+        *re.findall(
+            r"([\w.-]+)\s*=\s*[\w.]+:[\w.]+", project.text("setup.py") + project.text("setup.cfg")
+        ),
+    ]
+    if scripts:
+        return Guess(
+            NAME, build, [f"{{checkout}}/.venv/bin/{scripts[0]}", "--help"], others=scripts[1:]
+        )
+    if not modules:
+        return None
+    module = re.sub(r"^(src|lib|python)/|\.py$", "", modules[0]).replace("/", ".")
+    # Without -I, both sides would import from the working directory.
+    if project.present(f"{modules[0]}/__main__.py"):
+        return Guess(NAME, build, [_PYTHON, "-Im", module, "--help"])
+    return Guess(NAME, build, [_PYTHON, "-Ic", f"import {module}"])
+
+
+def _top_modules(project: Project) -> list[str]:
+    """Returns the paths of the outermost packages, or else of the likeliest lone module."""
+    folders = {posixpath.dirname(file) for file in project.named("__init__.py")} - {""}
+    outermost = [folder for folder in folders if posixpath.dirname(folder) not in folders]
+    packages = sorted((f for f in outermost if not _SUPPORT_FOLDER.search(f)), key=project.rank)
+    lone = [file for file in project.named("*.py") if file != "setup.py"]
+    return packages or lone[:1]
+
+
+def _guess_script(project: Project) -> Guess | None:
+    scripts = list(project.containing(r"^if __name__ == .__main__.:", "*.py")) or project.named(
+        "*.py"
+    )
+    if not scripts:
+        return None
+    own = [f for f in project.named("*.py") if f == scripts[0] or not _SUPPORT_FOLDER.match(f)]
+    files = sorted({f.partition("/")[0] + "/**/*.py" if "/" in f else "*.py" for f in own})
+    build: BuildTable = {"files": files, "identity": []}
+    python = "python3"
+    if project.present("requirements.txt"):
+        build = {
+            "command": "python3 -m venv .venv && .venv/bin/pip install --quiet -r requirements.txt",
+            **build,
+        }
+        python = _PYTHON
+    return Guess(NAME, build, [python, f"{{checkout}}/{scripts[0]}", "--help"], others=scripts[1:])
