@@ -1,27 +1,86 @@
 """`pairbench publish`: adds a result to a history."""
 
 import argparse
+import os
 import re
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
-from pairbench.cli.destination import Destination
+from pairbench.cli.output import print_lines, say
 from pairbench.errors import UsageError
 from pairbench.formats.history import WEB_ADDRESS
-from pairbench.formats.model import read_text
-from pairbench.formats.report_file import PUBLISHED_LIMIT_MIB
-from pairbench.history.admission import admit
-from pairbench.history.recording import local_source, result_of
+from pairbench.history.branch import Branch
+from pairbench.history.retention import Bounds
+from pairbench.publishing.destination import Destination, Publication
+from pairbench.publishing.local import publish_report
+from pairbench.render.annotation import warning
+
+_MESSAGES = {
+    "added": "Published {page}.",
+    "replayed": "Already published as {page}.",
+    "too-old": "Not published: it is older than every result that the site keeps.",
+}
 
 
-def main(options: argparse.Namespace) -> int:
-    """Returns the exit status."""
-    if options.github:
-        from pairbench.cli.publish_run import publish_run
-
-        return publish_run(options)
-    if options.repository and not re.fullmatch(WEB_ADDRESS, options.repository):
+def main(args: argparse.Namespace) -> int:
+    """Publishes a report file or a workflow run, and returns the exit status."""
+    if args.github:
+        _publish_workflow_run(args)
+        return 0
+    if args.repository and not re.fullmatch(WEB_ADDRESS, args.repository):
         raise UsageError("--repository is a web address, such as https://github.com/OWNER/NAME.")
-    destination = Destination(options, options.remote)
-    bundle = admit({str(options.report): read_text(options.report, "report", PUBLISHED_LIMIT_MIB)})
-    repository = options.repository and options.repository.rstrip("/").removesuffix(".git")
-    destination.publish(result_of(bundle, local_source(bundle, repository or None)))
+    destination = _destination(args, args.remote)
+    _print_publication(destination, publish_report(args.report, args.repository, destination))
     return 0
+
+
+def _publish_workflow_run(args: argparse.Namespace) -> None:
+    """Publishes the run that triggered this job. A run with nothing to publish is no error."""
+    # Imported here, so that --report does not load httpx.
+    from pairbench.github.event import read_trigger, variable
+    from pairbench.github.origin import NothingToPublishError
+    from pairbench.publishing.workflow_run import RunRequest, publish_run
+
+    trigger = read_trigger(args.environment)
+    destination = _destination(args, args.remote or trigger.git_url, trigger.git_credentials)
+    api_url = variable(args.environment, "GITHUB_API_URL")
+    try:
+        should_deploy = publish_run(
+            RunRequest(trigger, api_url, args.workflow, destination),
+            on_published=partial(_print_publication, destination),
+            on_warning=lambda message: print(warning(message), file=sys.stderr),
+        )
+    except NothingToPublishError as cause:
+        say(f"nothing is published: {cause}.")
+        return
+    if should_deploy and (outputs := args.environment.get("GITHUB_OUTPUT")):
+        with Path(outputs).open("a", encoding="utf-8") as file:
+            file.write("deploy=true\n")
+
+
+def _destination(
+    args: argparse.Namespace, remote: str | None, git_settings: Sequence[tuple[str, str]] = ()
+) -> Destination:
+    """Checks the flags that say where to publish, and returns that place."""
+    bounds = Bounds(args.keep, int(args.max_size))
+    if remote is None:
+        if args.branch or args.squash or args.export:
+            raise UsageError("--branch, --squash and --export are for a --remote.")
+        return Destination(args.site, bounds)
+    if args.site.is_absolute() or {"..", ".git"} & set(args.site.parts):
+        raise UsageError("With a remote, --site is a folder of its branch, such as benchmarks.")
+    if args.export and os.path.lexists(args.export):
+        raise UsageError(f"--export makes a new folder, and {args.export} exists.")
+    branch = Branch(remote, args.branch or "gh-pages", args.squash, git_settings)
+    return Destination(args.site, bounds, branch, args.export)
+
+
+def _print_publication(destination: Destination, publication: Publication) -> None:
+    on_branch = f" on {destination.branch.name}" if destination.branch else ""
+    text = _MESSAGES[publication.status].format(page=f"{publication.page}{on_branch}")
+    if missing := publication.record.missing:
+        text += f" There is no result for {', '.join(missing)}."
+    count, limit = len(publication.history.records), destination.bounds.attempts
+    print_lines(f"{text} The site keeps {count:,} of at most {limit:,}.")

@@ -12,6 +12,7 @@ from pairbench.testing.commands import MEASURE, ONE_PAIR, CommandCase
 from pairbench.testing.histories import measured, whole_site
 from pairbench.testing.repositories import Repo, files_below
 
+COMMAND_MODULE = "pairbench.cli.publish"
 REMOTE = ("--remote", "remote.git")
 
 
@@ -68,13 +69,22 @@ class FolderTest(PublishCase):
         self.publish(2, status=1)
         self.assertIn("other measurements", self.stderr)
 
-    def test_the_publisher_imports_no_measuring_code(self):
-        code = "import sys, pairbench.cli.publish, pairbench.cli.publish_run; print(*sys.modules)"
-        modules = subprocess.check_output(
+    def loaded_with_the_command(self, *modules):
+        code = f"import {', '.join(['sys', COMMAND_MODULE, *modules])}; print(*sys.modules)"
+        return subprocess.check_output(
             [sys.executable, "-Pc", code], env=self.environment, text=True
         )
+
+    def test_the_publisher_imports_no_measuring_code(self):
+        modules = self.loaded_with_the_command("pairbench.publishing.workflow_run")
         self.assertIn("pairbench.history", modules)
-        self.assertNotRegex(modules, r"pairbench\.(probe|sampling|sides)")
+        measuring = "engine|fixtures|probe|readers|runner|sampling|sides|workloads"
+        self.assertNotRegex(modules, rf"pairbench\.({measuring})")
+
+    def test_publishing_a_file_needs_no_http_client(self):
+        modules = self.loaded_with_the_command().split()
+        self.assertIn("pairbench.publishing.local", modules)
+        self.assertNotIn("httpx", modules)
 
 
 class RemoteTest(PublishCase):

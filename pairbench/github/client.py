@@ -1,6 +1,7 @@
 """One repository's REST API, with paging, retries and rate limits."""
 
 import json
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
@@ -37,6 +38,8 @@ class Client:
         sleep: Callable[[float], None] = time.sleep,
         clock: Callable[[], float] = time.time,
     ) -> None:
+        # httpx would log each address, and that of an artifact is signed, for anyone to use.
+        logging.getLogger("httpx").setLevel(logging.WARNING)
         self._sleep, self._clock = sleep, clock
         self._waited = 0.0
         headers = {

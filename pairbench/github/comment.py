@@ -7,7 +7,7 @@ from pairbench.github.payloads import Attempt, Comment
 
 _STAMP = re.compile(r"<!-- run started ([0-9]{1,20}) -->")
 _AUTHOR = "github-actions[bot]"
-MOST_BYTES = 65_536 - 400
+MAX_BYTES = 65_536 - 400
 """Less the marker. GitHub's limit is in characters, so this is safe however it counts them."""
 
 

@@ -1,13 +1,15 @@
 """The event that started this job, and what a measuring job makes of it."""
 
+import base64
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats.contract import Baseline
-from pairbench.github.payloads import P, PullRequestEvent, decode
+from pairbench.github.payloads import Attempt, Home, P, PullRequestEvent, WorkflowRunEvent, decode
 
 OF_A_BRANCH_OR_TAG = ("push", "workflow_dispatch", "schedule", "release")
 _SERVED = ("pull_request", *OF_A_BRANCH_OR_TAG, "merge_group")
@@ -23,6 +25,26 @@ class Revisions(NamedTuple):
     """The base branch's commit when the event happened, which a re-run still needs."""
 
 
+@dataclass(frozen=True)
+class Trigger:
+    """The finished workflow run that started a publishing job, and that job's token."""
+
+    home: Home
+    run: Attempt
+    token: str = field(repr=False)
+
+    @property
+    def git_url(self) -> str:
+        """Returns the address at which git reaches the repository."""
+        return f"{self.home.html_url}.git"
+
+    @property
+    def git_credentials(self) -> list[tuple[str, str]]:
+        """Returns the git settings that send the token to `git_url`, and to no other address."""
+        secret = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        return [(f"http.{self.git_url}.extraHeader", f"Authorization: Basic {secret}")]
+
+
 def variable(environment: Mapping[str, str], name: str) -> str:
     """One that the runner or the workflow sets."""
     if not environment.get(name):
@@ -30,13 +52,21 @@ def variable(environment: Mapping[str, str], name: str) -> str:
     return environment[name]
 
 
-def read_event(environment: Mapping[str, str], kind: type[P]) -> P:
+def _read_event(environment: Mapping[str, str], kind: type[P]) -> P:
     """The event's payload."""
     path = Path(variable(environment, "GITHUB_EVENT_PATH"))
     try:
         return decode(kind, json.loads(path.read_bytes()))
     except ValueError as error:
         raise PairbenchError(f"The event {path} is not JSON: {error}.") from error
+
+
+def read_trigger(environment: Mapping[str, str]) -> Trigger:
+    """Returns what a `workflow_run` event says. Any other event is a usage error."""
+    if (name := variable(environment, "GITHUB_EVENT_NAME")) != "workflow_run":
+        raise UsageError(f"publish --github is for a workflow_run event, and this is {name}.")
+    event = _read_event(environment, WorkflowRunEvent)
+    return Trigger(event.repository, event.workflow_run, variable(environment, "GITHUB_TOKEN"))
 
 
 def is_pull_request(environment: Mapping[str, str]) -> bool:
@@ -53,7 +83,7 @@ def revisions(environment: Mapping[str, str], baseline: Baseline | None) -> Revi
     pull_request, sha = is_pull_request(environment), variable(environment, "GITHUB_SHA")
     if not pull_request:
         return Revisions(sha, "first-parent")
-    pull = read_event(environment, PullRequestEvent).pull_request
+    pull = _read_event(environment, PullRequestEvent).pull_request
     # GITHUB_SHA is a test merge into the base branch. The event's own base.sha can lag behind it.
     then = f"{sha}^1" if sha != pull.head.sha else None
     return Revisions(pull.head.sha, baseline or "merge-base", f"origin/{pull.base.ref}", then)

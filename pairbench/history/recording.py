@@ -23,12 +23,6 @@ class Result(NamedTuple):
     pull: Pull | None
 
 
-def local_source(bundle: Bundle, repository: str | None) -> Source:
-    """For reports that came from no CI."""
-    measured = max(report.created for report in bundle.reports)
-    return Source(kind="local", measured=measured, repository=repository)
-
-
 def result_of(bundle: Bundle, source: Source, pull: Pull | None = None) -> Result:
     """Every report of the bundle is summarized."""
     key = f"run-{source.run}-{source.attempt}"

@@ -22,6 +22,8 @@ FILE_LIMIT_MIB = 90
 _DRAFT = ".pairbench-draft"
 _EMPTY = History(schema_version="1.0")
 
+Status = Literal["added", "replayed", "too-old"]
+"""Whether a result was new, was there already, or is older than all that the site keeps."""
 Refresh = Callable[[History], Iterable[Pull]]
 """Gives what has changed in a history's pull requests."""
 
@@ -29,7 +31,7 @@ Refresh = Callable[[History], Iterable[Pull]]
 class Published(NamedTuple):
     """What a publication did."""
 
-    status: Literal["added", "replayed", "too-old"]
+    status: Status
     history: History
 
 

@@ -1,0 +1,47 @@
+"""Where results are published: a local folder, or a folder of a remote's branch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pairbench.formats.history import History, Record
+from pairbench.history import pages, store
+from pairbench.history.branch import Branch
+from pairbench.history.recording import Result
+from pairbench.history.retention import Bounds
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What came of publishing one result."""
+
+    status: store.Status
+    record: Record
+    page: Path
+    """The result's page, under `Destination.site`."""
+    history: History
+    """The history as it is afterwards."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A site, and the most that it keeps."""
+
+    site: Path
+    """The site's folder. With a branch, it is relative to the top of the branch."""
+    bounds: Bounds
+    branch: Branch | None = None
+    export: Path | None = None
+    """A new folder to which the whole branch is copied after the push."""
+
+    def publish(self, result: Result, refresh: store.Refresh = lambda _: ()) -> Publication:
+        """Adds the result to the site, and pushes the branch if there is one."""
+
+        def change(site: Path) -> store.Published:
+            return store.publish(site, result, self.bounds, refresh)
+
+        if self.branch:
+            status, history = self.branch.publish(self.site, change, self.export)
+        else:
+            status, history = change(self.site)
+        page = self.site / pages.result_path(result.record.key)
+        return Publication(status, result.record, page, history)

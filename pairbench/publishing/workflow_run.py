@@ -1,0 +1,128 @@
+"""Publishes the reports of a GitHub workflow run, and comments on its pull request."""
+
+import contextlib
+import urllib.parse
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from pairbench.errors import PairbenchError
+from pairbench.formats.history import History, Pull, Record
+from pairbench.formats.report import Bundle
+from pairbench.formats.report_file import PUBLISHED_LIMIT_MIB
+from pairbench.github import comment
+from pairbench.github.artifacts import report_texts
+from pairbench.github.client import Client
+from pairbench.github.event import Trigger
+from pairbench.github.origin import NothingToPublishError, changed_pulls, origin_of
+from pairbench.github.payloads import Attempt, Pages
+from pairbench.history.admission import admit
+from pairbench.history.recording import result_of
+from pairbench.publishing.destination import Destination, Publication
+from pairbench.render.comment import render_comment, render_no_result
+
+_NO_COMMENT = "The pull request's comment was not written."
+_NO_REFRESH = "The index may show closed pull requests as open, until the next result."
+_NO_DEPLOYMENT = "The result is on its branch, and is not deployed."
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """Which workflow run to publish, and where."""
+
+    trigger: Trigger
+    api_url: str
+    workflow: str
+    """The file name of the workflow that measures. Runs of any other are not published."""
+    destination: Destination
+
+
+def publish_run(
+    request: RunRequest,
+    on_published: Callable[[Publication], None],
+    on_warning: Callable[[str], None],
+) -> bool:
+    """Publishes the run, and returns whether the branch should be deployed to GitHub Pages.
+
+    `on_published` is called once the result is pushed. `on_warning` is told of each optional step
+    that fails. Raises `NothingToPublishError` if the run does not belong in a history.
+    """
+    home, claimed = request.trigger.home, request.trigger.run
+    with Client(request.api_url, home.full_name, request.trigger.token) as client:
+        run = client.get(f"actions/runs/{claimed.id}/attempts/{claimed.run_attempt}", Attempt)
+        # The event picks workflows by their display name, which any other workflow can take.
+        if run.workflow != request.workflow:
+            raise NothingToPublishError(f"the run is of {run.workflow}, and not of --workflow")
+        source, pull = origin_of(client, home, run)
+        number = source.pull if source.kind == "pull-request" else None
+        link = f"{home.html_url}/actions/runs/{run.id}/attempts/{run.run_attempt}"
+
+        try:
+            bundle = _download_bundle(client, run)
+        except PairbenchError as error:
+            if number:
+                is_expected = isinstance(error, NothingToPublishError)
+                cause = str(error) if is_expected else "its report could not be taken"
+                with _optional_step(_NO_COMMENT, on_warning):
+                    text = render_no_result(run.head_sha, cause, link)
+                    comment.put_comment(client, number, text, run, create=False)
+            raise
+
+        def refresh(history: History) -> Iterator[Pull]:
+            with _optional_step(_NO_REFRESH, on_warning):
+                yield from changed_pulls(client, history)
+
+        publication = request.destination.publish(result_of(bundle, source, pull), refresh)
+        on_published(publication)
+
+        pages = None
+        with _optional_step(_NO_DEPLOYMENT, on_warning):
+            pages = _deployable_pages(client)
+        if number and _is_newest_of_pull(publication.record, publication.history):
+            if pages and pages.html_url:
+                link = f"{pages.html_url.rstrip('/')}/{urllib.parse.quote(str(publication.page))}"
+            with _optional_step(_NO_COMMENT, on_warning):
+                text = render_comment(bundle, link, comment.MAX_BYTES)
+                comment.put_comment(client, number, text, run)
+    return pages is not None
+
+
+def _download_bundle(client: Client, run: Attempt) -> Bundle:
+    """Returns the run's reports, once the history has admitted them."""
+    if run.conclusion != "success":
+        raise NothingToPublishError(f"the run ended as {run.conclusion}")
+    texts = report_texts(client, run, PUBLISHED_LIMIT_MIB << 20)
+    if not texts:
+        raise NothingToPublishError("the run left no report")
+    return admit(texts, run.head_sha)
+
+
+def _deployable_pages(client: Client) -> Pages:
+    """Returns the repository's Pages settings, or raises if a workflow should not deploy to it.
+
+    Without Pages a deployment would fail. It would replace a site that is built from a branch.
+    """
+    pages = client.find("pages", Pages)
+    if pages is None or pages.build_type == "legacy":
+        raise PairbenchError(
+            'Set the source of the repository\'s Pages to "GitHub Actions", and run this again.'
+        )
+    return pages
+
+
+def _is_newest_of_pull(record: Record, history: History) -> bool:
+    """Returns whether this is the history's newest result of the record's pull request."""
+    keys = [
+        other.key
+        for other in history.records
+        if (other.source.kind, other.source.pull) == ("pull-request", record.source.pull)
+    ]
+    return keys[-1:] == [record.key]
+
+
+@contextlib.contextmanager
+def _optional_step(consequence: str, on_warning: Callable[[str], None]) -> Iterator[None]:
+    """Turns a step's failure into a warning, so that the other steps still happen."""
+    try:
+        yield
+    except PairbenchError as error:
+        on_warning(f"{consequence} {error}")
