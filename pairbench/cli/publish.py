@@ -82,5 +82,5 @@ def _print_publication(destination: Destination, publication: Publication) -> No
     text = _MESSAGES[publication.status].format(page=f"{publication.page}{on_branch}")
     if missing := publication.record.missing:
         text += f" There is no result for {', '.join(missing)}."
-    count, limit = len(publication.history.records), destination.bounds.attempts
+    count, limit = len(publication.history.records), destination.bounds.results
     print_lines(f"{text} The site keeps {count:,} of at most {limit:,}.")

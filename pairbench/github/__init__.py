@@ -1,1 +1,1 @@
-"""GitHub's events and REST API. Only the commands import it."""
+"""GitHub's events and REST API, for the commands and the publisher."""

@@ -1,4 +1,4 @@
-"""Fetches an attempt's reports. An archive is read in memory, and nothing in it is ever written."""
+"""Downloads a workflow run's reports. Archives are read in memory, and never extracted."""
 
 import io
 import zipfile
@@ -15,13 +15,13 @@ _MEMBER_SIGNATURE = b"PK\x01\x02"
 _ARCHIVE_OVERHEAD = 1 << 16
 
 
-def report_texts(client: Client, run: Attempt, most_bytes: int) -> dict[str, str]:
-    """Each artifact's one file, by the artifact's name. `most_bytes` is for all of them."""
+def report_texts(client: Client, run: Attempt, max_bytes: int) -> dict[str, str]:
+    """Returns each report of an attempt, by artifact name. `max_bytes` limits their total."""
     texts = {}
-    for name, artifact in _of_attempt(client, run).items():
+    for name, artifact in _report_artifacts(client, run).items():
         path = f"actions/artifacts/{artifact.id}/zip"
-        data = _only_file(client.download(path, most_bytes + _ARCHIVE_OVERHEAD), name, most_bytes)
-        most_bytes -= len(data)
+        data = _only_file(client.download(path, max_bytes + _ARCHIVE_OVERHEAD), name, max_bytes)
+        max_bytes -= len(data)
         try:
             texts[name] = data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
@@ -29,8 +29,11 @@ def report_texts(client: Client, run: Attempt, most_bytes: int) -> dict[str, str
     return texts
 
 
-def _of_attempt(client: Client, run: Attempt) -> dict[str, Artifact]:
-    """GitHub lists those of all attempts. A job that was not run again keeps its earlier one."""
+def _report_artifacts(client: Client, run: Attempt) -> dict[str, Artifact]:
+    """Returns the unexpired report artifacts that belong to one attempt, by name.
+
+    GitHub lists those of all attempts. A job that was not run again keeps its earlier artifact.
+    """
     listed = list(client.items(f"actions/runs/{run.id}/artifacts", Artifact, "artifacts"))
     later = client.find(f"actions/runs/{run.id}/attempts/{run.run_attempt + 1}", Attempt)
     newest = {
@@ -44,7 +47,8 @@ def _of_attempt(client: Client, run: Attempt) -> dict[str, Artifact]:
     return {name: newest[name] for name in sorted(newest) if not newest[name].expired}
 
 
-def _only_file(archive: bytes, name: str, most_bytes: int) -> bytes:
+def _only_file(archive: bytes, name: str, max_bytes: int) -> bytes:
+    """Returns the contents of a zip archive's one file. Raises for any other archive."""
     try:
         # Opening it would first make an object of every member.
         if archive.count(_MEMBER_SIGNATURE) > MAX_MEMBERS:
@@ -56,9 +60,9 @@ def _only_file(archive: bytes, name: str, most_bytes: int) -> bytes:
             if files[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("it is compressed in a way that cannot be read within a limit")
             with opened.open(files[0]) as file:
-                data = file.read(most_bytes + 1)
+                data = file.read(max_bytes + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise PairbenchError(f"Cannot read the artifact {name}: {error}.") from error
-    if len(data) > most_bytes:
-        raise PairbenchError(f"The artifact {name} is over the {most_bytes:,} bytes that are left.")
+    if len(data) > max_bytes:
+        raise PairbenchError(f"The artifact {name} is over the {max_bytes:,} bytes that are left.")
     return data

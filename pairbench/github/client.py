@@ -12,11 +12,11 @@ import pairbench
 from pairbench.errors import PairbenchError
 from pairbench.github.payloads import P, decode
 
-_API_VERSION = "2022-11-28"  # Later ones lack `merge_commit_sha`.
-_MOST_TRIES = 5
-_MOST_WAITING = 600.0
-_MOST_PAGES = 100
-_ANSWER_BYTES = 64 << 20
+_API_VERSION = "2022-11-28"  # Later versions lack `merge_commit_sha`.
+_MAX_TRIES = 5
+_MAX_WAIT_SECONDS = 600.0
+_MAX_PAGES = 100
+_MAX_ANSWER_BYTES = 64 << 20
 
 
 class RefusedError(PairbenchError):
@@ -28,7 +28,10 @@ class RefusedError(PairbenchError):
 
 
 class Client:
-    """Paths start at the repository. httpx keeps the token from any other host."""
+    """A client of one repository's REST API. Paths are relative to the repository.
+
+    httpx does not send the token to any other host.
+    """
 
     def __init__(
         self,
@@ -58,11 +61,11 @@ class Client:
         self._http.close()
 
     def get(self, path: str, kind: type[P], **query: str | int) -> P:
-        """One object."""
+        """Returns the object at a path."""
         return decode(kind, _json(self._request("GET", path, params=query)[1], path))
 
     def find(self, path: str, kind: type[P], **query: str | int) -> P | None:
-        """One object, or None if there is none."""
+        """Returns the object at a path, or None if GitHub answers 404."""
         try:
             return self.get(path, kind, **query)
         except RefusedError as error:
@@ -71,9 +74,12 @@ class Client:
             return None
 
     def items(self, path: str, kind: type[P], under: str = "", **query: str | int) -> Iterator[P]:
-        """A list, or the one `under` a key. Pages are fetched as they are needed."""
+        """Yields the items of a list, fetching its pages as they are needed.
+
+        If the answer is an object, `under` is the key of the list in it.
+        """
         response, body = self._request("GET", path, params={"per_page": 100, **query})
-        for _ in range(_MOST_PAGES):
+        for _ in range(_MAX_PAGES):
             data = _json(body, path)
             yield from (decode(kind, item) for item in (data[under] if under else data))
             if "next" not in response.links:
@@ -84,59 +90,64 @@ class Client:
                     f"GitHub's next page of {path} is on another host, {url.host}."
                 )
             response, body = self._request("GET", str(url))
-        raise PairbenchError(f"GitHub has over {_MOST_PAGES} pages of {path}.")
+        raise PairbenchError(f"GitHub has over {_MAX_PAGES} pages of {path}.")
 
-    def download(self, path: str, most_bytes: int) -> bytes:
-        """Stops as soon as it is too large."""
-        return self._request("GET", path, most_bytes)[1]
+    def download(self, path: str, max_bytes: int) -> bytes:
+        """Returns the bytes at a path. Raises as soon as they are over `max_bytes`."""
+        return self._request("GET", path, max_bytes)[1]
 
     def send(self, method: str, path: str, data: Mapping[str, object]) -> None:
-        """Changes something."""
+        """Sends a request that changes something, with `data` as its JSON body."""
         self._request(method, path, json=data)
 
     def _request(
-        self, method: str, path: str, most_bytes: int = _ANSWER_BYTES, **more: Any
+        self, method: str, path: str, max_bytes: int = _MAX_ANSWER_BYTES, **options: Any
     ) -> tuple[httpx.Response, bytes]:
+        """Returns a successful response and its body, retrying where that is safe."""
         failure: PairbenchError
-        repeatable = method != "POST"  # One that got no answer may still have been carried out.
-        for number in range(_MOST_TRIES):
+        repeatable = method != "POST"  # A POST with no answer may still have been carried out.
+        for number in range(_MAX_TRIES):
             wait = 2.0**number if repeatable else None
             try:
-                response, body = self._exchange(method, path, most_bytes, more)
+                response, body = self._request_once(method, path, max_bytes, options)
             except httpx.RequestError as error:
                 failure = PairbenchError(f"GitHub did not answer {method} {path}: {error}.")
             else:
                 if response.is_success:
                     return response, body
-                said = " ".join(body[:300].decode(errors="replace").split())
+                excerpt = " ".join(body[:300].decode(errors="replace").split())
                 status = response.status_code
                 failure = RefusedError(
-                    f"GitHub answered {method} {path} with {status}: {said}", status
+                    f"GitHub answered {method} {path} with {status}: {excerpt}", status
                 )
-                wait = self._limited(response, said, number) or (
+                wait = self._rate_limit_wait(response, excerpt, number) or (
                     wait if response.is_server_error else None
                 )
-            if wait is None or number + 1 == _MOST_TRIES:
+            if wait is None or number + 1 == _MAX_TRIES:
                 break
-            if self._waited + wait > _MOST_WAITING:
+            if self._waited + wait > _MAX_WAIT_SECONDS:
                 raise PairbenchError(f"{failure} Run this again in {wait / 60:.0f} minutes.")
             self._waited += wait
             self._sleep(wait)
         raise failure
 
-    def _exchange(
-        self, method: str, path: str, most_bytes: int, more: Mapping[str, Any]
+    def _request_once(
+        self, method: str, path: str, max_bytes: int, options: Mapping[str, Any]
     ) -> tuple[httpx.Response, bytes]:
+        """Makes one request, and reads at most `max_bytes` of its body."""
         body = bytearray()
-        with self._http.stream(method, path, **more) as response:
+        with self._http.stream(method, path, **options) as response:
             for chunk in response.iter_bytes():
                 body += chunk
-                if len(body) > most_bytes:
-                    raise PairbenchError(f"GitHub's {path} is over {most_bytes:,} bytes.")
+                if len(body) > max_bytes:
+                    raise PairbenchError(f"GitHub's {path} is over {max_bytes:,} bytes.")
         return response, bytes(body)
 
-    def _limited(self, response: httpx.Response, said: str, number: int) -> float | None:
-        """The seconds that a rate limit asks for. A 403 that is none means no permission."""
+    def _rate_limit_wait(self, response: httpx.Response, excerpt: str, number: int) -> float | None:
+        """Returns the seconds that a rate limit asks us to wait, or None if there is no limit.
+
+        A 403 that is no rate limit means that the token lacks a permission.
+        """
         headers = response.headers
         if response.status_code not in (httpx.codes.FORBIDDEN, httpx.codes.TOO_MANY_REQUESTS):
             return None
@@ -146,7 +157,7 @@ class Client:
         if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
             return max(float(reset) - self._clock(), 0) + 1
         limited = (
-            response.status_code == httpx.codes.TOO_MANY_REQUESTS or "rate limit" in said.lower()
+            response.status_code == httpx.codes.TOO_MANY_REQUESTS or "rate limit" in excerpt.lower()
         )
         return 60 * 2.0**number if limited else None
 

@@ -8,11 +8,14 @@ from pairbench.github.payloads import Attempt, Comment
 _STAMP = re.compile(r"<!-- run started ([0-9]{1,20}) -->")
 _AUTHOR = "github-actions[bot]"
 MAX_BYTES = 65_536 - 400
-"""Less the marker. GitHub's limit is in characters, so this is safe however it counts them."""
+"""The longest text that fits beside the marker, however GitHub counts its limit's characters."""
 
 
 def put_comment(client: Client, pull: int, text: str, run: Attempt, *, create: bool = True) -> None:
-    """A run never replaces the word of one that started later."""
+    """Writes the workflow's comment on a pull request, unless a later run has written it.
+
+    With `create=False`, it only replaces the comment of an earlier run.
+    """
     marker, seconds = f"<!-- pairbench {run.workflow} -->\n", int(run.run_started_at.timestamp())
     body = f"{marker}<!-- run started {seconds} -->\n{text}"
     for comment in client.items(f"issues/{pull}/comments", Comment):
@@ -20,8 +23,8 @@ def put_comment(client: Client, pull: int, text: str, run: Attempt, *, create: b
         if comment.body.startswith(marker) and comment.user and comment.user.login == _AUTHOR:
             stamp = _STAMP.match(comment.body, len(marker))
             # A replay whose artifacts have expired does not take back its own result.
-            stale = stamp and int(stamp[1]) >= seconds + create
-            if comment.body.strip() != body.strip() and not stale:
+            is_stale = stamp and int(stamp[1]) >= seconds + create
+            if comment.body.strip() != body.strip() and not is_stale:
                 client.send("PATCH", f"issues/comments/{comment.id}", {"body": body})
             return
     if create:

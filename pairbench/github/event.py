@@ -1,4 +1,4 @@
-"""The event that started this job, and what a measuring job makes of it."""
+"""Reads the GitHub Actions event that started this job."""
 
 import base64
 import json
@@ -11,12 +11,12 @@ from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats.contract import Baseline
 from pairbench.github.payloads import Attempt, Home, P, PullRequestEvent, WorkflowRunEvent, decode
 
-OF_A_BRANCH_OR_TAG = ("push", "workflow_dispatch", "schedule", "release")
-_SERVED = ("pull_request", *OF_A_BRANCH_OR_TAG, "merge_group")
+BRANCH_OR_TAG_EVENTS = ("push", "workflow_dispatch", "schedule", "release")
+_SUPPORTED_EVENTS = ("pull_request", *BRANCH_OR_TAG_EVENTS, "merge_group")
 
 
 class Revisions(NamedTuple):
-    """What to compare."""
+    """The revisions that a measuring job compares."""
 
     head: str
     baseline: Baseline
@@ -46,14 +46,13 @@ class Trigger:
 
 
 def variable(environment: Mapping[str, str], name: str) -> str:
-    """One that the runner or the workflow sets."""
+    """Returns a variable that the runner or the workflow sets. Raises if it is not set."""
     if not environment.get(name):
         raise UsageError(f"--github is for a job of GitHub Actions, and ${name} is not set.")
     return environment[name]
 
 
 def _read_event(environment: Mapping[str, str], kind: type[P]) -> P:
-    """The event's payload."""
     path = Path(variable(environment, "GITHUB_EVENT_PATH"))
     try:
         return decode(kind, json.loads(path.read_bytes()))
@@ -70,16 +69,22 @@ def read_trigger(environment: Mapping[str, str]) -> Trigger:
 
 
 def is_pull_request(environment: Mapping[str, str]) -> bool:
-    """Otherwise the event is about one commit."""
+    """Returns whether the event is a pull request's, and not a single commit's.
+
+    Raises for an event that cannot be measured.
+    """
     name = variable(environment, "GITHUB_EVENT_NAME")
-    if name not in _SERVED:
-        events = ", ".join(_SERVED)
+    if name not in _SUPPORTED_EVENTS:
+        events = ", ".join(_SUPPORTED_EVENTS)
         raise UsageError(f"--github cannot measure a {name} event. It serves {events}.")
     return name == "pull_request"
 
 
 def revisions(environment: Mapping[str, str], baseline: Baseline | None) -> Revisions:
-    """`baseline` is for pull requests. All else is measured against its first parent."""
+    """Returns the revisions to compare for this job's event.
+
+    `baseline` applies to pull requests. Any other commit is measured against its first parent.
+    """
     pull_request, sha = is_pull_request(environment), variable(environment, "GITHUB_SHA")
     if not pull_request:
         return Revisions(sha, "first-parent")

@@ -1,4 +1,4 @@
-"""What a workflow run measured, by GitHub's word: a pull request, main or a release."""
+"""Asks GitHub what a workflow run measured: a pull request, main or a release."""
 
 import itertools
 import urllib.parse
@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from pairbench.errors import PairbenchError
 from pairbench.formats.history import History, Pull, Source
 from pairbench.github.client import Client
-from pairbench.github.event import OF_A_BRANCH_OR_TAG
+from pairbench.github.event import BRANCH_OR_TAG_EVENTS
 from pairbench.github.payloads import Attempt, Commit, Comparison, Home, PullRequest, Reference
 
-_MOST_NESTED_TAGS = 10
+_MAX_NESTED_TAGS = 10
 
 
 class NothingToPublishError(PairbenchError):
@@ -19,42 +19,49 @@ class NothingToPublishError(PairbenchError):
 
 
 class Origin(NamedTuple):
-    """Where a result belongs."""
+    """Where a result belongs in a history, and its pull request if it has one."""
 
     source: Source
     pull: Pull | None = None
 
 
 def origin_of(client: Client, home: Home, run: Attempt) -> Origin:
-    """The run's own `pull_requests` is empty for forks, and can list others than its trigger."""
-    facts: dict[str, Any] = {
+    """Returns what the run measured. Raises `NothingToPublishError` if no history keeps that.
+
+    It does not use the run's own `pull_requests`, which is empty for forks, and can list others
+    than the one that triggered the run.
+    """
+    fields: dict[str, Any] = {
         "measured": run.run_started_at,
         "repository": home.html_url,
         "run": run.id,
         "attempt": run.run_attempt,
     }
     if run.event == "pull_request":
-        proposed = _proposed(client, home, run)
-        return Origin(Source(kind="pull-request", pull=proposed.number, **facts), proposed.record)
+        pull = _pull_of_run(client, home, run)
+        return Origin(Source(kind="pull-request", pull=pull.number, **fields), pull.record)
     ours = run.head_repository and run.head_repository.id == home.id
-    if run.event not in OF_A_BRANCH_OR_TAG or not ours:
+    if run.event not in BRANCH_OR_TAG_EVENTS or not ours:
         raise NothingToPublishError(f"a {run.event} run is not kept")
 
     commit = client.get(f"git/commits/{run.head_sha}", Commit)
-    facts["committed"] = commit.committer.date
-    # A tag's name stands where a branch's would, so each claim is checked.
+    fields["committed"] = commit.committer.date
+    # `head_branch` can be a tag's name, even a tag named like main, so GitHub is asked for both.
     if run.head_branch == home.default_branch and _is_on_main(client, home, run.head_sha):
-        merged = _merged(client, home, run.head_sha, commit)
-        facts["last_only"] = bool(merged and _was_rebased(client, merged, commit)) or None
-        source = Source(kind="main", pull=merged.number if merged else None, **facts)
+        merged = _pull_of_merge(client, home, run.head_sha, commit)
+        fields["last_only"] = bool(merged and _was_rebased(client, merged, commit)) or None
+        source = Source(kind="main", pull=merged.number if merged else None, **fields)
         return Origin(source, merged.record if merged else None)
-    if run.head_branch and _tagged(client, run.head_branch) == run.head_sha:
-        return Origin(Source(kind="release", tag=run.head_branch, **facts))
+    if run.head_branch and _tagged_commit(client, run.head_branch) == run.head_sha:
+        return Origin(Source(kind="release", tag=run.head_branch, **fields))
     raise NothingToPublishError(f"{run.head_sha[:12]} was not measured on main or under its tag")
 
 
 def changed_pulls(client: Client, history: History) -> Iterator[Pull]:
-    """The unmerged ones as they are now. It does not matter what earlier publications saw."""
+    """Yields the current state of the history's unmerged pull requests that may have changed.
+
+    The answer does not depend on what earlier publications saw.
+    """
     unmerged = {pull.number: pull for pull in history.pulls if pull.state != "merged"}
     if not unmerged:
         return
@@ -66,11 +73,12 @@ def changed_pulls(client: Client, history: History) -> Iterator[Pull]:
     for pull in unmerged.values():
         if pull.state == "open":
             found = client.find(f"pulls/{pull.number}", PullRequest)
-            # GitHub hides those of an account that it has banned.
+            # GitHub hides the pull requests of an account that it has banned.
             yield found.record if found else pull.model_copy(update={"state": "closed"})
 
 
-def _proposed(client: Client, home: Home, run: Attempt) -> PullRequest:
+def _pull_of_run(client: Client, home: Home, run: Attempt) -> PullRequest:
+    """Returns the pull request whose head the run measured. Raises unless there is just one."""
     fork = run.head_repository
     if fork is None:
         raise NothingToPublishError("the pull request's repository is gone")
@@ -90,8 +98,11 @@ def _proposed(client: Client, home: Home, run: Attempt) -> PullRequest:
     return found[0]
 
 
-def _merged(client: Client, home: Home, sha: str, commit: Commit) -> PullRequest | None:
-    """The one whose own merge this is. Those that it gathered can name the same commit."""
+def _pull_of_merge(client: Client, home: Home, sha: str, commit: Commit) -> PullRequest | None:
+    """Returns the pull request whose merge made this commit, if there is exactly one.
+
+    A pull request can gather others, and GitHub may then name the same merge commit for them all.
+    """
     merged_in = {parent.sha for parent in commit.parents[1:]}
     found = [
         pull
@@ -105,7 +116,7 @@ def _merged(client: Client, home: Home, sha: str, commit: Commit) -> PullRequest
 
 
 def _was_rebased(client: Client, merged: PullRequest, commit: Commit) -> bool:
-    """Then the commit before its last one is the pull request's too."""
+    """Returns whether the merge was a rebase: the commit's parent is the pull request's too."""
     if len(commit.parents) != 1:
         return False
     pulls = client.items(f"commits/{commit.parents[0].sha}/pulls", PullRequest)
@@ -120,9 +131,10 @@ def _is_on_main(client: Client, home: Home, sha: str) -> bool:
     return comparison is not None and comparison.ahead_by == 0
 
 
-def _tagged(client: Client, name: str) -> str | None:
+def _tagged_commit(client: Client, name: str) -> str | None:
+    """Returns the commit that a tag points at, or None if there is no such tag."""
     found = client.find(f"git/ref/tags/{urllib.parse.quote(name)}", Reference)
-    for _ in range(_MOST_NESTED_TAGS):
+    for _ in range(_MAX_NESTED_TAGS):
         if found and found.object.type == "tag":
             found = client.find(f"git/tags/{found.object.sha}", Reference)
     return found.object.sha if found else None

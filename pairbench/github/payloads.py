@@ -11,7 +11,7 @@ from pairbench.formats.model import location
 
 
 class Payload(pydantic.BaseModel):
-    """Other keys are passed over."""
+    """An object of GitHub's API or events. Keys that it does not declare are ignored."""
 
     model_config = pydantic.ConfigDict(frozen=True, defer_build=True)
 
@@ -20,7 +20,7 @@ P = TypeVar("P", bound=Payload)
 
 
 def decode(kind: type[P], data: object) -> P:
-    """An error names what is lacking."""
+    """Returns parsed JSON as a payload of this kind. An error names the first wrong field."""
     try:
         return kind.model_validate(data)
     except pydantic.ValidationError as error:
@@ -42,10 +42,12 @@ class Home(Repository):
 
 
 class Tip(Payload):
+    """The head or the base of a pull request."""
+
     ref: str
     sha: str
     repo: Repository | None
-    """None once a fork is deleted."""
+    """The branch's repository, or None once a fork is deleted."""
 
 
 class PullRequest(Payload):
@@ -55,13 +57,13 @@ class PullRequest(Payload):
     updated_at: AwareDatetime
     merged_at: AwareDatetime | None
     merge_commit_sha: str | None = None
-    """Before the merge it is a test merge, so it says nothing without `merged_at`."""
+    """The commit that merged it, if `merged_at` is set. Until then, it is only a test merge."""
     head: Tip
     base: Tip
 
     @property
     def record(self) -> Pull:
-        """As a history keeps it."""
+        """Returns the pull request as a history stores it."""
         state = "merged" if self.merged_at else "open" if self.state == "open" else "closed"
         return Pull(
             number=self.number,
@@ -87,7 +89,7 @@ class Attempt(Payload):
 
     @property
     def workflow(self) -> str:
-        """Its file's name, without the ref that can follow it."""
+        """Returns the workflow's file name, without the ref that can follow it."""
         return self.path.partition("@")[0].removeprefix(".github/workflows/")
 
 
@@ -99,6 +101,8 @@ class Artifact(Payload):
 
 
 class Target(Payload):
+    """The commit or tag that a reference points at, or a commit's parent."""
+
     sha: str
     type: str = "commit"
 
@@ -110,6 +114,8 @@ class Reference(Payload):
 
 
 class Signature(Payload):
+    """Who made a commit, of which only the time is read."""
+
     date: AwareDatetime
 
 
@@ -119,6 +125,8 @@ class Commit(Payload):
 
 
 class Comparison(Payload):
+    """The comparison of two commits."""
+
     ahead_by: int
 
 
@@ -133,9 +141,11 @@ class Comment(Payload):
 
 
 class Pages(Payload):
+    """The settings of a repository's GitHub Pages site."""
+
     html_url: str | None = None
     build_type: str | None = None
-    """`legacy` if GitHub builds the site from a branch."""
+    """How the site is built: `legacy` if GitHub builds it from a branch."""
 
 
 class PullRequestEvent(Payload):

@@ -1,4 +1,7 @@
-"""Decides what may be published. A report is data from a stranger, and only its samples count."""
+"""Decides which reports may be published.
+
+A report is untrusted data, so its outcome is recomputed from its runs.
+"""
 
 import json
 from collections.abc import Mapping
@@ -16,7 +19,11 @@ from pairbench.formats.schemas import schema
 
 
 def admit(texts: Mapping[str, str], head: str | None = None) -> Bundle:
-    """The recomputed reports in these named texts. An entry with no result is listed as missing."""
+    """Checks the reports in the named JSON texts, and returns them recomputed, as one bundle.
+
+    An entry with no result is listed as missing. If `head` is given, every report must have
+    measured that commit.
+    """
     reports: list[Report] = []
     expected: list[str] = []
     for name, text in texts.items():
@@ -36,7 +43,7 @@ def admit(texts: Mapping[str, str], head: str | None = None) -> Bundle:
 
 
 def _check_schema(kind: str, text: str, name: str) -> None:
-    """The site serves what other programs will read by the published schema."""
+    """Raises unless the text fits the published schema, by which other programs will read it."""
     errors = jsonschema.Draft202012Validator(schema(kind)).iter_errors(json.loads(text))
     if error := next(errors, None):
         place = location(error.absolute_path)[:200]
@@ -44,6 +51,7 @@ def _check_schema(kind: str, text: str, name: str) -> None:
 
 
 def _refusal(report: Report, head: str | None) -> str | None:
+    """Returns why the report may not be published, or None if it may."""
     sides = report.sides
     if report.contract.policy.demo:
         return "it is of `demo`, whose change is planted"

@@ -13,12 +13,12 @@ from pairbench.errors import PairbenchError, UsageError
 from pairbench.git_environment import git_environment
 from pairbench.history import pages
 from pairbench.history.git import run_git
-from pairbench.history.remote import find_remote, users_access
+from pairbench.history.remote import find_remote, user_access_settings
 from pairbench.history.store import Published
 from pairbench.temporary import temporary_folder
 
-_MOST_TRIES = 60
-_MOST_UNEXPLAINED = 3
+_MAX_TRIES = 60
+_MAX_UNEXPLAINED_REJECTIONS = 3
 _SETTINGS = (
     ("user.name", "pairbench"),
     ("user.email", "pairbench@example.invalid"),
@@ -35,73 +35,84 @@ _SETTINGS = (
 
 @dataclass(frozen=True)
 class Branch:
-    """`settings` are git's, and can hold credentials."""
+    """A branch of a git remote that holds a site."""
 
     remote: str
     name: str
     squash: bool = False
+    """Whether each push replaces all of the branch's commits by one."""
     settings: Sequence[tuple[str, str]] = ()
+    """Settings for git, such as credentials. Without any, those of the user's repository apply."""
 
     def publish(
         self, site: Path, change: Callable[[Path], Published], export: Path | None = None
     ) -> Published:
-        """Makes the change in the folder `site`, again on top of whoever pushes first."""
-        with temporary_folder() as folder, _exporting(export) as copy_out:
+        """Applies `change` to the branch's folder `site`, and pushes it.
+
+        If another publisher pushes first, the change is made again on top of theirs. After the
+        push, the whole branch is copied to `export`.
+        """
+        with temporary_folder() as folder, _exporting(export) as copy_to_export:
             clone = _Clone(self, folder)
             unexplained = 0
-            for number in range(_MOST_TRIES):
+            for number in range(_MAX_TRIES):
                 tip = clone.check_out(site)
                 published = change(clone.folder / site)
-                fault = clone.push(site, tip)
-                if fault is None:
-                    copy_out(clone.folder)
+                rejection = clone.push(site, tip)
+                if rejection is None:
+                    copy_to_export(clone.folder)
                     return published
                 time.sleep(random.uniform(0, min(0.2 * 2**number, 2)))
                 # A push that lost a race finds the branch moved, or about to be.
                 unexplained = unexplained + 1 if clone.tip() == tip else 0
-                if unexplained == _MOST_UNEXPLAINED:
+                if unexplained == _MAX_UNEXPLAINED_REJECTIONS:
                     break
         raise PairbenchError(
-            f"The push to {self.name} was rejected, so nothing is published: {fault}"
+            f"The push to {self.name} was rejected, so nothing is published: {rejection}"
         )
 
 
 @contextlib.contextmanager
 def _exporting(export: Path | None) -> Iterator[Callable[[Path], None]]:
-    """Finds out before the push whether it can be written. It appears whole, or not at all."""
+    """Yields a function that copies a clone to `export`, which appears whole or not at all.
+
+    A place that cannot be written raises on entry, so that it is found before the push.
+    """
     if export is None:
         yield lambda _: None
         return
 
-    def copy_out(clone: Path) -> None:
+    def copy_to_export(clone: Path) -> None:
         try:
-            shutil.copytree(clone, draft, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+            shutil.copytree(clone, staged, symlinks=True, ignore=shutil.ignore_patterns(".git"))
         except OSError as error:
             raise PairbenchError(
                 f"The result is pushed, but cannot be copied to {export}. Check the free disk "
                 "space, and publish it again."
             ) from error
-        draft.rename(export)
+        staged.rename(export)
 
     with contextlib.ExitStack() as stack:
         try:
             export.parent.mkdir(parents=True, exist_ok=True)
-            draft = stack.enter_context(temporary_folder(export.parent)) / "export"
+            staged = stack.enter_context(temporary_folder(export.parent)) / "export"
         except OSError as error:
             raise PairbenchError(
                 f"Cannot write {export}: {error.strerror}. Correct --export."
             ) from error
-        yield copy_out
+        yield copy_to_export
 
 
 class _Clone:
+    """A temporary, shallow clone of the branch."""
+
     def __init__(self, branch: Branch, folder: Path) -> None:
         self.folder = folder / "clone"
         self.folder.mkdir()
         self._branch = branch
         self._ref = f"refs/heads/{branch.name}"
         # Two sets of credentials would be sent as two headers, which servers refuse.
-        access = branch.settings or users_access()
+        access = branch.settings or user_access_settings()
         self._environment = git_environment(os.environ, [*_SETTINGS, *access])
         try:
             self._git("check-ref-format", self._ref)
@@ -113,12 +124,12 @@ class _Clone:
         self._git("remote", "add", "--", "site", remote.url)
 
     def tip(self) -> str:
-        """Empty if there is no such branch yet."""
+        """Returns the remote branch's commit: empty if there is no such branch yet."""
         lines = (line.split() for line in self._git("ls-remote", "site", self._ref).splitlines())
         return next((commit for commit, ref in lines if ref == self._ref), "")
 
     def check_out(self, site: Path) -> str:
-        """Returns the tip."""
+        """Resets the clone to the remote branch, and returns its commit: empty for a new one."""
         if exists := self.tip():
             self._git("fetch", "--quiet", "--depth=1", "--no-tags", "site", self._ref)
             self._git("checkout", "--quiet", "--force", "--detach", "FETCH_HEAD")
@@ -135,7 +146,7 @@ class _Clone:
         return exists and self._git("rev-parse", "HEAD")
 
     def push(self, site: Path, tip: str) -> str | None:
-        """Returns what git said if it failed."""
+        """Commits `site` on top of `tip`, and pushes. Returns git's error if it is rejected."""
         self._git("add", "--all", "--force", "--", f":(literal){site}")
         tree = self._git("write-tree")
         if tip and tree == self._git("rev-parse", f"{tip}^{{tree}}"):

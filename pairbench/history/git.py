@@ -1,4 +1,4 @@
-"""Runs git so that it ends with the publisher, and always has time to give its locks back."""
+"""Runs git so that it ends with the publisher, and always has time to release its locks."""
 
 import contextlib
 import fcntl
@@ -11,13 +11,14 @@ from pathlib import Path
 
 from pairbench.errors import PairbenchError
 
-_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 _GRACE_SECONDS = 5
 
 
 def run_git(arguments: Sequence[str], folder: Path, environment: Mapping[str, str]) -> str:
-    """Returns its output, stripped."""
-    # In our group, a SIGKILL would reach a local remote's git, and leave its branch locked.
+    """Runs git in `folder`, and returns its stripped output. Raises if it fails or hangs."""
+    # git gets its own session. In our process group, a SIGKILL would reach a local remote's git
+    # too, and leave its branch locked.
     with subprocess.Popen(
         ["git", *arguments],
         cwd=folder,
@@ -29,22 +30,23 @@ def run_git(arguments: Sequence[str], folder: Path, environment: Mapping[str, st
         start_new_session=True,
     ) as process:
         try:
-            with _fuse(process.pid):
-                output, said = process.communicate(timeout=_SECONDS)
+            with _terminate_on_our_death(process.pid):
+                output, stderr = process.communicate(timeout=_TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired as error:
-            raise PairbenchError(f"git {arguments[0]} took over {_SECONDS} s.") from error
+            raise PairbenchError(f"git {arguments[0]} took over {_TIMEOUT_SECONDS} s.") from error
         finally:
             if process.returncode is None:
-                _end(process)
+                _terminate(process)
     if process.returncode:
-        said = " ".join(said.split())[-1000:]
-        if "(publickey" in said or "Host key verification" in said:
-            said += " ssh cannot ask here, so use an agent, and a host that it knows."
-        raise PairbenchError(f"git {arguments[0]} exited with {process.returncode}. {said}")
+        stderr = " ".join(stderr.split())[-1000:]
+        if "(publickey" in stderr or "Host key verification" in stderr:
+            stderr += " ssh cannot ask here, so use an agent, and a host that it knows."
+        raise PairbenchError(f"git {arguments[0]} exited with {process.returncode}. {stderr}")
     return output.strip()
 
 
-def _end(process: "subprocess.Popen[str]") -> None:
+def _terminate(process: "subprocess.Popen[str]") -> None:
+    """Asks git's process group to end, and kills it if it has not within the grace period."""
     os.killpg(process.pid, signal.SIGTERM)
     try:
         process.wait(_GRACE_SECONDS)
@@ -53,8 +55,12 @@ def _end(process: "subprocess.Popen[str]") -> None:
 
 
 @contextlib.contextmanager
-def _fuse(group: int) -> Iterator[None]:
-    """If this process dies, Linux closes one end first, and signals the other end's owner."""
+def _terminate_on_our_death(group: int) -> Iterator[None]:
+    """Has Linux send SIGTERM to a process group if this process dies, even by SIGKILL.
+
+    The group owns both ends of a pipe. At our death the kernel closes one end first, and signals
+    the owner of the other.
+    """
     ends = os.pipe() if sys.platform == "linux" else ()
     for end in ends:
         fcntl.fcntl(end, fcntl.F_SETOWN, -group)

@@ -1,4 +1,4 @@
-"""Which results have a row in the index, and in what order."""
+"""Decides which results have a row in the index, and in what order."""
 
 import collections
 import datetime
@@ -9,7 +9,10 @@ from pairbench.formats.history import EntryRecord, History, Pull, Record, State
 
 
 class Row(NamedTuple):
-    """The newest result of its kind. The older ones, newest first, add no rows."""
+    """A row of the index: the newest result of a pull request, of main or of a release.
+
+    `older` has the earlier results of the same thing, newest first. A local result has its own row.
+    """
 
     record: Record
     older: list[Record]
@@ -17,12 +20,12 @@ class Row(NamedTuple):
 
     @property
     def leading(self) -> EntryRecord:
-        """The entry that most needs a reader."""
+        """Returns the entry with the most important state: a regression before all else."""
         return min(self.record.entries, key=lambda entry: get_args(State).index(entry.state))
 
 
 def sections(history: History) -> dict[str, list[Row]]:
-    """The headings that have rows."""
+    """Returns the index's rows by heading, leaving out the headings that have none."""
     pulls = {pull.number: pull for pull in history.pulls}
     groups: dict[object, list[Record]] = collections.defaultdict(list)
     for record in reversed(history.records):
@@ -32,8 +35,8 @@ def sections(history: History) -> dict[str, list[Row]]:
         ].append(record)
     rows = []
     for records in groups.values():
-        # A re-run of an old commit is not the state of main.
-        newest, *older = sorted(records, key=_committed, reverse=True)
+        # By commit time, since a re-run of an old commit is not the state of main.
+        newest, *older = sorted(records, key=_commit_time, reverse=True)
         rows.append(Row(newest, older, pulls.get(newest.source.pull or 0)))
 
     def of_kind(kind: str) -> Iterable[Row]:
@@ -48,12 +51,12 @@ def sections(history: History) -> dict[str, list[Row]]:
         "Main": list(of_kind("main")),
         "Merged pull requests": [row for *_, row in merged],
         "Releases": sorted(
-            of_kind("release"), key=lambda row: _committed(row.record), reverse=True
+            of_kind("release"), key=lambda row: _commit_time(row.record), reverse=True
         ),
         "Results": list(of_kind("local")),
     }
     return {heading: some for heading, some in found.items() if some}
 
 
-def _committed(record: Record) -> datetime.datetime:
+def _commit_time(record: Record) -> datetime.datetime:
     return record.source.committed or record.source.measured

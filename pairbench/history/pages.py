@@ -14,21 +14,24 @@ RAW = "report.json"
 
 
 def result_path(key: str) -> str:
-    """With the file's name, since a folder does not open as a page from disk."""
+    """Returns the path of a result's page within the site.
+
+    It ends in the file's name, since a browser does not open a folder on disk as a page.
+    """
     return f"{RESULTS}/{key}/{INDEX}"
 
 
 def result_page(bundle: Bundle, source: Source, pull: Pull | None) -> str:
-    """It is written once."""
+    """Returns the HTML of one result's page, which is written once and never changes."""
     return page("result", bundle=bundle, source=source, pull=pull, raw=RAW, root="../../")
 
 
 def index_page(history: History) -> str:
-    """The same history always gives the same page."""
+    """Returns the HTML of the list of results. The same history always gives the same page."""
     return page("index", sections=sections(history), result_path=result_path, root="")
 
 
 def trends_page(history: History) -> str:
-    """The same history always gives the same page."""
+    """Returns the HTML of the trends. The same history always gives the same page."""
     found = trends(history.records)
     return page("trends", trends=found, error_share=ERROR_SHARE, result_path=result_path, root="")

@@ -11,12 +11,12 @@ from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.history import pages
 
-_MOST_CHARACTERS = 300
-_MOST_MISSING = 256
+_MAX_CHARACTERS = 300
+_MAX_MISSING = 256
 
 
 class Result(NamedTuple):
-    """What one publication adds."""
+    """What one publication adds to a site: a record, its files by name, and its pull request."""
 
     record: Record
     files: Mapping[str, bytes]
@@ -24,47 +24,49 @@ class Result(NamedTuple):
 
 
 def result_of(bundle: Bundle, source: Source, pull: Pull | None = None) -> Result:
-    """Every report of the bundle is summarized."""
+    """Returns the record and the files for a bundle, all of whose reports must be summarized."""
     key = f"run-{source.run}-{source.attempt}"
     if source.kind == "local":
         key = "local-" + _digest(repr(sorted(report.id for report in bundle.reports)))[:20]
-    alone = len(bundle.reports) == 1 and not bundle.missing and not bundle.contest
+    is_single = len(bundle.reports) == 1 and not bundle.missing and not bundle.contest
     files = {
-        pages.RAW: (bundle.reports[0] if alone else bundle).model_dump_json().encode() + b"\n",
+        pages.RAW: (bundle.reports[0] if is_single else bundle).model_dump_json().encode() + b"\n",
         pages.INDEX: pages.result_page(bundle, source, pull).encode(),
     }
     record = Record(
         key=key,
         source=source,
         bytes=sum(map(len, files.values())),
-        entries=[_entry(report, source) for report in bundle.reports],
-        missing=[name[:_MOST_CHARACTERS] for name in bundle.missing[:_MOST_MISSING]],
+        entries=[_entry_record(report, source) for report in bundle.reports],
+        missing=[name[:_MAX_CHARACTERS] for name in bundle.missing[:_MAX_MISSING]],
     )
     return Result(record, files, pull)
 
 
-def _entry(report: Report, source: Source) -> EntryRecord:
+def _entry_record(report: Report, source: Source) -> EntryRecord:
+    """Returns what the index and the trends need of one report."""
     outcome, base, head = report.outcome, report.sides.base, report.sides.head
     assert isinstance(outcome, Summarized)
-    # Against a merge-base or a tip, head is a branch, or several commits ahead.
+    # A trend's step is one commit. Against a merge-base or a tip, head can be several ahead.
     by_hand = source.kind == "local" and report.contract.policy.baseline in (None, "first-parent")
     is_step = (source.kind == "main" or by_hand) and len({base.commit, head.commit, None}) == 3
     # Without defaults, a later version's new fields leave the digest as it is.
     measured = report.model_dump(mode="json", exclude={"outcome"}, exclude_defaults=True)
     return EntryRecord(
-        name=report.entry[:_MOST_CHARACTERS],
-        id=report.id[:_MOST_CHARACTERS],
+        name=report.entry[:_MAX_CHARACTERS],
+        id=report.id[:_MAX_CHARACTERS],
         digest=_digest(json.dumps(measured, sort_keys=True)),
         state=_state(outcome),
-        headline=outcome.headline[:_MOST_CHARACTERS],
-        base=base.commit and base.commit[:_MOST_CHARACTERS],
-        head=head.commit and head.commit[:_MOST_CHARACTERS],
+        headline=outcome.headline[:_MAX_CHARACTERS],
+        base=base.commit and base.commit[:_MAX_CHARACTERS],
+        head=head.commit and head.commit[:_MAX_CHARACTERS],
         build_identity=head.build_identity and _digest(head.build_identity)[:16],
         workloads=list(steps_of(report, outcome)) if is_step else [],
     )
 
 
 def _state(outcome: Summarized) -> State:
+    """Returns the most important of a report's verdicts."""
     verdicts = {cell.verdict for workload in outcome.workloads for cell in workload.cells}
     if "workload-unverified" in verdicts:
         verdicts.add("no-signal")

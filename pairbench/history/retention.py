@@ -1,4 +1,4 @@
-"""What a history holds after a record is added. These are pure functions."""
+"""Pure functions that decide what a history holds after a record is added."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,14 +8,17 @@ from pairbench.formats.history import History, Pull, Record
 
 
 class Bounds(NamedTuple):
-    """The most that a site keeps."""
+    """The most results, and the most bytes, that a site keeps."""
 
-    attempts: int
+    results: int
     bytes: int
 
 
 def is_replay(history: History, record: Record) -> bool:
-    """Whether it is there already. Other measurements under its identity are an error."""
+    """Returns whether the history already has this record.
+
+    Raises if it has other measurements under the same key or report id.
+    """
     digests = {entry.id: entry.digest for entry in record.entries}
     for stored in history.records:
         known = {entry.id: entry.digest for entry in stored.entries}
@@ -35,7 +38,10 @@ def is_replay(history: History, record: Record) -> bool:
 
 
 def with_record(history: History, record: Record, pulls: Iterable[Pull]) -> History:
-    """A record that is older than one already removed stays out."""
+    """Returns the history with the record added, and its pull requests brought up to date.
+
+    A record that is older than one already removed is not added.
+    """
     if history.horizon and record.place <= history.horizon:
         return history
     records = sorted([*history.records, record], key=lambda one: one.place)
@@ -46,17 +52,22 @@ def with_record(history: History, record: Record, pulls: Iterable[Pull]) -> Hist
     )
 
 
-def within(history: History, bounds: Bounds) -> History:
-    """Less the oldest records, and the pull requests that no record is left for."""
+def trimmed(history: History, bounds: Bounds) -> History:
+    """Returns the history without as many of its oldest records as the bounds require.
+
+    Pull requests that have no record left are removed too.
+    """
     records, total = history.records, sum(record.bytes for record in history.records)
-    gone = 0
-    while gone < len(records) and (len(records) - gone > bounds.attempts or total > bounds.bytes):
-        total -= records[gone].bytes
-        gone += 1
-    needed = {record.source.pull for record in records[gone:]}
+    removed = 0
+    while removed < len(records) and (
+        len(records) - removed > bounds.results or total > bounds.bytes
+    ):
+        total -= records[removed].bytes
+        removed += 1
+    needed = {record.source.pull for record in records[removed:]}
     return History(
         schema_version=history.schema_version,
-        records=records[gone:],
+        records=records[removed:],
         pulls=[pull for pull in history.pulls if pull.number in needed],
-        horizon=records[gone - 1].place if gone else history.horizon,
+        horizon=records[removed - 1].place if removed else history.horizon,
     )

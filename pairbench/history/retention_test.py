@@ -3,7 +3,7 @@ import random
 from absl.testing import absltest
 
 from pairbench.formats.history import History, Pull
-from pairbench.history.retention import Bounds, with_record, within
+from pairbench.history.retention import Bounds, trimmed, with_record
 from pairbench.testing.histories import hour, result
 
 RECORD = result(0).record
@@ -26,11 +26,11 @@ class RetentionTest(absltest.TestCase):
                     continue
                 pull = Pull(number=one.source.pull, title="", state="open", updated=hour(0))
                 offered = {r.place for r in history.records} | {one.place}
-                history = within(with_record(history, one, [pull]), bounds)
+                history = trimmed(with_record(history, one, [pull]), bounds)
                 kept = {r.place for r in history.records}
                 self.assertNoCommonElements(kept, removed)
                 removed |= offered - kept
-                self.assertBetween(len(kept), 1, bounds.attempts)
+                self.assertBetween(len(kept), 1, bounds.results)
                 self.assertLessEqual(sum(r.bytes for r in history.records), bounds.bytes)
                 self.assertTrue(all(place < min(kept) for place in removed))
                 self.assertEqual(

@@ -1,4 +1,4 @@
-"""A history in a folder. Writers take turns, and the site is whole after every step of one."""
+"""Stores a history in a folder. Writers take turns, and every step leaves the site whole."""
 
 import contextlib
 import fcntl
@@ -18,18 +18,18 @@ from pairbench.history import pages, retention
 from pairbench.history.recording import Result
 
 FILE_LIMIT_MIB = 90
-"""GitHub refuses a push with a file of over 100 MiB."""
-_DRAFT = ".pairbench-draft"
+"""The largest file of a site. GitHub refuses a push with a file of over 100 MiB."""
+_TEMPORARY_NAME = ".pairbench-draft"
 _EMPTY = History(schema_version="1.0")
 
 Status = Literal["added", "replayed", "too-old"]
 """Whether a result was new, was there already, or is older than all that the site keeps."""
 Refresh = Callable[[History], Iterable[Pull]]
-"""Gives what has changed in a history's pull requests."""
+"""A function that returns the current state of a history's pull requests."""
 
 
 class Published(NamedTuple):
-    """What a publication did."""
+    """What a publication did, and the history afterwards."""
 
     status: Status
     history: History
@@ -38,24 +38,27 @@ class Published(NamedTuple):
 def publish(
     site: Path, result: Result, bounds: retention.Bounds, refresh: Refresh = lambda _: ()
 ) -> Published:
-    """Even a replay finishes what a killed publisher left undone."""
-    with _turn(site):
+    """Adds a result to the site, and removes the oldest ones that no longer fit.
+
+    Even a replay, which adds nothing, finishes what a killed publisher left undone.
+    """
+    with _locked(site):
         stored = _load(site)
         old = stored or _EMPTY
         replay = retention.is_replay(old, result.record)
         if replay:
-            new, files = old, _files(old)
+            new, files = old, _shared_files(old)
         else:
             pulls = [*refresh(old), *filter(None, [result.pull])]
-            new, files = _fitted(old, result, pulls, bounds)
+            new, files = _add_within_bounds(old, result, pulls, bounds)
             if result.record not in new.records:  # Then nothing has to make room for it.
-                new, files = old, _files(old)
+                new, files = old, _shared_files(old)
         kept = {record.key for record in new.records}
         added = not replay and result.record.key in kept
 
         # Nothing is linked before it is written, or removed while it is linked.
         if stored is None:
-            _write(site, _files(_EMPTY))
+            _write(site, _shared_files(_EMPTY))
         if added:
             _write(site / pages.RESULTS / result.record.key, result.files)
         _write(site, files)
@@ -66,8 +69,8 @@ def publish(
 
 
 @contextlib.contextmanager
-def _turn(site: Path) -> Iterator[None]:
-    """The kernel gives the lock back if its holder is killed."""
+def _locked(site: Path) -> Iterator[None]:
+    """Creates the site's folder, and locks it. The kernel releases a killed holder's lock."""
     try:
         with contextlib.ExitStack() as stack:
             site.mkdir(parents=True, exist_ok=True)
@@ -82,9 +85,10 @@ def _turn(site: Path) -> Iterator[None]:
 
 
 def _load(site: Path) -> History | None:
+    """Returns the site's history, or None for a new site. Raises if the site is another tool's."""
     path = site / pages.MANIFEST
     if not path.exists():
-        if taken := [name for name in _files(_EMPTY) if os.path.lexists(site / name)]:
+        if taken := [name for name in _shared_files(_EMPTY) if os.path.lexists(site / name)]:
             raise PairbenchError(
                 f"The site has a {taken[0]} and no {pages.MANIFEST}, so it is not pairbench's. "
                 "Name a folder of its own with --site."
@@ -97,31 +101,34 @@ def _load(site: Path) -> History | None:
         raise PairbenchError(f"Cannot read the history {path}: {cause}.") from error
 
 
-def _fitted(
+def _add_within_bounds(
     old: History, result: Result, pulls: list[Pull], bounds: retention.Bounds
 ) -> tuple[History, dict[str, bytes]]:
-    """The shared files count too, and their size is known only once they are rendered."""
-    alone = _files(retention.with_record(_EMPTY, result.record, filter(None, [result.pull])))
+    """Returns the history with the result added and trimmed to the bounds, and its shared files.
+
+    The shared files count towards the bounds, and their size is known only once they are rendered.
+    """
+    alone = _shared_files(retention.with_record(_EMPTY, result.record, filter(None, [result.pull])))
     sizes = [len(data) for data in (*result.files.values(), *alone.values())]
     if sum(sizes) > bounds.bytes or max(sizes) > FILE_LIMIT_MIB << 20:
         raise PairbenchError(
             f"This result takes {sum(sizes):,} bytes. The limits are {bounds.bytes:,} for the "
             f"site (--max-size), and {FILE_LIMIT_MIB} MiB for a file."
         )
-    history = retention.within(retention.with_record(old, result.record, pulls), bounds)
+    history = retention.trimmed(retention.with_record(old, result.record, pulls), bounds)
     while True:
-        files = _files(history)
+        files = _shared_files(history)
         sizes = [len(data) for data in files.values()]
         total = sum(sizes) + sum(record.bytes for record in history.records)
         excess = max(total / bounds.bytes, max(sizes) / (FILE_LIMIT_MIB << 20))
         if excess <= 1:
             return history, files
-        fewer = bounds._replace(attempts=int(len(history.records) / excess))
-        history = retention.within(history, fewer)
+        fewer = bounds._replace(results=int(len(history.records) / excess))
+        history = retention.trimmed(history, fewer)
 
 
-def _files(history: History) -> dict[str, bytes]:
-    """In the order in which they are to be written."""
+def _shared_files(history: History) -> dict[str, bytes]:
+    """Returns the files that all results share, in the order in which they must be written."""
     return {
         pages.MANIFEST: history.model_dump_json().encode() + b"\n",
         pages.TRENDS: pages.trends_page(history).encode(),
@@ -130,15 +137,16 @@ def _files(history: History) -> dict[str, bytes]:
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Replaces each file that differs, atomically."""
     folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / _DRAFT
+    temporary = folder / _TEMPORARY_NAME
     try:
         for name, data in files.items():
             if not (folder / name).is_file() or (folder / name).read_bytes() != data:
-                with draft.open("wb") as file:
+                with temporary.open("wb") as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
-                draft.replace(folder / name)
+                temporary.replace(folder / name)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -17,16 +17,16 @@ from pairbench.history.retention import Bounds
 from pairbench.testing.simulation import noisy, simulate, workload
 
 REPOSITORY = "https://forge.example/owner/project"
-ROOMY = Bounds(attempts=100, bytes=10**9)
+ROOMY = Bounds(results=100, bytes=10**9)
 
 
 def sha(number: int) -> str:
-    """The commit with this number."""
+    """Returns a made-up commit id for this number."""
     return hashlib.sha256(str(number).encode()).hexdigest()[:40]
 
 
 def hour(number: float) -> datetime.datetime:
-    """A moment."""
+    """Returns the time that is this many hours after a fixed start."""
     return datetime.datetime(2026, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(hours=number)
 
 
@@ -40,7 +40,7 @@ def measured(
     identities: tuple[str, str] = ("flags", "flags"),
     **policy: Any,
 ) -> Report:
-    """A commit against the one before it, at the hour with its number."""
+    """Returns a simulated report of commit `number` against its parent, made at that hour."""
     base, head = (Side(commit=sha(number - 1 + n), build_identity=identities[n]) for n in (0, 1))
     program = noisy(ratio, whole=noise, seed=number)
     workloads = [workload(name) for name in names]
@@ -51,7 +51,7 @@ def measured(
 def result(
     number: int, report: Report | None = None, pull: Pull | None = None, **source: Any
 ) -> Result:
-    """Of the run with this number, on main unless `source` says otherwise."""
+    """Returns the result of workflow run `number`, on main unless `source` says otherwise."""
     usual = {"kind": "main", "measured": hour(number), "run": number, "attempt": 1}
     more = {"repository": REPOSITORY, "pull": pull.number if pull else None}
     return result_of(
@@ -60,12 +60,12 @@ def result(
 
 
 def stored(site: Path) -> History:
-    """A site's history."""
+    """Returns the history that a site holds."""
     return History.model_validate_json((site / "history.json").read_text())
 
 
 def whole_site(site: Path) -> list[str]:
-    """The keys of its records. Raises unless all that they and the pages name is there in full."""
+    """Returns the keys of a site's records. Raises if a page or linked file is missing or cut."""
     keys = [record.key for record in stored(site).records]
     waiting = {site / "index.html", *(site / "results" / key / "index.html" for key in keys)}
     seen = set()
