@@ -1,1 +1,1 @@
-"""The stored, versioned contracts: the suite and the report."""
+"""The stored, versioned formats: the suite, the report, the bundle and the history."""

@@ -37,7 +37,7 @@ class Both(Model, Generic[T]):
     head: T
 
     def of(self, side: SideName) -> T:
-        """The named side's value."""
+        """Returns the named side's value."""
         return self.base if side == "base" else self.head
 
 
@@ -157,17 +157,17 @@ class Figure(Model):
 
     @property
     def metric(self) -> str:
-        """Its cell's."""
+        """Returns the metric of this figure's cell."""
         return BENCHMARK + self.group + self.label
 
     @property
     def full_name(self) -> str:
-        """Its benchmark's, under which a run lists a mishap."""
+        """Returns the benchmark's name with its group, as a run's `mishaps` has it."""
         return self.group + self.name
 
     @property
     def label(self) -> str:
-        """Its name within its group."""
+        """Returns the figure's name within its group, with its measure unless that is time."""
         return self.name if self.measure == BENCHMARK_TIME else f"{self.name} [{self.measure}]"
 
 
@@ -218,12 +218,12 @@ class Scenario(Model):
 
     @property
     def key(self) -> tuple[str, str | None]:
-        """What tells it from the report's other scenarios."""
+        """Returns the name and the fixture, which identify a scenario in its report."""
         return self.name, self.fixture
 
     @property
     def has_steady_output(self) -> bool:
-        """Whether runs that do the same work print the same number of bytes."""
+        """Returns whether runs that do the same work print the same number of bytes."""
         timed = self.phases is not None and self.phases.source == "stdout"
         return not (timed or self.ignore or self.until)
 
@@ -242,5 +242,5 @@ class Contract(Model):
 
 
 def title(name: str, fixture: str | None) -> str:
-    """What a scenario is called in a message."""
+    """Returns what a scenario is called in a message."""
     return name if fixture is None else f"{name} ({fixture})"

@@ -14,7 +14,7 @@ KEY = r"(run-[0-9]+-[0-9]+|local-[0-9a-f]{20})"
 WEB_ADDRESS = r"^https?://[^\s]+$"
 
 State = Literal["regressed", "improved", "not-comparable", "no-signal", "equivalent"]
-"""From the one that most needs a reader, to the one that least does."""
+"""The states of an entry, from the most important to the least."""
 Place = tuple[datetime.datetime, str]
 
 
@@ -87,7 +87,7 @@ class Record(Model):
 
     @property
     def place(self) -> Place:
-        """Sorts from the oldest to the newest."""
+        """Returns a key that sorts records from the oldest to the newest."""
         return self.source.measured, self.key
 
 

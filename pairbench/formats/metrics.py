@@ -20,6 +20,7 @@ UNITS: Mapping[Metric, Unit] = {
 }
 JUDGED_BY_DEFAULT: tuple[Metric, ...] = ("elapsed", "first_stdout", "cpu", "peak_rss")
 
+# The least absolute differences that count as a change.
 # Two copies of one file differ by tens of microseconds through where their pages lie, and the
 # kernel counts resident pages in batches of 128 KiB for each CPU.
 DEFAULT_FLOORS: Mapping[Metric, float] = {
@@ -35,10 +36,10 @@ BENCHMARK_TIME = "time"
 
 
 def is_phase(metric: str) -> bool:
-    """Whether it is a phase, or the total of the phases."""
+    """Returns whether a metric is a phase, or the total of the phases."""
     return metric.startswith(PHASE) or metric == PHASE_TOTAL
 
 
 def unit_of(metric: str) -> Unit:
-    """Of any metric but a benchmark's."""
+    """Returns the unit of a metric. It is not for a benchmark's, whose figure has its unit."""
     return next((unit for name, unit in UNITS.items() if name == metric), "seconds")

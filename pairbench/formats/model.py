@@ -10,7 +10,7 @@ import pydantic_core
 
 from pairbench.errors import PairbenchError
 
-_MOST_CHARACTERS = 500
+_MAX_CHARACTERS = 500
 
 
 class Model(pydantic.BaseModel):
@@ -27,7 +27,10 @@ class Model(pydantic.BaseModel):
     def __get_pydantic_core_schema__(
         cls, source: Any, handler: pydantic.GetCoreSchemaHandler, /
     ) -> pydantic_core.CoreSchema:
-        """A list or a map stops at its first wrong item. An error for each would fill memory."""
+        """Makes validation of a list or a map stop at its first wrong item.
+
+        An error for each item of a large file would fill memory.
+        """
         schema = handler(source)
         waiting: list[Any] = [schema]
         while waiting:
@@ -40,7 +43,7 @@ class Model(pydantic.BaseModel):
 
 
 def rare(description: str) -> Any:
-    """A field that most records lack, and that is left out of those."""
+    """Returns an optional field that is left out of the JSON when it is None."""
     return pydantic.Field(None, description=description, exclude_if=lambda value: value is None)
 
 
@@ -66,7 +69,10 @@ def read_text(path: Path, what: str, limit_mib: int, name: str | None = None) ->
 
 
 def first_problem(error: pydantic.ValidationError, version: str) -> str:
-    """What is wrong with a file of a versioned format. Another version explains all the rest."""
+    """Returns what is wrong with a file of a versioned format, as the end of a sentence.
+
+    A wrong version is named before any other problem, since it explains the rest.
+    """
     problems = error.errors(include_url=False)
     first = next((p for p in problems if p["loc"][-1:] == ("schema_version",)), problems[0])
     if first["loc"] == ("schema_version",) and first["type"] == "missing":
@@ -83,28 +89,28 @@ def first_problem(error: pydantic.ValidationError, version: str) -> str:
 
 
 def cause_of(problem: pydantic_core.ErrorDetails) -> str:
-    """Its message, as the middle of a sentence."""
+    """Returns a pydantic error's message, worded to stand in the middle of a sentence."""
     message = problem["msg"].removeprefix("Value error, ")
     return message[0].lower() + message[1:]
 
 
 def clipped(message: str) -> str:
-    """Less its middle, if it quotes something long."""
-    half = _MOST_CHARACTERS // 2
-    return f"{message[:half]}...{message[-half:]}" if len(message) > _MOST_CHARACTERS else message
+    """Returns the message, with its middle cut out if it is very long."""
+    half = _MAX_CHARACTERS // 2
+    return f"{message[:half]}...{message[-half:]}" if len(message) > _MAX_CHARACTERS else message
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
-    """The valid word that is most like this one."""
+    """Returns the valid word that is most like this one."""
     return difflib.get_close_matches(word.lower(), list(valid), n=1, cutoff=0)[0]
 
 
 def location(parts: Iterable[str | int]) -> str:
-    """A pydantic error's place, such as `workload[0].name`."""
+    """Returns a pydantic error's place as text, such as `workload[0].name`."""
     return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
+    """Returns the first few names, joined by commas, and how many more there are."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

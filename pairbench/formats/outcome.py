@@ -68,7 +68,7 @@ class Cell(Model):
 
     @property
     def name(self) -> str:
-        """What a reader sees it called."""
+        """Returns what the views call this cell: its label, or else its metric."""
         return self.label or self.metric
 
 

@@ -26,12 +26,12 @@ _TERM = rf"({_NUMBER})\s*([^\W\d]+)\s*"
 
 
 def parse_duration(text: str) -> float:
-    """Seconds in `90`, `1.5s`, `250 ms` or `1m30s`."""
+    """Returns the seconds in a text such as `90`, `1.5s`, `250 ms` or `1m30s`."""
     return _parse(text, _SECONDS, "a duration, such as 500ms, 90s or 1m30s")
 
 
 def parse_moment(text: str) -> float:
-    """The Unix time in `1798200000` or `2026-12-25T12:00:00Z`. With no offset, a time is local."""
+    """Returns the Unix time in `1798200000` or `2026-12-25T12:00:00Z`. No offset means local."""
     if re.fullmatch(r"[0-9]{1,11}(\.[0-9]*)?", text.strip()):
         return float(text)
     try:
@@ -44,12 +44,12 @@ def parse_moment(text: str) -> float:
 
 
 def parse_size(text: str) -> float:
-    """Whole bytes in `4096`, `512KiB` or `1.1 MB`."""
+    """Returns the whole bytes in a text such as `4096`, `512KiB` or `1.1 MB`."""
     return round(_parse(text, _BYTES, "a size, such as 4096, 512KiB or 1MB"), 0)
 
 
 def parse_percent(text: str) -> float:
-    """The percentage in `2` or `2.5%`."""
+    """Returns the percentage in a text such as `2` or `2.5%`."""
     return _parse(text.strip().removesuffix("%"), {}, "a percentage, such as 2 or 2.5%")
 
 

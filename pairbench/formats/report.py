@@ -16,7 +16,7 @@ LEAST_TIME = 1e-100  # No clock gives less, and a ratio to less could overflow.
 
 
 def metric_count(scenario: Scenario) -> int:
-    """How many values each of its runs may add to the distributions."""
+    """Returns how many values each run of a scenario may add to the distributions."""
     phases = len(scenario.phases.names) + 1 if scenario.phases else 0
     return len(UNITS) + phases + len(scenario.figures)
 
@@ -73,6 +73,6 @@ class Bundle(Model):
 
     @property
     def contest(self) -> str | None:
-        """What its reports' heads are, if all were paired with one base."""
+        """Returns the kind of contest that all its reports belong to, or None if there is none."""
         kinds = {report.contract.policy.contest for report in self.reports}
         return kinds.pop() if len(kinds) == 1 else None

@@ -14,13 +14,16 @@ from pairbench.temporary import temporary_folder
 
 LIMIT_MIB = 256
 PUBLISHED_LIMIT_MIB = 32
-"""For all the reports of one result."""
-_MOST_INDENTED = 1 << 20
+"""The most that all the reports of one published result may take together."""
+_MAX_INDENTED_CHARACTERS = 1 << 20
 _TRIAL_BYTES = 16 << 10  # A small report. An empty file fits even on a full disk.
 
 
 class _Heading(pydantic.BaseModel, defer_build=True):
-    """What kind of file it is. Finding that out by failing to read it would cost far more."""
+    """The fields that tell a report from a bundle, and say which pairbench wrote it.
+
+    Reading them first costs far less than failing to read the file as the wrong kind.
+    """
 
     schema_version: Literal["1.0"]
     writer: object = pydantic.Field(
@@ -38,12 +41,12 @@ def load_report(path: Path) -> Report:
 
 
 def load_report_or_bundle(path: Path) -> Report | Bundle:
-    """Reads either, and checks its form."""
+    """Reads a report or a bundle, and checks its form."""
     return parse_report_or_bundle(read_text(path, "report", LIMIT_MIB), str(path))
 
 
 def parse_report_or_bundle(text: str, name: str) -> Report | Bundle:
-    """The parser refuses deep nesting. An error calls the text `name`."""
+    """Parses a report or a bundle from JSON, refusing deep nesting. Errors call it `name`."""
     writers = []
     try:
         heading = _Heading.model_validate_json(text)
@@ -60,13 +63,15 @@ def parse_report_or_bundle(text: str, name: str) -> Report | Bundle:
 
 
 def printed_json(report: Report | Bundle) -> str:
-    """Indented, unless it is large: the spaces would count against the limits."""
+    """Returns the JSON to print. It is indented unless large, since spaces count against limits."""
     text = _within_limit(report).decode()
-    return report.model_dump_json(indent=2) if len(text) < _MOST_INDENTED else text.rstrip()
+    return (
+        report.model_dump_json(indent=2) if len(text) < _MAX_INDENTED_CHARACTERS else text.rstrip()
+    )
 
 
 def check_writable(path: Path) -> None:
-    """Finds out before measuring whether a report could be saved here."""
+    """Raises if a report could not be saved here, so that this is known before measuring."""
     _write(path, bytes(_TRIAL_BYTES), replace=False)
 
 
@@ -76,6 +81,7 @@ def save_report(report: Report | Bundle, path: Path) -> None:
 
 
 def _within_limit(report: Report | Bundle) -> bytes:
+    """Returns the report's JSON. Raises if it would be too large to read again."""
     data = report.model_dump_json().encode() + b"\n"
     if len(data) > LIMIT_MIB << 20:
         raise PairbenchError(
@@ -86,11 +92,12 @@ def _within_limit(report: Report | Bundle) -> bytes:
 
 
 def _is_stream(path: Path) -> bool:
-    """Renaming a file over a device or a pipe, such as /dev/stdout, would destroy it."""
+    """Returns whether the path is a device or a pipe, which a rename over it would destroy."""
     return path.exists() and not path.is_file()
 
 
 def _write(path: Path, data: bytes, *, replace: bool) -> None:
+    """Writes the file atomically. Without `replace`, it only tries a temporary file beside it."""
     target = Path(os.path.realpath(path))  # resolve() would raise on a loop of links.
     try:
         if path.is_dir():
@@ -100,12 +107,12 @@ def _write(path: Path, data: bytes, *, replace: bool) -> None:
                 path.write_bytes(data)
             return
         with temporary_folder(target.parent, patience=1) as folder:
-            draft = folder / "report"
-            with draft.open("xb") as file:
+            temporary_file = folder / "report"
+            with temporary_file.open("xb") as file:
                 file.write(data)
                 file.flush()
                 if replace:
                     os.fsync(file.fileno())
-                    draft.replace(target)
+                    temporary_file.replace(target)
     except OSError as error:
         raise PairbenchError(f"Cannot write the report {path}: {error.strerror}.") from error

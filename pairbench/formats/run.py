@@ -1,4 +1,4 @@
-"""A raw observation: one invocation of one side."""
+"""The raw record of a run: one execution of one side's command."""
 
 from typing import Literal
 
@@ -89,5 +89,5 @@ class Run(Usage):
 
     @property
     def key(self) -> tuple[str, str | None]:
-        """Its scenario's key."""
+        """Returns the key of the run's scenario."""
         return self.workload, self.fixture

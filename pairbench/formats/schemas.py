@@ -19,11 +19,11 @@ FORMATS: Mapping[str, type[Model]] = {
 
 
 def schema(name: str) -> dict[str, object]:
-    """The schema of one of `FORMATS`."""
+    """Returns the JSON Schema of one of `FORMATS`."""
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **FORMATS[name].model_json_schema()}
 
 
 def schema_text(name: str) -> str:
-    """The schema as it stands in `schemas/`."""
+    """Returns a format's schema as it is written in `schemas/`."""
     return json.dumps(schema(name), indent=2) + "\n"

@@ -82,7 +82,7 @@ class FixtureSpec(Table):
         return self
 
     def sized(self, key: str, value: ParameterValue) -> "FixtureSpec":
-        """The same fixture, with one of its sizes changed."""
+        """Returns the same fixture with one of its sizes changed."""
         try:
             return FixtureSpec.model_validate(self.model_dump(exclude_unset=True) | {key: value})
         except pydantic.ValidationError as error:
@@ -116,7 +116,7 @@ class Suite(Table):
 
     @property
     def entries(self) -> dict[str, Entry]:
-        """Every entry by its name, the top-level workloads' first."""
+        """Returns every entry by name, starting with that of the top-level workloads."""
         own = {DEFAULT_ENTRY: Entry(workload=self.workload)} if self.workload else {}
         return {
             name: entry
@@ -126,7 +126,7 @@ class Suite(Table):
         }
 
     def planned(self, *, pull_request: bool) -> list[str]:
-        """The entries that CI measures."""
+        """Returns the names of the entries that CI measures."""
         return [name for name, one in self.entries.items() if not (pull_request and one.main_only)]
 
     @pydantic.model_validator(mode="after")
@@ -149,7 +149,7 @@ class Suite(Table):
         return self
 
     def _check_fixtures(self, name: str, entry: Entry) -> None:
-        """All of an entry's are on the disk at once."""
+        """Raises if an entry's fixtures, which are all on disk at once, are over the limits."""
         used = {one for workload in entry.workload for one in self._fixtures_of(workload)}
         files = sum(spec.files for _, spec in used)
         size = sum(spec.files * spec.bytes for _, spec in used)
@@ -176,7 +176,7 @@ class Suite(Table):
 
 
 def slug(entry: str) -> str:
-    """A name for files and artifacts. It depends on no other entry, and no other has it."""
+    """Returns an entry's name for files and artifacts: unique, and independent of other entries."""
     plain = "-".join(re.findall("[a-z0-9]+", entry.lower()))[:_SLUG_LENGTH].strip("-")
     if plain == entry:
         return plain

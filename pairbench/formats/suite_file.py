@@ -60,6 +60,7 @@ def load_suite(path: Path, name: str | None = None) -> Suite:
 
 
 def _parse(text: str, *, is_json: bool) -> object:
+    """Returns the text's data. Raises for deep nesting, repeated keys and huge numbers."""
     # tomllib takes time and memory by the square of a dotted key's length. This search also
     # sees strings, so it leaves what is only a little too deep to the exact check.
     if _DEEP_KEY.search(text):
@@ -89,7 +90,7 @@ def _parse(text: str, *, is_json: bool) -> object:
 
 
 def _quoted_line(text: str, message: str) -> str:
-    """The line that a message points at. Quoting reveals a no-break space or a lone CR."""
+    """Returns the line that a message points at, quoted to reveal a no-break space or lone CR."""
     place = re.search(r"line (\d+),? column \d+(\)| \(char \d+\))$", message)
     if place is None:
         return ""
@@ -99,7 +100,7 @@ def _quoted_line(text: str, message: str) -> str:
 
 
 def _place(error: pydantic_core.ErrorDetails) -> tuple[str | int, ...]:
-    """Where the error is, less the name of a union's branch, which follows a command's key."""
+    """Returns where an error is, without the name of the union's branch after a command's key."""
     place = error["loc"]
     for index, (table, key) in enumerate(itertools.pairwise(place)):
         if key in ("command", "setup", "teardown") and (table == "build" or isinstance(table, int)):
@@ -110,6 +111,7 @@ def _place(error: pydantic_core.ErrorDetails) -> tuple[str | int, ...]:
 
 
 def _explain(error: pydantic_core.ErrorDetails) -> str:
+    """Returns a pydantic error as its place and its cause, in the suite's terms."""
     place = _place(error)
     message = cause_of(error)
     if place != error["loc"] and error["type"].endswith("_type"):

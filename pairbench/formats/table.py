@@ -12,11 +12,11 @@ from pairbench.formats.trees import composed
 
 MAX_NAME = 200
 MOST = 10**15
-"""Well within what a report can record."""
+"""The largest amount that a suite may state, which is well within what a report can record."""
 
 
 def _typed(parse: Callable[[str], float], kind: type) -> pydantic.BeforeValidator:
-    """Lets a number also be typed as text with a unit."""
+    """Returns a validator that also accepts a number as text with a unit."""
 
     def convert(value: object) -> object:
         if not isinstance(value, str):
@@ -28,7 +28,7 @@ def _typed(parse: Callable[[str], float], kind: type) -> pydantic.BeforeValidato
 
 
 def no_nul(text: str) -> str:
-    """For what is passed to a program."""
+    """Returns the text. Raises if it has a NUL character, which no program can be passed."""
     if "\0" in text:
         raise ValueError("a NUL character cannot be passed to a program")
     return text
@@ -55,7 +55,7 @@ class Table(Model):
 
     @classmethod
     def valid_keys(cls) -> list[str]:
-        """As they are spelled in a suite."""
+        """Returns the table's keys, as they are spelled in a suite."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @pydantic.model_validator(mode="before")

@@ -10,12 +10,12 @@ TOO_DEEP = f"it is nested over the limit of {MAX_NESTING} levels"
 
 
 def composed(name: str) -> str:
-    """An accent can be stored in two ways that look alike. Names are compared in this one."""
+    """Returns a name in Unicode's composed form, so that names that look alike compare equal."""
     return unicodedata.normalize("NFC", name)
 
 
 def refuse_repeats(names: Iterable[str], what: str) -> None:
-    """Raises for the first name that stands twice."""
+    """Raises `ValueError` for the first name that occurs twice. `what` says what it names."""
     seen = set()
     for name in names:
         if name in seen:
@@ -24,19 +24,22 @@ def refuse_repeats(names: Iterable[str], what: str) -> None:
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An `object_pairs_hook`, since `json` would silently keep the last value."""
+    """Returns the pairs as a dict, and raises if a key occurs twice.
+
+    It is an `object_pairs_hook` for `json`, which would silently keep the last value.
+    """
     refuse_repeats((key for key, _ in pairs), "key")
     return dict(pairs)
 
 
 def check_nesting(tree: object) -> None:
-    """Raises past the limit."""
+    """Raises `ValueError` if the tree is nested deeper than `MAX_NESTING`."""
     if next(itertools.islice(levels(tree), MAX_NESTING + 1, None), None):
         raise ValueError(TOO_DEEP)
 
 
 def levels(tree: object) -> Iterator[list[object]]:
-    """The tree, then the values in it, then the values in those."""
+    """Yields the tree level by level: itself, then the values in it, then the values in those."""
     level = [tree]
     while level:
         yield level

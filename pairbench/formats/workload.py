@@ -43,7 +43,10 @@ _NAMES = ("binary", "checkout", "scratch", "left", "right", "metrics")
 
 @functools.cache
 def placeholder_pattern(*declared: str) -> re.Pattern[str]:
-    """Group 1 is a literal such as {{left}}, less its outer braces; group 2 is a name."""
+    """Returns a pattern for pairbench's placeholders and the declared ones.
+
+    Group 1 is an escaped one such as {{left}}, without its outer braces. Group 2 is a name.
+    """
     names = "|".join((*_NAMES, *declared))
     return re.compile(rf"\{{(\{{(?:{names})\}})\}}|\{{({names})\}}")
 
@@ -73,7 +76,10 @@ def _check_pattern(pattern: str) -> str:
 
 
 def _check_until(pattern: str) -> str:
-    """The launcher matches it, and POSIX would silently read Python's shorthands as letters."""
+    """Returns an `until` pattern. Raises unless it is in POSIX's syntax, and needs some output.
+
+    The launcher matches it, and POSIX would silently read Python's shorthands as letters.
+    """
     for token in re.findall(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.|\(\?|\n", pattern, re.DOTALL):
         if re.search(r"^\(\?|^\\[^\W\dwWsSbB]|^\[.*\\\w|\n", token):
             raise ValueError(
@@ -146,7 +152,7 @@ class Phases(Table):
 
     @property
     def mentioned(self) -> list[str]:
-        """The phases that `overlapping` and `contained` speak of."""
+        """Returns the phases that `overlapping` and `contained` name."""
         inner = (name for names in self.contained.values() for name in names)
         return [*self.overlapping, *self.contained, *inner]
 
@@ -196,14 +202,17 @@ class Workload(Table):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _defaults_for_a_harness(cls, data: Any) -> Any:
-        """A harness prints timings, and runs for as long as it likes however fast the code is."""
+        """Turns off the same-work check and the process's metrics for a harness, by default.
+
+        A harness prints timings, and runs for as long as it likes however fast the code is.
+        """
         if isinstance(data, dict) and data.get("harness"):
             return {"same_work": "none", "metrics": [], **data}
         return data
 
     @property
     def placeholders(self) -> set[str]:
-        """The names of the placeholders that any key uses."""
+        """Returns the names of the placeholders that any key uses."""
         pattern = placeholder_pattern(*self.paths, *self.parameter)
         return {match[2] for word in self._words() for match in pattern.finditer(word) if match[2]}
 
@@ -214,19 +223,19 @@ class Workload(Table):
 
     @property
     def scenario_count(self) -> int:
-        """One for each of its fixtures at each value of its parameter."""
+        """Returns the number of scenarios: one for each fixture at each parameter value."""
         return max(len(self.fixtures), 1) * math.prod(map(len, self.parameter.values()))
 
     @property
     def fixture_size(self) -> str | None:
-        """The key of its fixtures that its parameter sets."""
+        """Returns which size of its fixtures the parameter sets, such as "files", if any."""
         return next(
             (name for name in self.parameter if self.fixtures and name in FIXTURE_SIZES), None
         )
 
     @property
     def identity(self) -> str:
-        """A digest of the keys that decide what is measured."""
+        """Returns a digest of the keys that decide what is measured."""
         judging = {
             "fixtures",
             "parameter",
@@ -245,7 +254,7 @@ class Workload(Table):
 
     @property
     def phase_source(self) -> PhaseSource | None:
-        """Where the verdict line is looked for, if anywhere."""
+        """Returns where the verdict line is looked for, or None without `phases`."""
         if self.phases is None:
             return None
         return self.phases.source or ("metrics" if "metrics" in self.placeholders else "stdout")
@@ -300,7 +309,7 @@ class Workload(Table):
 
 
 def copy_name(source: str) -> str:
-    """What a pristine copy is called in `{scratch}`."""
+    """Returns the name that a pristine copy has in `{scratch}`."""
     name = PurePath(source).name
     if name in ("", ".."):
         raise ValueError(f"a pristine copy is named after its last part, and {source!r} has none")

@@ -1,4 +1,4 @@
-"""Random text that some view would take for markup, and reports that hold it in every place."""
+"""Makes random text that a view could take for markup, and reports that hold it everywhere."""
 
 import json
 import random
@@ -46,33 +46,33 @@ class Case(NamedTuple):
     texts: Mapping[str, str]
 
     def typed(self, plain: str) -> str:
-        """With the awkward text in each slot."""
+        """Returns a plain text with each slot replaced by its awkward text, as a user typed it."""
         return _SLOT.sub(lambda slot: self.texts[slot[0]], plain)
 
     def shown(self, plain: str) -> str:
-        """As a reader should see that: with its control characters spelled out."""
+        """Returns `typed(plain)` as a view should show it, with control characters spelled out."""
         return _SLOT.sub(lambda slot: spelled(self.texts[slot[0]]), plain)
 
 
 def slot(name: str) -> str:
-    """A plain word that stands for a user's text."""
+    """Returns a plain word that marks a place for a user's text."""
     return f"Slot{name}Slot"
 
 
 def spelled(text: str) -> str:
-    """Of awkward text."""
+    """Returns awkward text with its control characters written as escapes."""
     return text.translate(str.maketrans(_SPELLED))
 
 
 def text(rng: random.Random) -> str:
-    """It holds a number, so that it is not blank and no other is the same."""
+    """Returns a random awkward text. A number in it keeps it from being blank or repeated."""
     pieces = rng.choices(_PIECES, k=rng.randint(1, 4))
     pieces.insert(rng.randint(0, len(pieces)), f"{rng.randrange(10**6):06}")
     return "".join(pieces)
 
 
 def case(plain: Bundle, seed: int, *more: str) -> Case:
-    """`more` are the names of slots outside the reports."""
+    """Fills a bundle's slots with random awkward text. `more` names slots outside the reports."""
     rng, data = random.Random(seed), plain.model_dump_json()
     texts = {word: text(rng) for word in sorted({*_SLOT.findall(data), *map(slot, more)})}
     # A stderr tail's lines and tabs are meant as such.
@@ -84,7 +84,7 @@ def case(plain: Bundle, seed: int, *more: str) -> Case:
 
 
 def bundles() -> dict[str, Bundle]:
-    """Between them they have a slot wherever a user's text can stand."""
+    """Returns bundles, by name, that together have a slot wherever a user's text can stand."""
     sides = (_side("old"), _side("new"))
     several = [workload(slot(name)) for name in ("one", "two", "three", "four")]
     found = {
@@ -124,7 +124,7 @@ def _phases() -> Report:
 
 
 def _benchmarks() -> Report:
-    """Head has one more than base."""
+    """Returns a harness's report, in which head has one more benchmark than base."""
     data = simulate(noisy(1.5), [workload(slot("one"))], repetitions=15).model_dump()
     figures = [Figure(group=slot("package"), name=slot(name)) for name in ("bench", "added")]
     figures.insert(1, figures[0].model_copy(update={"measure": slot("measure")}))

@@ -24,12 +24,12 @@ _FLAGS = (
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 )
-# It reads commands from descriptor 3, and answers on 4.
+# Chromium reads commands from descriptor 3, and answers on 4.
 _WITH_PIPES = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
 
 
 class Browser:
-    """One tab, which lasts as long as the test. `events` are those since the last `open`."""
+    """A browser tab that lasts as long as the test. `events` holds those since the last `open`."""
 
     def __init__(self, test: unittest.TestCase) -> None:
         program = next(filter(None, map(shutil.which, _NAMES)), None)
@@ -41,7 +41,7 @@ class Browser:
             ["/bin/sh", "-c", _WITH_PIPES, "sh", program, *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # Its socket's path must be short.
+            # The path of Chromium's socket must be short.
             env={**os.environ, "HOME": str(home), "TMPDIR": "/tmp"},
         )
         test.enterContext(self._process)
@@ -55,7 +55,7 @@ class Browser:
             self._call(f"{domain}.enable")
 
     def open(self, path: Path, width: int = 1100, scheme: str = "light") -> None:
-        """From disk."""
+        """Loads a page from disk, at this width and in this colour scheme."""
         metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 500}
         self._call("Emulation.setDeviceMetricsOverride", **metrics)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -69,14 +69,14 @@ class Browser:
             raise AssertionError(f"{path} did not load")
 
     def evaluate(self, script: str) -> Any:
-        """The value of a JavaScript expression."""
+        """Returns the value of a JavaScript expression."""
         answer = self._call("Runtime.evaluate", expression=script, returnByValue=True)
         if "exceptionDetails" in answer:
             raise AssertionError(answer)
         return answer["result"].get("value")
 
     def screenshot(self, height: int) -> bytes:
-        """The top of the page, as PNG."""
+        """Returns a PNG of the top of the page."""
         clip = {"x": 0, "y": 0, "width": self.evaluate("innerWidth"), "height": height, "scale": 1}
         answer = self._call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
         return base64.b64decode(answer["data"])
@@ -88,6 +88,7 @@ class Browser:
         self._process.stdin.flush()
 
     def _call(self, method: str, **params: object) -> Any:
+        """Sends a DevTools command and returns its result, keeping the events that come first."""
         assert self._process.stdout
         self._send(method, **params)
         while True:
@@ -104,7 +105,7 @@ class Browser:
             self.events.append(message)
 
     def _close(self) -> None:
-        """The pipe ends when the last of its processes has, and no longer writes to its folder."""
+        """Closes Chromium, and waits for its pipe to end. Then nothing writes to its folder."""
         self._session = {}
         self._send("Browser.close")
         self._process.communicate(timeout=processes.PATIENCE)

@@ -28,27 +28,27 @@ _SCHEMA = jsonschema.Draft202012Validator(schema("report"))
 
 
 def workload(report: Json) -> Json:
-    """The first one."""
+    """Returns the result of the report's first workload."""
     return report["outcome"]["workloads"][0]
 
 
 def cell(report: Json, metric: str) -> Json:
-    """Of the first workload."""
+    """Returns the first workload's cell for a metric."""
     return next(cell for cell in workload(report)["cells"] if cell["metric"] == metric)
 
 
 def notes(report: Json) -> set[str]:
-    """The codes of the report's notes and the first workload's."""
+    """Returns the codes of the report's notes and of the first workload's."""
     return {note["code"] for note in report["outcome"]["notes"] + workload(report)["notes"]}
 
 
 class CommandCase(parameterized.TestCase):
-    """`folder` is where the user types. The last command's streams are kept."""
+    """A test that runs pairbench in `folder`, and keeps the last `stdout` and `stderr`."""
 
     program: tuple[str | Path, ...] = (sys.executable, "-Pm", "pairbench")
 
     def setUp(self) -> None:
-        """Hides any CI that the tests themselves run in."""
+        """Makes the folder and the cache, and an environment that hides any CI around the test."""
         super().setUp()
         self.folder = processes.new_folder(self)
         self.output = self.folder / "r.json"
@@ -63,7 +63,7 @@ class CommandCase(parameterized.TestCase):
         }
 
     def write(self, files: Mapping[str, str]) -> None:
-        """Into the user's folder."""
+        """Writes files, by name, into `folder`."""
         processes.write_files(self.folder, files)
 
     def sides(self, base: str, head: str, keys: str = "", command: str = '["{binary}"]') -> None:
@@ -77,7 +77,7 @@ class CommandCase(parameterized.TestCase):
         )
 
     def start(self, *arguments: str | Path, cwd: Path | None = None) -> "subprocess.Popen[str]":
-        """With the user's folder also in the variable that `bazel run` sets."""
+        """Starts pairbench. `folder` is also in the variable that `bazel run` sets."""
         process = subprocess.Popen(
             [*self.program, *arguments],
             cwd=cwd or self.folder,
@@ -91,33 +91,33 @@ class CommandCase(parameterized.TestCase):
         return process
 
     def finish(self, process: "subprocess.Popen[str]", status: int) -> None:
-        """Waits for it, and checks its exit status."""
+        """Waits for a started command, and checks its exit status."""
         self.stdout, self.stderr = process.communicate(timeout=4 * processes.PATIENCE)
         self.assertNotIn("Traceback", self.stderr)
         self.assertEqual(process.returncode, status, self.stdout + self.stderr)
 
     def call(self, *arguments: str | Path, status: int = 0) -> None:
-        """Runs one command."""
+        """Runs one command, and checks its exit status."""
         self.finish(self.start(*arguments), status)
 
     def stored(self) -> Json:
-        """The report in `output`, checked against the schema."""
+        """Returns the report in `output`, checked against the schema."""
         report = json.loads(self.output.read_text())
         _SCHEMA.validate(report)
         return report
 
     def report(self, *arguments: str | Path, status: int = 0) -> Json:
-        """Runs a measuring command."""
+        """Runs a measuring command, and returns its report."""
         self.call(*arguments, "--output", os.path.relpath(self.output, self.folder), status=status)
         return self.stored()
 
     def aborts(self, code: str, *arguments: str | Path) -> Json:
-        """Runs a measuring command that must abort."""
+        """Runs a measuring command that must abort with this code, and returns its report."""
         report = self.report(*arguments, status=1)
         self.assertEqual(report["outcome"].get("code"), code, report["outcome"])
         self.assertTrue(report["outcome"]["next_action"])
         return report
 
     def log(self) -> str:
-        """What the programs appended to the file `log`."""
+        """Returns what the programs appended to the file `log`."""
         return (self.folder / "log").read_text()

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 
 class Answer(NamedTuple):
-    """A list is served in pages. A status of 0 drops the connection."""
+    """A response of the server. A list is served in pages. A status of 0 drops the connection."""
 
     data: Any = None
     status: int = 200
@@ -21,7 +21,7 @@ class Answer(NamedTuple):
 
 
 class Request(NamedTuple):
-    """What the server was asked. The path starts at the repository."""
+    """A request that the server received. Its path is relative to the repository."""
 
     method: str
     path: str
@@ -31,7 +31,7 @@ class Request(NamedTuple):
 
 
 class GitHubServer:
-    """Answers from `faults` first, and then from `routes` by path. It keeps comments."""
+    """A fake GitHub. It answers from `faults` first, then from `routes`, and stores comments."""
 
     def __init__(self, test: unittest.TestCase) -> None:
         self.routes: dict[str, Any] = {}
@@ -102,7 +102,7 @@ class GitHubServer:
 
 
 def zipped(files: Mapping[str, str | bytes]) -> bytes:
-    """An artifact."""
+    """Returns a zip archive of the files, as GitHub serves an artifact."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as opened:
         for name, data in files.items():

@@ -25,7 +25,7 @@ class Block(NamedTuple):
 
 
 def blocks() -> list[Block]:
-    """Of all pages."""
+    """Returns the fenced code blocks of all pages."""
     return [
         Block(page, token.map[0] + 1, token.info, token.content)
         for page in PAGES
@@ -35,18 +35,18 @@ def blocks() -> list[Block]:
 
 
 def headings(page: str | Path) -> list[str]:
-    """As they are written."""
+    """Returns a page's headings, as they are written."""
     pairs = itertools.pairwise(_tokens(page))
     return [text.content for opening, text in pairs if opening.type == "heading_open"]
 
 
 def links(page: str) -> list[str]:
-    """Those of images too."""
+    """Returns the targets of a page's links and images."""
     return [str(t.attrs[key]) for t in _inline(page) for key in ("href", "src") if key in t.attrs]
 
 
 def code_spans(page: str) -> list[str]:
-    """The code within its text and tables."""
+    """Returns the inline code in a page's text and tables."""
     return [token.content for token in _inline(page) if token.type == "code_inline"]
 
 

@@ -29,35 +29,38 @@ def spin(seconds):
 
 
 def python_command(code: str) -> tuple[str, ...]:
-    """The code can use `os`, `sys`, `time`, and `spin(seconds)`, which burns that much CPU."""
+    """Returns a command that runs Python code.
+
+    The code can use `os`, `sys`, `time`, and `spin(seconds)`, which burns that much CPU time.
+    """
     return (sys.executable, "-ISB", "-c", _PRELUDE + code)
 
 
 def make_job(folder: Path, *argv: str, **fields: Any) -> Job:
-    """A job whose environment holds only PATH, unless another is given."""
+    """Returns a job whose environment holds only PATH, unless another is given."""
     fields.setdefault("environment", {"PATH": os.defpath})
     return Job(argv[0], argv, folder, **fields)
 
 
 def shell_job(folder: Path, script: str, **fields: Any) -> Job:
-    """A job for sh."""
+    """Returns a job that runs a script in sh."""
     return make_job(folder, "/bin/sh", "-c", script, **fields)
 
 
 def python_job(folder: Path, code: str, **fields: Any) -> Job:
-    """A job for `python_command`."""
+    """Returns a job that runs `python_command(code)`."""
     return make_job(folder, *python_command(code), **fields)
 
 
 def new_folder(test: unittest.TestCase, files: Mapping[str, str] | None = None) -> Path:
-    """A folder that lasts as long as the test."""
+    """Returns a temporary folder with these files, which lasts as long as the test."""
     folder = Path(test.enterContext(tempfile.TemporaryDirectory())).resolve()
     write_files(folder, files or {})
     return folder
 
 
 def write_files(folder: Path, files: Mapping[str, str]) -> None:
-    """Those that begin with #! are made executable."""
+    """Writes files, by name, into a folder. Those that begin with #! are made executable."""
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,7 +70,7 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def wait_until(condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
-    """Whether the condition came true in time."""
+    """Waits for a condition, and returns whether it came true in time."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -77,13 +80,13 @@ def wait_until(condition: Callable[[], object], seconds: float = PATIENCE) -> bo
 
 
 def logged_pids(folder: Path) -> list[int]:
-    """The ids that jobs have appended to the file `pids`."""
+    """Returns the process ids that jobs have appended to the file `pids`."""
     path = folder / "pids"
     return [int(word) for word in path.read_text().split()] if path.exists() else []
 
 
 def survivors(folder: Path, seconds: float = 0) -> list[int]:
-    """The logged processes that are still alive, stopped or not, after at most that long.
+    """Returns the logged processes that are still alive, stopped or not, after `seconds`.
 
     They are killed, so that a failing test leaves none behind.
     """

@@ -16,7 +16,7 @@ _Printed = str | Mapping[str, object]
 
 
 def summarized(*names: str, **policy: Any) -> Report:
-    """Eight runs of each named workload: 60 ms in base, and 66 ms in head."""
+    """Returns a report with eight runs of each named workload: 60 ms in base, 66 ms in head."""
     workloads = [workload(name) for name in names]
     return simulate(
         noisy(1.1, whole=0), workloads, **{"schedule": "abba", "sides": SIDES, **policy}
@@ -24,13 +24,13 @@ def summarized(*names: str, **policy: Any) -> Report:
 
 
 def failed(stderr: str = "no such file\n", name: str = "work") -> Report:
-    """Head exits with 3."""
+    """Returns a report in which head exits with 3."""
     failure = took(0.01, exit_code=3, stderr_tail=stderr)
     return simulate(lambda call: failure if call.side == "head" else took(0.01), [workload(name)])
 
 
 def aborted() -> Report:
-    """The budget ends before the first run does."""
+    """Returns a report whose budget ended before the first run did."""
     return simulate(lambda _: took(10), budget=1)
 
 
@@ -42,7 +42,10 @@ def phased(
     policy: Mapping[str, Any] | None = None,
     **keys: Any,
 ) -> Report:
-    """Each side prints a text, or a verdict line with these durations. `keys` are `phases`'."""
+    """Returns a report of one workload with phases. `keys` are those of its `phases` table.
+
+    Each side prints the given text, or a verdict line with the given durations.
+    """
 
     def output(call: Call) -> bytes:
         printed = base if call.side == "base" else head
@@ -56,7 +59,7 @@ def phased(
 
 
 def with_elapsed_cells(report: Report, **fields: Any) -> Report:
-    """The summarized report, with these fields set in each workload's `elapsed` cell."""
+    """Returns a summarized report with these fields set in each workload's `elapsed` cell."""
     changed = report.model_copy(deep=True)
     assert isinstance(changed.outcome, Summarized)
     for result in changed.outcome.workloads:

@@ -25,13 +25,13 @@ class Repo:
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ | GIT_ENVIRONMENT)
 
     def init(self, *flags: str) -> Self:
-        """On the branch main."""
+        """Creates the repository, on the branch main."""
         self.root.mkdir(parents=True, exist_ok=True)
         self.git("init", "--quiet", "--initial-branch=main", *flags)
         return self
 
     def git(self, *arguments: str | Path) -> str:
-        """What it printed."""
+        """Runs git in the repository, and returns its stripped output."""
         done = subprocess.run(
             ["git", *_IDENTITY, *arguments],
             cwd=self.root,
@@ -53,6 +53,6 @@ class Repo:
 
 
 def files_below(folder: Path) -> dict[Path, tuple[bytes, int]]:
-    """Each file's bytes and time, to show that nothing was written."""
+    """Returns each file's bytes and modification time, to show later that nothing was written."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
