@@ -45,7 +45,7 @@ def _pairbench_trial(case: Case, number: int) -> Trial:
 
 
 def _hyperfine_trial(case: Case, number: int) -> Trial:
-    """Welch's test gets the same 1% as pairbench, shared by the workloads."""
+    """Judges hyperfine's times by Welch's test, at pairbench's 1% shared among the workloads."""
     commands = [command for pair in case.commands for command in pair]
     each = case.budget / len(commands)
     times, seconds = tools.hyperfine(commands, "--warmup", 1, "--min-benchmarking-time", each)
@@ -68,7 +68,7 @@ def _hyperfine_trial(case: Case, number: int) -> Trial:
 
 
 def _reference_trial(case: Case, number: int) -> Trial:
-    """Whole runs in a fixed order, of which only the raw times are used."""
+    """Returns the ratios of whole pairs that ran in a fixed order. No verdict is used."""
     flags = ("--schedule", "alternate", "--repetitions", _REFERENCE_PAIRS)
     report, seconds = tools.pairbench(*case.pairbench_arguments(), *flags)
     base, head = (
@@ -82,9 +82,10 @@ def _reference_trial(case: Case, number: int) -> Trial:
 
 
 def _method_digest() -> str:
-    """Over the code that decides what a trial finds."""
+    """Returns a digest of the code that decides what a trial finds."""
     root = Path(pairbench.__file__).parent
-    files = [root / "probe/launcher", *root.glob("analysis/*.py"), *root.glob("sampling/*.py")]
+    packages = ("analysis", "engine", "fixtures", "readers", "runner", "sampling", "workloads")
+    files = [root / "probe/launcher", *(f for p in packages for f in root.glob(f"{p}/**/*.py"))]
     return combined(digests_of(root, files))
 
 

@@ -1,4 +1,4 @@
-"""What must hold after pairbench was interrupted. Each check returns what is wrong, if anything."""
+"""Checks of what an interrupted pairbench left. Each returns what is wrong, or None."""
 
 import contextlib
 import re
@@ -14,13 +14,16 @@ from pairbench.formats.report_file import load_report
 from pairbench.history import pages
 
 MARK = "INTERRUPTED_IN"
-"""A variable that all of a campaign's processes inherit."""
+"""The environment variable that marks every process that the benchmark starts."""
 
 Tree = Mapping[Path, tuple[bytes, int]]
 
 
 def survivors(mark: str, seen: Collection[psutil.Process], seconds: float) -> str | None:
-    """Kills them. The launcher has no environment, so it must have been `seen`."""
+    """Checks that no process with this mark outlives `seconds`, and kills any that does.
+
+    The launcher has no environment to hold the mark, so it must be among those `seen` earlier.
+    """
     deadline = time.monotonic() + seconds
     while (alive := _alive(mark, seen)) and time.monotonic() < deadline:
         time.sleep(0.01)
@@ -40,10 +43,10 @@ def _alive(mark: str, seen: Collection[psutil.Process]) -> list[psutil.Process]:
     return alive
 
 
-def broken_report(path: Path, *, owed: bool) -> str | None:
-    """Unless it is `owed`, it may be absent."""
+def broken_report(path: Path, *, required: bool) -> str | None:
+    """Checks that the report opens, and shows no fault but the interruption."""
     try:
-        if owed or path.exists():
+        if required or path.exists():
             outcome = load_report(path).outcome
             if outcome.kind == "failed" or getattr(outcome, "code", "interrupted") != "interrupted":
                 return f"the report is not of the interruption: {outcome}"
@@ -53,13 +56,13 @@ def broken_report(path: Path, *, owed: bool) -> str | None:
 
 
 def site_keys(site: Path) -> list[str]:
-    """Of its records, oldest first."""
+    """Returns the keys of a site's records, oldest first."""
     history = History.model_validate_json((site / pages.MANIFEST).read_bytes())
     return [record.key for record in history.records]
 
 
 def broken_site(site: Path, kept: Collection[str]) -> str | None:
-    """It must still have the `kept` records, and all that it names must be whole."""
+    """Checks that the site still has the `kept` records, and that all it links to is whole."""
     try:
         keys = site_keys(site)
         if lost := set(kept) - set(keys):
@@ -79,7 +82,10 @@ def broken_site(site: Path, kept: Collection[str]) -> str | None:
 
 
 def tree_of(root: Path) -> Tree:
-    """Each entry's bytes and time, with .git. A folder's time shows even a passing file."""
+    """Returns the bytes and modification time of everything in a folder, .git included.
+
+    A folder's time reveals even a file that was created and removed again.
+    """
     return {
         path: (path.read_bytes() if path.is_file() else b"", path.lstat().st_mtime_ns)
         for path in (root, *root.rglob("*"))
@@ -87,19 +93,19 @@ def tree_of(root: Path) -> Tree:
 
 
 def changed_tree(root: Path, before: Tree) -> str | None:
-    """Against an earlier `tree_of`."""
+    """Checks that a folder is as an earlier `tree_of` found it."""
     changed = {str(path) for path, _ in tree_of(root).items() ^ before.items()}
     return f"the working tree changed: {sorted(changed)}" if changed else None
 
 
-def crash(status: int, said: str, *, killed: bool) -> str | None:
-    """Only SIGKILL may end it without its own exit status."""
-    if "Traceback" in said or "Exception" in said or not (killed or status == 1):
-        return f"it exited with {status}: {said}"
+def crash(status: int, output: str, *, killed: bool) -> str | None:
+    """Checks that pairbench exited with 1 and no traceback. Only SIGKILL excuses the status."""
+    if "Traceback" in output or "Exception" in output or not (killed or status == 1):
+        return f"it exited with {status}: {output}"
     return None
 
 
-def litter(folder: Path) -> str | None:
-    """Of a folder that should be empty. A killed compiler's files are not pairbench's to remove."""
+def temporary_files(folder: Path) -> str | None:
+    """Checks that pairbench left no temporary file. A killed compiler's files do not count."""
     left = [path.name for path in folder.glob("pairbench*")]
     return f"temporary files are left: {left}" if left else None

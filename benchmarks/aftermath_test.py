@@ -1,4 +1,4 @@
-"""Each check passes what is sound, and finds a planted fault."""
+"""Each check passes what is passed, and finds a planted fault."""
 
 import shutil
 import signal
@@ -41,14 +41,14 @@ class AftermathTest(parameterized.TestCase):
 
     def test_a_report_that_is_missing_or_cut(self):
         path = self.folder / "r.json"
-        self.assertIsNone(aftermath.broken_report(path, owed=False))
-        self.assertTrue(aftermath.broken_report(path, owed=True))
+        self.assertIsNone(aftermath.broken_report(path, required=False))
+        self.assertTrue(aftermath.broken_report(path, required=True))
         path.write_text(measured(1).model_dump_json())
-        self.assertIsNone(aftermath.broken_report(path, owed=True))
+        self.assertIsNone(aftermath.broken_report(path, required=True))
         cut(path)
-        self.assertTrue(aftermath.broken_report(path, owed=False))
+        self.assertTrue(aftermath.broken_report(path, required=False))
         path.write_text(reports.aborted().model_dump_json())
-        self.assertIn("budget-exceeded", aftermath.broken_report(path, owed=True))
+        self.assertIn("budget-exceeded", aftermath.broken_report(path, required=True))
 
     @parameterized.parameters(
         (cut, "history.json"),
@@ -76,9 +76,9 @@ class AftermathTest(parameterized.TestCase):
         self.assertTrue(aftermath.crash(-signal.SIGTERM, "", killed=False))
 
     def test_litter(self):
-        self.assertIsNone(aftermath.litter(self.folder))
+        self.assertIsNone(aftermath.temporary_files(self.folder))
         (self.folder / "pairbench-1").mkdir()
-        self.assertTrue(aftermath.litter(self.folder))
+        self.assertTrue(aftermath.temporary_files(self.folder))
 
 
 if __name__ == "__main__":

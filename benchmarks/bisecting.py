@@ -21,7 +21,10 @@ _COMMITS = 32
 
 
 def _history(root: Path, steps: Calibration, culprit: int) -> list[str]:
-    """Each commit builds the same code, and from the culprit on it makes more steps."""
+    """Creates a repository whose program is slower from the culprit on, and returns its commits.
+
+    Every commit builds the same code, and only the number of steps differs.
+    """
     root.mkdir()
     tools.git(root, "init", "--quiet")
     shutil.copy(Path(__file__).with_name("planted.c"), root)
@@ -38,6 +41,7 @@ def _history(root: Path, steps: Calibration, culprit: int) -> list[str]:
 
 
 def _trial(folder: Path, planted: Planted, steps: Calibration, number: int) -> tuple[str, float]:
+    """Bisects one history. Returns "found", "wrong" or "undecided", and the seconds it took."""
     culprit, root = random.Random(number).randint(1, _COMMITS), folder / str(number)
     commits = _history(root, steps, culprit)
     with planted.neighbours(is_noisy(number)):
@@ -65,7 +69,7 @@ def _trial(folder: Path, planted: Planted, steps: Calibration, number: int) -> t
 
 
 def main() -> int:
-    """Prints the figures."""
+    """Prints the figures, and returns the exit status."""
     with tempfile.TemporaryDirectory() as name:
         planted = Planted.build(Path(name))
         steps = Calibration.measure(planted)

@@ -33,7 +33,7 @@ class Calibration(pydantic.BaseModel):
 
     @classmethod
     def measure(cls, planted: Planted) -> "Calibration":
-        """Takes some seconds, on a machine that should be quiet."""
+        """Measures the step counts. It takes some seconds, and the machine should be quiet."""
         spin = planted.steps_for(_RUN_SECONDS, lambda steps: ("spin", steps))
         idle, busy = planted.seconds(("spin", 0), ("spin", spin))
         per_percent = round(spin * busy / (busy - idle) / 100)  # Start-up does not grow.
@@ -42,28 +42,31 @@ class Calibration(pydantic.BaseModel):
 
 @dataclass(frozen=True)
 class Case:
-    """`commands` are each workload's base and head. The first workload has the planted change."""
+    """A comparison with a known answer, and how many trials each tool makes of it.
+
+    `commands` has each workload's base and head. The first workload has the planted change.
+    """
 
     name: str
     commands: list[tuple[Words, Words]]
     counts: dict[Tool, int]
     budget: float = 6
     arguments: Words = ()
-    """pairbench's, if `compare` will not do."""
+    """pairbench's command line, if it is not `compare`."""
     calibrate: Callable[[], tuple[Words, Words]] | None = None
-    """For unlike programs, whose ratio moves with the machine's state from minute to minute."""
+    """Makes the commands afresh, for unlike programs whose ratio drifts from minute to minute."""
 
     def calibrated(self) -> "Case":
-        """As it is to be run now."""
+        """Returns the case with its commands calibrated to the machine's present speed."""
         return dataclasses.replace(self, commands=[self.calibrate()]) if self.calibrate else self
 
     def pairbench_arguments(self) -> Words:
-        """The command line, less its sampling flags."""
+        """Returns pairbench's command line, without the sampling flags."""
         return self.arguments or ["compare", *map(typed, self.commands[0])]
 
 
 def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Case]:
-    """Changes of a size that is known by construction."""
+    """Returns the cases whose change has a size that is known by construction."""
 
     def spin(percent: int) -> tuple[Words, Words]:
         words = ("spin", steps.spin, percent * steps.spin_per_percent)
@@ -123,7 +126,7 @@ def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Ca
 
 
 def real_cases(folder: Path) -> list[Case]:
-    """Real programs, whose head gets 4% more input."""
+    """Returns the cases of real programs, in which head gets 4% more input."""
     rng = random.Random(0)
     words = ["".join(rng.choices("etaoinshrdlucm", k=rng.randint(2, 9))) for _ in range(5000)]
     text = "".join(" ".join(rng.choices(words, k=10)) + "\n" for _ in range(100_000))

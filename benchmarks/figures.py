@@ -1,4 +1,4 @@
-"""Figures beside their peers and targets."""
+"""Prints pairbench's figures beside its peers' and the targets."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,12 +18,12 @@ class Figure(NamedTuple):
 
     @property
     def met(self) -> bool:
-        """Whether the ratio is within the target."""
+        """Returns whether the ratio is within the target."""
         return self.low <= self.ours / self.peers <= self.high
 
 
 def print_figures(figures: Sequence[Figure]) -> int:
-    """Returns the exit status."""
+    """Prints the figures as a table, and returns 1 if a target is missed."""
     print(tools.machine(), end="\n\n")
     rows = [
         [

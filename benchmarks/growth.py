@@ -18,21 +18,21 @@ from pairbench.analysis.summary import recomputed
 from pairbench.cli.flags import EXPORTS
 from pairbench.formats.report_file import load_report
 
-_MOST_RATIO = 15  # Sorting, and data that outgrows the CPU caches, add to ten.
+_MAX_RATIO = 15  # Sorting, and data that outgrows the CPU caches, add to ten.
 _ROUNDS = 21
 _MEASURE = ("measure", "--base-binary", "tool", "--head-binary", "tool")
 _WORKLOAD = '[[workload]]\nname = "job {}"\ncommand = ["{{binary}}"{}]\n'
 
 
 class Cost(NamedTuple):
-    """Of pairbench, with the small programs that it starts."""
+    """The CPU time and peak memory of pairbench, with the small programs that it starts."""
 
     seconds: float
     mebibytes: float
 
 
 Costs = Iterator[tuple[str, Cost]]
-"""Each by the name of what was done."""
+"""Costs, each with the name of the step that had it."""
 
 
 def _files(folder: Path, count: int) -> Costs:
@@ -68,15 +68,21 @@ def _measured(folder: Path, pairs: int) -> Costs:
 
 
 def _command(folder: Path, *words: object) -> Cost:
-    """Through the launcher, since a child of this process would start with its peak memory."""
+    """Returns the cost of one pairbench command.
+
+    It runs through the launcher, since a child of this process would start with our peak memory.
+    """
     pairbench = tools.program("pairbench")
     command = [pairbench, "resources", "--", pairbench, *map(str, words)]
     usage = json.loads(subprocess.check_output(command, cwd=folder))
     return Cost(usage["cpu"], usage["peak_rss"] / (1 << 20))
 
 
-def _in_turn(calls: Sequence[Callable[[], object]]) -> list[Cost]:
-    """With no start-up to hide behind. The memory is that of Python's objects."""
+def _call_costs(calls: Sequence[Callable[[], object]]) -> list[Cost]:
+    """Returns the cost of each call in this process, where start-up cannot hide its growth.
+
+    The memory is that of Python's objects.
+    """
     # The machine's speed changes within seconds, and these calls take a fraction of one.
     rounds = [
         [timeit.timeit(call, timer=time.process_time, number=1) for call in calls]
@@ -93,7 +99,7 @@ def _in_turn(calls: Sequence[Callable[[], object]]) -> list[Cost]:
 
 
 def _costs(steps: Callable[[Path, int], Costs], count: int) -> dict[str, list[Cost]]:
-    """For that count, and for ten times as many."""
+    """Returns each step's cost for `count` items, and for ten times as many."""
     costs: dict[str, list[Cost]] = {}
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
         for folder, size in ((small, count), (large, 10 * count)):
@@ -103,13 +109,13 @@ def _costs(steps: Callable[[Path, int], Costs], count: int) -> dict[str, list[Co
         if steps is _pairs:
             paths = [Path(folder, "report.json") for folder in (small, large)]
             reports = map(load_report, paths)
-            costs["decoding alone"] = _in_turn([partial(load_report, path) for path in paths])
-            costs["summarizing alone"] = _in_turn([partial(recomputed, one) for one in reports])
+            costs["decoding alone"] = _call_costs([partial(load_report, path) for path in paths])
+            costs["summarizing alone"] = _call_costs([partial(recomputed, one) for one in reports])
     return costs
 
 
 def main() -> int:
-    """Prints the figures."""
+    """Prints the figures, and returns the exit status."""
     print(tools.machine(), end="\n\n")
     rows, ratios = [], []
     for what, steps, count in (
@@ -125,7 +131,7 @@ def main() -> int:
             rows.append([f"{10 * count:,} {what}", label, *figures, f"{larger:.1f}"])
     against = "Against a tenth"
     tools.print_table(["Input", "Work", "CPU time", against, "Peak memory", against], rows)
-    return int(max(ratios) > _MOST_RATIO)
+    return int(max(ratios) > _MAX_RATIO)
 
 
 if __name__ == "__main__":

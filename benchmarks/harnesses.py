@@ -19,7 +19,7 @@ _PERCENTS = {"base": 100, "head": 110}
 _SOURCES = Path(__file__).with_name("five")
 
 
-def _google(binary: Path, percent: int) -> list[str]:
+def _build_google_benchmark(binary: Path, percent: int) -> list[str]:
     compiler = [os.environ.get("CXX", "c++"), "-O2", f"-DPERCENT={percent}"]
     subprocess.run(
         [*compiler, _SOURCES / "five.cc", "-o", binary, "-lbenchmark", "-lpthread"], check=True
@@ -27,13 +27,13 @@ def _google(binary: Path, percent: int) -> list[str]:
     return ["{binary}", "--benchmark_min_time=0.01"]
 
 
-def _go(binary: Path, percent: int) -> list[str]:
+def _build_go(binary: Path, percent: int) -> list[str]:
     flags = ["-c", f"-ldflags=-X five.percent={percent}", "-o", str(binary)]
     subprocess.run([tools.program("go"), "test", *flags], cwd=_SOURCES, check=True)
     return ["{binary}", "-test.run=^$", "-test.bench=.", "-test.benchtime=10ms", "-test.benchmem"]
 
 
-def _pytest(binary: Path, percent: int) -> list[str]:
+def _build_pytest(binary: Path, percent: int) -> list[str]:
     words = [sys.executable, "-Bm", "pytest", "-p", "no:cacheprovider", _SOURCES / "five.py"]
     binary.write_text(f'#!/bin/sh\nPERCENT={percent} exec {tools.typed(words)} "$@"\n')
     binary.chmod(0o755)
@@ -41,13 +41,14 @@ def _pytest(binary: Path, percent: int) -> list[str]:
 
 
 _HARNESSES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
-    "google-benchmark": (_google, 20),
-    "go": (_go, 20),
-    "pytest-benchmark": (_pytest, 150),
+    "google-benchmark": (_build_google_benchmark, 20),
+    "go": (_build_go, 20),
+    "pytest-benchmark": (_build_pytest, 150),
 }
 
 
 def _row(harness: str, folder: Path) -> tuple[list[str], bool]:
+    """Makes one harness's trials. Returns its table row, and whether it met the target."""
     build, budget = _HARNESSES[harness]
     command, _ = (build(folder / side, percent) for side, percent in _PERCENTS.items())
     suite = folder / "suite.toml"
@@ -73,7 +74,7 @@ def _row(harness: str, folder: Path) -> tuple[list[str], bool]:
 
 
 def main() -> int:
-    """Prints the figures."""
+    """Prints the figures, and returns the exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("harnesses", nargs="*", help=f"default: {', '.join(_HARNESSES)}")
     with tempfile.TemporaryDirectory() as folder:

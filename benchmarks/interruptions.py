@@ -24,13 +24,13 @@ from benchmarks import aftermath, tools
 from pairbench.formats.report import Report
 from pairbench.formats.report_file import load_report, save_report
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 _LEFTOVER_SECONDS = 5
 _LONGEST_DELAY = 0.5
-_MOST_MISSES = 20
+_MAX_MISSES = 20
 _KEPT = 5
 
-# Its time varies so much that no verdict ends the sampling.
+# This program's time varies so much that no verdict ends the sampling.
 _PROGRAM = """\
 #include <stdio.h>
 #include <time.h>
@@ -69,6 +69,8 @@ def _holds_a_lock(process: psutil.Process) -> bool:
 
 
 class _Stage(NamedTuple):
+    """A stage to interrupt: a command that reaches it, and a test that it is under way."""
+
     name: str
     words: tuple[str, ...]
     under_way: Callable[[psutil.Process], bool]
@@ -122,57 +124,60 @@ class _Project:
         tools.git(self._root, "push", "--quiet", "origin", "main")
         if fault := self._call(*_MEASURE, *_ONE_PAIR):
             sys.exit(fault)
-        self._sound = load_report(self._output)
+        self._good_report = load_report(self._output)
         (self._root / "tool.c").write_text(_PROGRAM + "/* Uncommitted, and the same binary. */\n")
         self._tree = aftermath.tree_of(self._root)
 
-    def length_of(self, stage: _Stage) -> float:
-        """The longest delay that is likely to fall within the stage."""
+    def duration_of(self, stage: _Stage) -> float:
+        """Returns the longest delay that is likely to fall within the stage."""
         if stage.words[0] == "measure":
             return _LONGEST_DELAY
         for _ in range(2):  # The second has a history to add to.
             self._renew_report()
             process = self._start(*stage.words)
-            first = last = time.monotonic() if _await(stage, process) else 0
-            while _await(stage, process):
+            first = last = time.monotonic() if _wait_for(stage, process) else 0
+            while _wait_for(stage, process):
                 last = time.monotonic()
             process.wait()
         return last - first
 
     def interrupt(self, stage: _Stage, how: str, delay: float) -> list[str] | None:
-        """Returns the faults, or None if there are none and the signal came too late."""
+        """Signals pairbench `delay` seconds into the stage, and returns the faults it leaves.
+
+        Returns None if there are none and the signal came too late.
+        """
         (send, number), publishes = _SIGNALS[how], stage.words[0] == "publish"
         kept = aftermath.site_keys(self._site(stage))[1 - _KEPT :] if publishes else []
         self._output.unlink(missing_ok=True)
         self._renew_report()
         process = self._start(*stage.words)
         seen, in_time = [], False
-        if reached := _await(stage, process):
+        if reached := _wait_for(stage, process):
             moment = time.monotonic() + delay
             seen = [] if publishes else psutil.Process(process.pid).children(recursive=True)
             time.sleep(max(moment - time.monotonic(), 0))
             send(process.pid, number)
-            in_time = not (publishes and self._said())  # It prints only once it is done.
+            in_time = not (publishes and self._log())  # It prints only once it is done.
         else:
             process.kill()
         try:
-            status = process.wait(_PATIENCE_SECONDS)
+            status = process.wait(_TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             process.kill()
             status = process.wait()
         if not reached and status:
-            return [f"the stage was never seen: {self._said()}"]
+            return [f"the stage was never seen: {self._log()}"]
         killed = number == signal.SIGKILL
         faults = [
             "the signal was swallowed" if in_time and not status else None,
             aftermath.survivors(str(self._folder), seen, _LEFTOVER_SECONDS),
-            aftermath.crash(status or 1, self._said(), killed=killed),
-            None if killed else aftermath.litter(self._folder / "tmp"),
-            aftermath.broken_report(self._output, owed=not (killed or publishes)),
+            aftermath.crash(status or 1, self._log(), killed=killed),
+            None if killed else aftermath.temporary_files(self._folder / "tmp"),
+            aftermath.broken_report(self._output, required=not (killed or publishes)),
             aftermath.broken_site(self._site(stage), kept) if publishes else None,
             aftermath.changed_tree(self._root, self._tree),
             self._publish_again(stage, kept) if publishes else self._measure_again(),
-            aftermath.litter(self._folder / "tmp"),
+            aftermath.temporary_files(self._folder / "tmp"),
         ]
         found = list(filter(None, faults))
         return found if found or status else None
@@ -180,7 +185,7 @@ class _Project:
     def _measure_again(self) -> str | None:
         if fault := self._call(*_MEASURE, *_ONE_PAIR):
             return fault
-        if _binaries(load_report(self._output)) != _binaries(self._sound):
+        if _binaries(load_report(self._output)) != _binaries(self._good_report):
             return "the next run measured a half-built binary"
         return None
 
@@ -202,7 +207,7 @@ class _Project:
 
     def _renew_report(self) -> None:
         fresh = {"id": str(uuid.uuid4()), "created": datetime.datetime.now(datetime.UTC)}
-        save_report(self._sound.model_copy(update=fresh), self._folder / "new.json")
+        save_report(self._good_report.model_copy(update=fresh), self._folder / "new.json")
 
     def _start(self, *words: str) -> "subprocess.Popen[bytes]":
         with (self._folder / "log").open("wb") as log:
@@ -216,10 +221,10 @@ class _Project:
             )
 
     def _call(self, *words: str) -> str | None:
-        status = self._start(*words).wait(_PATIENCE_SECONDS)
-        return f"{tools.typed(words)} exited with {status}: {self._said()}" if status else None
+        status = self._start(*words).wait(_TIMEOUT_SECONDS)
+        return f"{tools.typed(words)} exited with {status}: {self._log()}" if status else None
 
-    def _said(self) -> str:
+    def _log(self) -> str:
         return (self._folder / "log").read_text()
 
 
@@ -227,9 +232,9 @@ def _binaries(report: Report) -> set[str | None]:
     return {side.binary_sha256 for side in (report.sides.base, report.sides.head)}
 
 
-def _await(stage: _Stage, process: "subprocess.Popen[bytes]") -> bool:
-    """Whether the stage was seen under way before the command ended."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def _wait_for(stage: _Stage, process: "subprocess.Popen[bytes]") -> bool:
+    """Waits for the stage, and returns whether it was seen before the command ended."""
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(psutil.Error):
             if stage.under_way(psutil.Process(process.pid)):
@@ -239,9 +244,9 @@ def _await(stage: _Stage, process: "subprocess.Popen[bytes]") -> bool:
 
 
 def _trial(project: _Project, stage: _Stage, how: str, length: float, number: int) -> bool:
-    """Only a signal that came in time counts."""
+    """Returns whether an interruption left no fault. A signal that came too late is sent anew."""
     chance = random.Random(number)
-    for _ in range(_MOST_MISSES):
+    for _ in range(_MAX_MISSES):
         delay = chance.uniform(0, length)
         if (faults := project.interrupt(stage, how, delay)) is not None:
             print(number, stage.name, how, f"{delay:.3f} s", *faults, sep="; ", file=sys.stderr)
@@ -251,27 +256,27 @@ def _trial(project: _Project, stage: _Stage, how: str, length: float, number: in
 
 
 def main() -> int:
-    """Prints how many trials of each stage and signal left all as it should be."""
+    """Prints how many trials of each stage and signal left no fault, and returns the status."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="?", type=int, default=200)
     trials = parser.parse_args().trials
     # A background job starts with Ctrl-C ignored, and would hand that on.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    sound: dict[tuple[str, str], list[bool]] = collections.defaultdict(list)
+    passed: dict[tuple[str, str], list[bool]] = collections.defaultdict(list)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         stack.callback(aftermath.survivors, str(folder), [], 0)  # If this is interrupted itself.
         project = _Project(folder)
-        lengths = {stage: project.length_of(stage) for stage in _STAGES}
+        lengths = {stage: project.duration_of(stage) for stage in _STAGES}
         kinds = itertools.cycle(itertools.product(_SIGNALS, _STAGES))
         for number, (how, stage) in zip(range(trials), kinds, strict=False):
-            sound[stage.name, how].append(_trial(project, stage, how, lengths[stage], number))
+            passed[stage.name, how].append(_trial(project, stage, how, lengths[stage], number))
     rows = [
-        [name, *(f"{sum(sound[name, how])} of {len(sound[name, how])}" for how in _SIGNALS)]
+        [name, *(f"{sum(passed[name, how])} of {len(passed[name, how])}" for how in _SIGNALS)]
         for name, _, _ in _STAGES
     ]
     tools.print_table(["Stage", *_SIGNALS], rows)
-    return 0 if all(map(all, sound.values())) else 1
+    return 0 if all(map(all, passed.values())) else 1
 
 
 if __name__ == "__main__":

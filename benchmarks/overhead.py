@@ -19,10 +19,10 @@ _SAMPLES = 2000
 _GIB = 1 << 30
 
 
-def _in_turn(
+def _alternating_medians(
     ours: Callable[[], list[float]], peers: Callable[[], list[float]]
 ) -> list[tuple[float, float]]:
-    """For each figure that the two return, both medians over rounds in alternating order."""
+    """Calls both in alternating order, and returns both medians of each figure that they give."""
     results: dict[object, list[list[float]]] = {ours: [], peers: []}
     for number in range(_ROUNDS):
         for tool in (ours, peers)[:: 1 if number % 2 else -1]:
@@ -51,7 +51,7 @@ def _peak_rss(true: str) -> Iterator[Figure]:
 
 
 def _launching(true: str) -> Iterator[Figure]:
-    """Start-up is taken out by subtracting the wall time of two samples."""
+    """Yields the cost of launching runs. Subtracting the time of two samples removes start-up."""
 
     def ours() -> list[float]:
         command = ("compare", true, true, "--schedule", "alternate", "--repetitions")
@@ -63,7 +63,7 @@ def _launching(true: str) -> Iterator[Figure]:
         (times,), seconds = tools.hyperfine([[true]], "--runs", _SAMPLES + 2)
         return [median(times) * 1e6, seconds - tools.hyperfine([[true]], "--runs", 2)[1]]
 
-    elapsed, wall = _in_turn(ours, peers)
+    elapsed, wall = _alternating_medians(ours, peers)
     yield Figure("Elapsed time reported for `true`, against hyperfine", *elapsed, "µs", 0, 1)
     yield Figure(f"Wall time for {_SAMPLES:,} samples, against hyperfine", *wall, "s", 0, 1.2)
 
@@ -81,15 +81,19 @@ def _draining() -> Iterator[Figure]:
         return [median(tools.hyperfine([writer(_GIB)], "--runs", 2)[0][0])]
 
     yield Figure(
-        "Draining 1 GiB of stdout, against hyperfine", *_in_turn(ours, peers)[0], "s", 0, 1.2
+        "Draining 1 GiB of stdout, against hyperfine",
+        *_alternating_medians(ours, peers)[0],
+        "s",
+        0,
+        1.2,
     )
     resources = (tools.program("pairbench"), "resources", "--")
     large, small = (_gnu_time_kib(*resources, *writer(size)) for size in (_GIB, 1024))
     yield Figure("pairbench's memory for 1 GiB, against 1 KiB", large, small, "KiB", 0, 1.05)
 
 
-def _around_the_runs() -> Iterator[Figure]:
-    """This repository's twelve workloads, with the time of runs and of builds taken out."""
+def _own_time() -> Iterator[Figure]:
+    """Yields pairbench's own time on this repository's twelve workloads, without runs or builds."""
     flags = ("--head", "HEAD", "--base", "HEAD", "--rebuild", "--schedule", "abba")
     own = []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
@@ -113,9 +117,9 @@ def _commit_reference_project() -> None:
 
 
 def main() -> int:
-    """Prints the figures."""
+    """Prints the figures, and returns the exit status."""
     true = tools.program("true")
-    figures = [*_peak_rss(true), *_launching(true), *_draining(), *_around_the_runs()]
+    figures = [*_peak_rss(true), *_launching(true), *_draining(), *_own_time()]
     return print_figures(figures)
 
 

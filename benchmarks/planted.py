@@ -17,14 +17,14 @@ _NEIGHBOURS = 3
 
 @dataclass(frozen=True)
 class Planted:
-    """The two builds."""
+    """The base and head builds of `planted.c`."""
 
     base: Path
     head: Path
 
     @classmethod
     def build(cls, folder: Path) -> "Planted":
-        """Compiles both into the folder."""
+        """Compiles both builds into the folder."""
         built = cls(folder / "base", folder / "head")
         source = Path(__file__).with_name("planted.c")
         for number, binary in enumerate((built.base, built.head)):
@@ -33,7 +33,7 @@ class Planted:
         return built
 
     def seconds(self, *commands: Sequence[object], runs: int = 15) -> list[float]:
-        """The median time of the base build with each list of arguments, run in turn."""
+        """Returns the base build's median time with each list of arguments, run in turn."""
         jobs = [Job(str(self.base), ("planted", *map(str, words)), Path()) for words in commands]
         with Probe() as probe:
             rounds = [
@@ -42,7 +42,7 @@ class Planted:
         return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
     def steps_for(self, seconds: float, command: Callable[[int], Sequence[object]]) -> int:
-        """The steps with which a whole run, start-up included, takes this long."""
+        """Returns the number of steps with which a whole run, with start-up, takes this long."""
         steps = 1_000_000
         for _ in range(2):
             idle, busy = self.seconds(command(0), command(steps))
@@ -51,7 +51,10 @@ class Planted:
 
     @contextlib.contextmanager
     def neighbours(self, present: bool) -> Iterator[None]:
-        """Each has a session of its own, as the tools do, since Linux shares CPUs by session."""
+        """Runs noisy neighbour processes during the block, if `present`.
+
+        Each has a session of its own, as the tools do, since Linux shares CPUs by session.
+        """
         processes = [
             subprocess.Popen(
                 [self.base, "neighbour", str(random.getrandbits(31))], start_new_session=True

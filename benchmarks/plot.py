@@ -15,11 +15,14 @@ _ROWS: list[tuple[Tool, bool]] = [
     ("pairbench", True),
     ("pairbench", False),
 ]
-_REACH = 20
+_AXIS_LIMIT = 20
 
 
 def plot(trials: Trials, path: Path) -> None:
-    """A filled mark is a trial that signalled. Estimates past the axis sit at its edge."""
+    """Saves a plot of each trial's estimate.
+
+    A filled mark is a trial that signalled. Estimates past the axis sit at its edge.
+    """
     figure = Figure(figsize=(9, 3), layout="constrained")
     jitter = np.random.default_rng(0)
     panels = figure.subplots(1, len(_CASES), sharey=True)
@@ -29,14 +32,16 @@ def plot(trials: Trials, path: Path) -> None:
             chosen = [trial for trial in trials.of(case, tool) if trial.noisy == noisy]
             colour = "#0b62a4" if tool == "pairbench" else "#c75b00"
             axes.scatter(
-                np.clip([100 * ((trial.ratio or 1) - 1) for trial in chosen], -_REACH, _REACH),
+                np.clip(
+                    [100 * ((trial.ratio or 1) - 1) for trial in chosen], -_AXIS_LIMIT, _AXIS_LIMIT
+                ),
                 row + jitter.uniform(-0.3, 0.3, len(chosen)),
                 s=16,
                 linewidths=0.7,
                 edgecolors=colour,
                 facecolors=[colour if trial.signals else "none" for trial in chosen],
             )
-        axes.set(title=title, xlim=(-_REACH - 1, _REACH + 1))
+        axes.set(title=title, xlim=(-_AXIS_LIMIT - 1, _AXIS_LIMIT + 1))
         axes.set_xlabel("estimated change, % (filled: a signal)")
         axes.spines[["top", "right"]].set_visible(False)
     labels = [f"{tool}, {'with neighbours' if noisy else 'alone'}" for tool, noisy in _ROWS]

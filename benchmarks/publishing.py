@@ -25,7 +25,7 @@ def _commit(number: int) -> str:
 
 
 def _as_commit(report: Report, number: int) -> Report:
-    """The same real samples, as those of a commit of main."""
+    """Returns the same real samples as a report of commit `number` of main."""
     data = report.model_dump()
     data["contract"]["policy"]["demo"] = False
     data["sides"]["base"]["commit"], data["sides"]["head"]["commit"] = map(
@@ -36,7 +36,7 @@ def _as_commit(report: Report, number: int) -> Report:
 
 
 def _fill(site: Path, report: Report, attempts: int) -> None:
-    """The worst case: each attempt is both a row of the index and a step of every trend."""
+    """Writes a worst-case site: each result is a row of the index and a step of each trend."""
     records, pulls = [], []
     for number in range(1, attempts + 1):
         one = _as_commit(report, number)
@@ -64,6 +64,7 @@ def _fill(site: Path, report: Report, attempts: int) -> None:
 
 
 def _publish(site: Path, report: Report, attempts: int, number: int) -> float:
+    """Publishes one more result to the site, and returns the seconds that it took."""
     path = site.with_name("report.json")
     path.write_text(_as_commit(report, attempts + number).model_dump_json())
     flags = ("--report", path, "--site", site, "--keep", attempts, "--max-size", "2GB")
@@ -75,7 +76,7 @@ def _publish(site: Path, report: Report, attempts: int, number: int) -> float:
 
 
 def main() -> int:
-    """Prints the figures."""
+    """Prints the figures, and returns the exit status."""
     report, _ = tools.pairbench("demo", "--repetitions", 30)
     with tempfile.TemporaryDirectory() as folder:
         sites = {attempts: Path(folder) / str(attempts) for attempts in (100, 1000)}

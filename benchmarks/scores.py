@@ -20,7 +20,7 @@ _REFERENCED = ("gzip", "xz", "grep", "python", "sleep", "working-set", "large-se
 
 
 class Row(NamedTuple):
-    """One figure for both tools."""
+    """A row of the table: one figure for both tools, and its target."""
 
     case: str
     figure: str
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     met: bool = True
 
     def cells(self) -> list[str]:
-        """As a table shows it."""
+        """Returns the row's texts, as the table shows them."""
         return [*self[:4], self.target + ("" if self.met else ", missed")]
 
 
@@ -44,7 +44,7 @@ class Reference(NamedTuple):
 
 
 def reference(trials: Trials, case: str, noisy: bool) -> Reference | None:
-    """None if no such series was run."""
+    """Returns what the case's long series of whole runs shows, or None if none was run."""
     pieces = (t.pair_ratios for t in trials.of(case, "reference") if t.noisy == noisy)
     ratios = sorted(ratio for piece in pieces for ratio in piece)
     if not ratios:
@@ -54,7 +54,7 @@ def reference(trials: Trials, case: str, noisy: bool) -> Reference | None:
 
 
 def targets(trials: Trials) -> Iterator[Row]:
-    """A row for each target that has trials."""
+    """Yields a row for each target that has trials."""
 
     def count(
         case: str, label: str, figure: str, test: Callable[[Trial], object], low: float, high: float
@@ -67,7 +67,7 @@ def targets(trials: Trials) -> Iterator[Row]:
             yield Row(label, figure, _share(ours, test), _share(peers, test), shown, met)
 
     def unfounded(trial: Trial) -> bool:
-        """A signal in time needs the series to show its sign, and a size within its interval."""
+        """Returns whether a signal in time disagrees with the long series, in sign or in size."""
         series = reference(trials, trial.case, trial.noisy)
         timed = [s for s in trial.signals if s.split()[1] in ("elapsed", "cpu")]
         if not timed or series is None:
@@ -88,9 +88,9 @@ def targets(trials: Trials) -> Iterator[Row]:
     yield from count("identical", "", "shown equivalent", lambda t: t.equivalent, 0, 1)
     yield from count("plus-3", "+3%, 6 s", "found", lambda t: t.direction > 0, 0.9, 1)
     yield from count("plus-3", "", "called faster", lambda t: t.direction < 0, 0, 0)
-    yield from _error(trials)
+    yield from _median_error(trials)
     yield from count("plus-10", "+10%, 6 s", "found", lambda t: t.direction > 0, 0.95, 1)
-    yield from _time(trials)
+    yield from _median_time(trials)
     yield from count(
         "twelve", "+3% in one of twelve, 60 s", "found", lambda t: t.direction > 0, 0.9, 1
     )
@@ -115,7 +115,7 @@ def _share(trials: Sequence[Trial], test: Callable[[Trial], object]) -> str:
     return f"{sum(bool(test(trial)) for trial in trials)} of {len(trials)}" if trials else "-"
 
 
-def _error(trials: Trials) -> Iterator[Row]:
+def _median_error(trials: Trials) -> Iterator[Row]:
     ours, peers = (
         [abs((trial.ratio or 1) - 1.03) * 100 for trial in trials.of("plus-3", tool)]
         for tool in ("pairbench", "hyperfine")
@@ -126,7 +126,7 @@ def _error(trials: Trials) -> Iterator[Row]:
         yield Row("", "median error", next(figures), next(figures), "under 0.5, and a fifth", met)
 
 
-def _time(trials: Trials) -> Iterator[Row]:
+def _median_time(trials: Trials) -> Iterator[Row]:
     ours, peers = (
         [trial.seconds for trial in trials.of("plus-10", tool)]
         for tool in ("pairbench", "hyperfine")
@@ -137,7 +137,7 @@ def _time(trials: Trials) -> Iterator[Row]:
 
 
 def coverage(trials: Trials) -> Iterator[list[str]]:
-    """Whether pairbench's intervals hold what a long series of whole runs shows."""
+    """Yields rows that say how often pairbench's intervals hold the long series' ratio."""
     for case in _REFERENCED:
         for noisy in (False, True):
             series = reference(trials, case, noisy)

@@ -18,7 +18,7 @@ Words = Sequence[object]
 
 
 def program(name: str) -> str:
-    """A program beside this Python, or else on the PATH."""
+    """Returns the path of a program beside this Python, or else on the PATH."""
     found = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
     if found is None:
         sys.exit(f"{name} is not installed. See docs/benchmarks.md.")
@@ -26,12 +26,12 @@ def program(name: str) -> str:
 
 
 def typed(words: Words) -> str:
-    """A command as one argument."""
+    """Returns a command as one string, quoted for a shell."""
     return shlex.join(map(str, words))
 
 
 def _timed(words: Words, output: Path) -> float:
-    """The wall time of a command that must write its output file, whatever its exit status."""
+    """Runs a command, and returns its wall time. It must write `output`, whatever its status."""
     start = time.monotonic()
     result = subprocess.run(
         list(map(str, words)), capture_output=True, text=True, start_new_session=True, check=False
@@ -43,7 +43,7 @@ def _timed(words: Words, output: Path) -> float:
 
 
 def pairbench(*words: object) -> tuple[Report, float]:
-    """A measuring command's report, and its wall time."""
+    """Runs a measuring command, and returns its report and its wall time."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "report.json"
         seconds = _timed([program("pairbench"), *words, "--output", output], output)
@@ -54,7 +54,10 @@ def pairbench(*words: object) -> tuple[Report, float]:
 
 
 def hyperfine(commands: Sequence[Words], *flags: object) -> tuple[list[list[float]], float]:
-    """Each command's times, with no shell and a drained pipe, and hyperfine's own wall time."""
+    """Runs hyperfine, and returns each command's times and hyperfine's own wall time.
+
+    As under pairbench, the commands have no shell, and write to a pipe that is drained.
+    """
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "times.json"
         fixed = [program("hyperfine"), "-N", "--output=pipe", "--style=none", "--export-json"]
@@ -63,20 +66,20 @@ def hyperfine(commands: Sequence[Words], *flags: object) -> tuple[list[list[floa
 
 
 def git(folder: Path, *words: str) -> str:
-    """What git printed. It can commit where the user has no identity."""
+    """Runs git, and returns its output. It can commit even where the user has no identity."""
     identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid")
     return subprocess.check_output(["git", *identity, *words], cwd=folder, text=True).strip()
 
 
 def machine() -> str:
-    """The hardware and the peer's version, to stand beside any figure."""
+    """Returns the hardware and hyperfine's version, to print beside any figure."""
     host = describe_host({})
     peer = subprocess.check_output([program("hyperfine"), "--version"], text=True).strip()
     return f"{host.cpu_count} CPUs of {host.cpu_model}, {peer}"
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """As Markdown, ready for the docs."""
+    """Prints a Markdown table, ready for the docs."""
     for row in (headings, ["---"] * len(headings), *rows):
         print(f"| {' | '.join(row)} |")
     print()

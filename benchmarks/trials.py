@@ -28,17 +28,17 @@ class Trial(pydantic.BaseModel):
 
     @property
     def noisy(self) -> bool:
-        """Whether it ran beside neighbours."""
+        """Returns whether the trial ran beside noisy neighbours."""
         return is_noisy(self.number)
 
 
 def is_noisy(number: int) -> bool:
-    """Every other trial has neighbours."""
+    """Returns whether the trial with this number has noisy neighbours: every other one has."""
     return number % 2 == 1
 
 
 class Trials:
-    """One line of JSON for each trial."""
+    """The finished trials, stored as one line of JSON each."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -49,18 +49,18 @@ class Trials:
         self._all = [Trial.model_validate_json(line) for line in lines]
 
     def of(self, case: str, tool: Tool) -> list[Trial]:
-        """The finished trials of one case and tool."""
+        """Returns the finished trials of one case and tool."""
         return [trial for trial in self._all if (trial.case, trial.tool) == (case, tool)]
 
     def missing(self, case: str, counts: dict[Tool, int]) -> Iterator[tuple[Tool, int]]:
-        """What is left to do. The tools' trials are spread evenly among each other's."""
+        """Returns the tool and number of each trial that is left, with the tools interleaved."""
         done = {(trial.tool, trial.number) for trial in self._all if trial.case == case}
         wanted = [(tool, number) for tool, count in counts.items() for number in range(count)]
         wanted.sort(key=lambda entry: entry[1] / counts[entry[0]])
         return (entry for entry in wanted if entry not in done)
 
     def add(self, trial: Trial) -> None:
-        """Keeps a trial."""
+        """Appends a trial to the file."""
         self._all.append(trial)
         with self._path.open("a") as file:
             file.write(trial.model_dump_json(exclude_defaults=True) + "\n")
