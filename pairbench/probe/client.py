@@ -1,4 +1,4 @@
-"""The Python end of the launcher."""
+"""Starts the launcher, and sends it jobs to run."""
 
 import contextlib
 import select
@@ -17,7 +17,7 @@ _MEMORY_INTERVAL_MS = 2
 
 
 class Probe:
-    """Starts the launcher once, and has it run jobs. Closing it ends whatever still runs."""
+    """An `Executor` that runs jobs through one launcher. Closing it kills whatever still runs."""
 
     def __init__(self) -> None:
         try:
@@ -35,11 +35,11 @@ class Probe:
             raise AbortError(
                 "environment-incomplete",
                 f"Cannot start the launcher {LAUNCHER}: {error.strerror}.",
-                "Install pairbench again with pip, or run it through Bazel.",
+                wire.REINSTALL,
             ) from error
         self._requests = cast("IO[bytes]", self._process.stdin)
         self._replies = cast("IO[bytes]", self._process.stdout)
-        self._complaints = cast("IO[bytes]", self._process.stderr)
+        self._errors = cast("IO[bytes]", self._process.stderr)
 
     def __enter__(self) -> Self:
         return self
@@ -48,31 +48,31 @@ class Probe:
         with contextlib.suppress(BrokenPipeError):
             self._requests.close()
         self._replies.close()
-        self._complaints.close()
+        self._errors.close()
         self._process.wait()
 
     def run(self, jobs: Sequence[Job], order: Sequence[int], limits: Limits) -> list[Observation]:
-        """See `Executor.run`."""
+        """Runs a batch of whole runs, as `Executor.run` describes."""
         if len(order) > MAX_BATCH or not set(order) <= set(range(len(jobs))) <= {0, 1}:
             raise ValueError(f"cannot run {len(jobs)} jobs in the order {order}")
-        self._send(wire.encode_request(wire.Mode.WHOLE, jobs, order, limits))
+        self._send(wire.request_fields("whole", jobs, order, limits))
         return self._receive()
 
     def linger(self, job: Job, limits: Limits) -> Observation:
-        """See `Executor.linger`."""
-        self._send(wire.encode_request(wire.Mode.LINGERING, [job], [0], limits))
+        """Runs a job, and leaves its descendants alive until the end of the next `run`."""
+        self._send(wire.request_fields("lingering", [job], [0], limits))
         return self._receive()[0]
 
     def watch(self, job: Job, limits: Limits) -> Observation:
-        """See `Executor.watch`."""
-        self._send(wire.encode_request(wire.Mode.WATCHED, [job], [0], limits))
+        """Runs a job while sampling the states of its tasks."""
+        self._send(wire.request_fields("watched", [job], [0], limits))
         return self._receive()[0]
 
     def inspect(self, job: Job, limits: Limits) -> Observation:
-        """See `Executor.inspect`."""
+        """Runs a job while counting its reads and sampling its process tree's memory."""
         from pairbench.probe.memory import tree_memory
 
-        self._send(wire.encode_request(wire.Mode.INSPECTED, [job], [0], limits))
+        self._send(wire.request_fields("inspected", [job], [0], limits))
         peak, replies = 0, select.poll()
         replies.register(self._replies, select.POLLIN)
         pauses: list[int] = []
@@ -83,30 +83,30 @@ class Probe:
         finally:
             signal.signal(signal.SIGCONT, handler)
         observation = self._receive()[0]
-        if pauses:  # Under Ctrl-Z the run went on, and nobody looked.
+        if pauses:  # Under Ctrl-Z the run went on, and its memory was not sampled.
             return observation._replace(tree_peak_memory=None)
-        # A brief peak can fall between two looks, but the kernel saw the largest process's.
+        # A brief peak can fall between two samples, but the kernel saw the largest process's.
         return observation._replace(tree_peak_memory=max(peak, observation.peak_rss))
 
     def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
-        """See `Executor.run_sliced`."""
+        """Runs two jobs in alternating turns."""
         first, second = jobs
-        self._send(wire.encode_request(wire.Mode.SLICED, [first, second], [0, 1], limits, turns))
+        self._send(wire.request_fields("sliced", [first, second], [0, 1], limits, turns))
         return self._receive()
 
-    def _send(self, request: bytes) -> None:
-        with contextlib.suppress(BrokenPipeError):  # The missing reply tells why.
-            self._requests.write(request)
+    def _send(self, fields: wire.Fields) -> None:
+        with contextlib.suppress(BrokenPipeError):  # `_read` then reports why the launcher ended.
+            self._requests.write(wire.encode_request(fields))
             self._requests.flush()
 
     def _receive(self) -> list[Observation]:
-        (size,) = wire.REPLY_SIZE.unpack(self._read(wire.REPLY_SIZE.size))
-        return list(wire.decode_replies(self._read(size)))
+        (size,) = wire.SIZE.unpack(self._read(wire.SIZE.size))
+        return wire.decode_reply(self._read(size))
 
     def _read(self, size: int) -> bytes:
         data = self._replies.read(size)
         if len(data) < size:
-            cause = self._complaints.read().decode(errors="replace").strip()
+            cause = self._errors.read().decode(errors="replace").strip()
             raise AbortError(
                 "environment-incomplete",
                 f"The launcher ended early: {cause or 'it was killed'}.",

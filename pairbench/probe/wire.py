@@ -1,101 +1,112 @@
-"""Encodes requests to the launcher and decodes its replies. `native/wire.h` is the other end."""
+"""Encodes requests to the launcher and decodes its replies. `native/wire.c` is the other end.
 
-import enum
+A message is its size in bytes, as `SIZE` packs it, and then fields that are found by name:
+
+- A request is a series of words that each end in a NUL, so a word can hold any other byte. A field
+  is its name, its number of values, and those values.
+- A reply is a JSON list with an object for each run. Its keys are the fields of `Observation`, in
+  the same units. Its strings hold raw bytes, of which only quotes and backslashes are escaped.
+
+To add a field to requests, add a line to `request_fields` and one to `read_request` in wire.c. To
+add one to replies, add a line to `Observation` and one to `add_to_reply` in wire.c. Each end raises
+an error for a field that is missing or unknown.
+"""
+
+import json
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
+from pairbench.errors import AbortError
 from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats, Turns
 
-REPLY_SIZE = struct.Struct("=q")
+SIZE = struct.Struct("=q")
+REINSTALL = "Install pairbench again with pip, or run it through Bazel."
 
-_HEADER = struct.Struct("=8q")
-_FIGURES = struct.Struct("=23q")
-_NO_LIMIT = 1e9  # Seconds. Twice this still fits 64 bits as nanoseconds.
+Mode = Literal["whole", "lingering", "watched", "inspected", "sliced"]
+"""How the launcher runs a request. `native/modes.h` describes each."""
+Fields = Mapping[str, str | int | list[str]]
+
+_MAX_SECONDS = 1e9  # Stands for no limit. Twice this still fits 64 bits as nanoseconds.
 _NO_TURNS = Turns(0)
-_ENDINGS = (Ending.EXITED, Ending.TIMED_OUT, Ending.OUT_OF_BUDGET, Ending.READY)
-_NOT_STARTED = (
-    "cannot start the program",
-    "cannot enter the working directory",
-    "cannot open the stdin file",
-    "cannot keep the program's output",
-    "`until` is not a POSIX extended regular expression",
-)
+_ENDINGS = Ending.__members__
+_RUN_FIELDS = {*Observation._fields, "errno"} - {"tree_peak_memory"}
 
 
-class Mode(enum.IntEnum):
-    """How the launcher runs a request."""
-
-    WHOLE = 0
-    INSPECTED = 1
-    WATCHED = 2
-    SLICED = 3
-    LINGERING = 4
-
-
-def encode_request(
+def request_fields(
     mode: Mode, jobs: Sequence[Job], order: Sequence[int], limits: Limits, turns: Turns = _NO_TURNS
-) -> bytes:
-    """A header, and then words that each end in a NUL."""
-    words = ["".join(map(str, order))]
-    for job in jobs:
-        # To the launcher, /dev/stdin is the pipe that brings this request.
-        stdin = os.path.realpath(job.stdin) if job.stdin else os.devnull
-        words += [job.path, str(job.directory), stdin]
-        words += [str(job.capture or ""), str(job.scratch or ""), job.until or ""]
-        words += [str(job.capture_limit), str(int(job.keep_tail))]
-        words += [str(len(job.argv)), *job.argv, str(len(job.environment))]
-        words += map("=".join, job.environment.items())
-    text = os.fsencode("\0".join(words) + "\0")
-    if text.count(0) != len(words):
+) -> Fields:
+    """Returns the fields of a request to run `jobs[i]` for each `i` in `order`."""
+    fields: dict[str, str | int | list[str]] = {
+        "mode": mode,
+        "order": "".join(map(str, order)),
+        "timeout_ns": _nanoseconds(limits.timeout),
+        "budget_ns": _nanoseconds(limits.budget),
+        "turn_ns": _nanoseconds(turns.seconds),
+        "one_cpu": int(turns.one_cpu),
+        "cold": int(turns.cold),
+        "jobs": len(jobs),
+    }
+    for job, prefix in zip(jobs, ("job0.", "job1."), strict=False):
+        fields |= {
+            prefix + "path": job.path,
+            prefix + "argv": list(job.argv),
+            prefix + "environment": list(map("=".join, job.environment.items())),
+            prefix + "directory": str(job.directory),
+            # Links are resolved here: to the launcher, /dev/stdin is the pipe of requests.
+            prefix + "stdin": os.path.realpath(job.stdin) if job.stdin else os.devnull,
+            prefix + "capture": str(job.capture or ""),
+            prefix + "capture_limit": job.capture_limit,
+            prefix + "scratch": str(job.scratch or ""),
+            prefix + "until": job.until or "",
+            prefix + "keep_tail": int(job.keep_tail),
+        }
+    return fields
+
+
+def encode_request(fields: Fields) -> bytes:
+    """Returns the message that holds these fields, with its size in front."""
+    words: list[str] = []
+    for name, value in fields.items():
+        if isinstance(value, list):
+            words += (name, str(len(value)), *value)
+        else:
+            words += (name, "1", str(value))
+    body = os.fsencode("\0".join(words) + "\0")
+    if body.count(0) != len(words):
         raise ValueError("a job holds a NUL character")
-    times = (int(min(max(seconds, 0), _NO_LIMIT) * 1e9) for seconds in (*limits, turns.seconds))
-    return _HEADER.pack(mode, *times, turns.one_cpu, turns.cold, len(words), len(text)) + text
+    return SIZE.pack(len(body)) + body
 
 
-def decode_replies(data: bytes) -> Iterator[Observation]:
-    """Each reply is its figures, the leftovers' names, and the tail of stderr."""
-    end = 0
-    while end < len(data):
-        *figures, names_size, tail_size = _FIGURES.unpack_from(data, end)
-        names = end + _FIGURES.size
-        tail = names + names_size
-        end = tail + tail_size
-        yield _observation(figures, data[names:tail], data[tail:end])
+def decode_reply(body: bytes) -> list[Observation]:
+    """Returns an observation for each run in a reply, given without its size."""
+    try:
+        return list(map(_observation, json.loads(body.decode(errors="replace"), strict=False)))
+    except ValueError as error:
+        reason = f"The launcher's reply does not match this pairbench: {error}."
+        raise AbortError("environment-incomplete", reason, REINSTALL) from error
 
 
-def _observation(figures: Sequence[int], names: bytes, tail: bytes) -> Observation:
-    ending, error, status, elapsed, first_stdout, user, system, peak_rss, stdout_bytes = figures[:9]
-    read_bytes, read_calls, blocks_written, leftovers = figures[9:13]
-    if ending >= len(_ENDINGS):
-        cause = f"{_NOT_STARTED[ending - len(_ENDINGS)]}: {os.strerror(error)}"
-        return Observation(Ending.NOT_STARTED, None, None, 0, None, 0, 0, 0, 0, cause)
-    code = os.waitstatus_to_exitcode(status)
-    ready = _ENDINGS[ending] is Ending.READY
-    return Observation(
-        ending=_ENDINGS[ending],
-        exit_code=code if code >= 0 and not ready else None,
-        signal=-code if code < 0 and not ready else None,
-        elapsed=elapsed / 1e9,
-        first_stdout=first_stdout / 1e9 if first_stdout >= 0 else None,
-        user_cpu=user / 1e9,
-        system_cpu=system / 1e9,
-        peak_rss=peak_rss,
-        stdout_bytes=stdout_bytes,
-        stderr_tail=tail.decode(errors="replace"),
-        leftovers=leftovers,
-        leftover_names=tuple(names.decode(errors="replace").splitlines()),
-        blocks_written=blocks_written,
-        read_bytes=read_bytes if read_bytes >= 0 else None,
-        read_calls=read_calls if read_calls >= 0 else None,
-        task_stats=_sighting(figures[13:]),
-    )
+def _nanoseconds(seconds: float) -> int:
+    return int(min(max(seconds, 0), _MAX_SECONDS) * 1e9)
 
 
-def _sighting(figures: Sequence[int]) -> TaskStats | None:
-    watched, waiting, sleeping, parallel, resident, *flags = figures
-    if watched < 0:
-        return None
-    return TaskStats(
-        watched / 1e9, waiting / 1e9, sleeping / 1e9, parallel / 1e9, resident, *map(bool, flags)
-    )
+def _observation(run: dict[str, Any]) -> Observation:
+    _check_names(run, _RUN_FIELDS)
+    if run["ending"] not in _ENDINGS:
+        raise ValueError(f"unknown ending {run['ending']!r}")
+    run["ending"] = _ENDINGS[run["ending"]]
+    run["leftover_names"] = tuple(run["leftover_names"].splitlines())
+    if errno := run.pop("errno"):
+        run["stderr_tail"] += f": {os.strerror(errno)}"
+    if (stats := run["task_stats"]) is not None:
+        _check_names(stats, set(TaskStats._fields))
+        run["task_stats"] = TaskStats(**stats)
+    return Observation(**run)
+
+
+def _check_names(fields: dict[str, Any], expected: set[str]) -> None:
+    if fields.keys() != expected:
+        missing, unknown = sorted(expected - fields.keys()), sorted(fields.keys() - expected)
+        raise ValueError(f"missing fields {missing}, unknown fields {unknown}")

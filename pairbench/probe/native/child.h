@@ -1,40 +1,33 @@
-/* One fresh child, in a process group of its own: starting it, draining it and reaping it. */
+/* Starts and reaps the process of one run, in a process group of its own. */
 #ifndef PAIRBENCH_CHILD_H
 #define PAIRBENCH_CHILD_H
 
-#include "ready.h"
-#include "wire.h"
-
-#include <sys/resource.h>
+#include "output.h"
 
 struct child {
-  pid_t pid;
-  int64_t started, ended; /* `ended` is 0 while it runs. */
-  int out[2], err[2], sink;
   const struct job *job;
-  int fuse;
-  bool alone;           /* The launcher has no other child of its own. */
-  enum stream ready_on; /* Where the job's `until` matched. */
+  pid_t pid;
+  int64_t started, ended; /* The two clock readings of the run. `ended` is 0 while it runs. */
+  int slot;               /* 0 or 1. Children that are alive together have different slots. */
+  bool only_child;        /* Whether no other job is running, so that every orphan is this one's. */
+  struct output output;
   struct result result;
 };
 
+/* Opens the files that all children use. Call it once, before `start_child`. */
 void prepare_for_children(void);
 
-/* `slot`, 0 or 1, tells two living children apart. On failure the result is complete. */
+/* Starts a job. Returns false if it cannot, and the result then says why. */
 bool start_child(struct child *child, const struct job *job, int slot);
 
-/* Drains the child's output until it ends or is ready (true), or the clock reaches `until`. */
-bool await_child(struct child *child, int64_t until);
+/* Returns whether the child has exited, without reaping it. */
+bool has_exited(const struct child *child);
 
-/* Empties the child's pipes, and says whether they held anything. */
-bool drain_child(struct child *child);
-
-/* Takes the child's status and usage. Any ending but EXITED first kills its whole group. */
+/* Records the child's status and usage. For any ending but EXITED, it first kills its group. */
 void reap_child(struct child *child, enum ending ending);
 
-/* Call once its descendants are gone too. */
+/* Completes the result and closes the child's files. Call it after `clean_up_orphans`, since
+ * descendants can still write. */
 void release_child(struct child *child);
-
-void add_usage(struct figures *figures, const struct rusage *usage);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include <stddef.h>
 
-/* More than the share of the last-level cache that a program can usually count on. */
+/* How much memory evicts the caches: more than a program's usual share of the last level. */
 #define SWEEP_BYTES (32 << 20)
 #define CACHE_LINE 64
 
-void empty_caches(void) {
+void evict_caches(void) {
   static volatile char sweep[SWEEP_BYTES];
   for (size_t i = 0; i < SWEEP_BYTES; i += CACHE_LINE) {
     if (!sweep[i]) sweep[i] = 1; /* Pages that were never written are all the same page. */
@@ -26,20 +26,20 @@ struct scheduling {
   uint64_t runtime, deadline, period;
 };
 
-/* Since Linux 6.12, a task that asks for a short slice preempts others when it wakes, and gets no
- * more CPU for it. Zero restores the default. Older kernels ignore the request. */
-void be_urgent(bool urgent) {
+/* Asks for a short scheduler slice, or for the default one. Since Linux 6.12, a task with a short
+ * slice preempts others when it wakes, and gets no more CPU for it. Older kernels ignore this. */
+void set_prompt_wakeups(bool prompt) {
   struct scheduling own;
   if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER) return;
-  own.runtime = urgent ? MILLISECOND / 10 : 0;
+  own.runtime = prompt ? MILLISECOND / 10 : 0;
   syscall(SYS_sched_setattr, 0, &own, 0);
 }
 
-void stay_on_this_cpu(bool stay) {
+void pin_to_this_cpu(bool pin) {
   static cpu_set_t allowed;
   cpu_set_t one;
   int cpu = sched_getcpu();
-  if (!stay) {
+  if (!pin) {
     sched_setaffinity(0, sizeof allowed, &allowed);
   } else if (cpu >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     CPU_ZERO(&one);
@@ -50,7 +50,7 @@ void stay_on_this_cpu(bool stay) {
 
 #else
 
-void stay_on_this_cpu(bool stay) { (void)stay; }
-void be_urgent(bool urgent) { (void)urgent; }
+void pin_to_this_cpu(bool pin) { (void)pin; }
+void set_prompt_wakeups(bool prompt) { (void)prompt; }
 
 #endif

@@ -1,16 +1,17 @@
-/* Where and how promptly the launcher runs, which children inherit, and what the caches hold. */
+/* Controls how the launcher is scheduled, and what the CPU caches hold. */
 #ifndef PAIRBENCH_CPUS_H
 #define PAIRBENCH_CPUS_H
 
 #include "common.h"
 
-/* Lets the launcher wake on time while every CPU is busy. It must be off when a child starts. */
-void be_urgent(bool urgent);
+/* Lets the launcher wake on time while every CPU is busy. It must be off when a child starts,
+ * which would inherit it. */
+void set_prompt_wakeups(bool prompt);
 
-/* Keeps the launcher on the CPU that it is on, or frees it again. */
-void stay_on_this_cpu(bool stay);
+/* Pins the launcher to the CPU that it is on, or frees it again. Children inherit the pinning. */
+void pin_to_this_cpu(bool pin);
 
-/* Pushes other data out of the caches. It makes the launcher too large to start another child. */
-void empty_caches(void);
+/* Pushes other data out of the caches. The launcher is then too large to start another child. */
+void evict_caches(void);
 
 #endif

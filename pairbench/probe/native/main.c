@@ -1,44 +1,64 @@
-/* pairbench's launcher: reads requests on stdin, runs them, and writes figures on stdout.
+/* pairbench's launcher. It reads requests on stdin, runs their jobs, and replies on stdout.
  *
- * At exec, Linux folds the old image's peak resident size into the new program's. So no child can
- * measure smaller than its spawner, which must therefore be a small native process. */
+ * It is a small native program because no child can measure smaller than the process that starts
+ * it: at exec, Linux folds the old image's peak resident size into the new program's. */
 #include "common.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "await.h"
+#include "message.h"
+#include "modes.h"
 #include "orphans.h"
-#include "runs.h"
+#include "wire.h"
 
-/* A little under the size of the smallest dynamically linked program. */
-#define WORKER_LIMIT (850 * 1024)
-#define OUTGROWN 3
+/* The resident size above which the worker is replaced. The smallest dynamically linked program
+ * is a little larger. */
+#define MAX_WORKER_BYTES (850 * 1024)
+#define EXIT_TOO_LARGE 3
 
-static bool outgrown(void) {
-  struct rusage usage;
-  struct figures own = {0};
-  getrusage(RUSAGE_SELF, &usage);
-  add_usage(&own, &usage);
-  return own.peak_rss > WORKER_LIMIT;
+static const struct mode {
+  const char *name;
+  void (*run)(const struct request *request);
+  bool keeps_worker; /* Replacing the worker would kill the processes that this mode leaves. */
+} MODES[] = {
+    {.name = "whole", .run = run_whole},
+    {.name = "lingering", .run = run_lingering, .keeps_worker = true},
+    {.name = "watched", .run = run_watched},
+    {.name = "inspected", .run = run_inspected},
+    {.name = "sliced", .run = run_sliced},
+};
+
+static const struct mode *find_mode(const char *name) {
+  for (size_t i = 0; i < sizeof MODES / sizeof *MODES; i++) {
+    if (is_joined(name, "", MODES[i].name)) return &MODES[i];
+  }
+  reject_request("an unknown mode", "", name);
 }
 
-_Noreturn static void serve(void) {
+static bool is_too_large(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return peak_rss_of(&usage) > MAX_WORKER_BYTES;
+}
+
+/* Serves requests until the input ends, or this process has grown too large. */
+_Noreturn static void run_worker(void) {
   adopt_orphans();
   prepare_for_children();
+  prepare_to_await();
   for (struct request request; read_request(&request);) {
-    if (request.mode == MODE_SLICED) {
-      run_sliced(&request);
-    } else {
-      run_whole(&request);
-    }
-    send_replies();
-    if (request.mode != MODE_LINGERING && outgrown()) _exit(OUTGROWN);
+    const struct mode *mode = find_mode(request.mode);
+    mode->run(&request);
+    send_message();
+    if (!mode->keeps_worker && is_too_large()) _exit(EXIT_TOO_LARGE);
   }
   _exit(0);
 }
 
-/* The first process is only a guardian: it ends what the worker leaves, however that one ends. A
- * fork starts with none of the C library's pages mapped, so a worker that has grown is replaced. */
+/* Supervises a worker process, and kills whatever that leaves, however it ends. A worker that has
+ * grown is replaced, since a fresh fork has none of the C library's pages mapped. */
 int main(void) {
   signal(SIGCHLD, SIG_DFL);
   adopt_orphans();
@@ -46,9 +66,9 @@ int main(void) {
   do {
     pid_t worker = fork();
     if (worker < 0) die("fork");
-    if (worker == 0) serve();
+    if (worker == 0) run_worker();
     waitpid(worker, &status, 0);
-    settle_orphans(NULL, 0);
-  } while (WIFEXITED(status) && WEXITSTATUS(status) == OUTGROWN);
+    clean_up_orphans(NULL, 0);
+  } while (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_TOO_LARGE);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }

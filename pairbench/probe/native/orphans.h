@@ -1,16 +1,18 @@
-/* Descendants that outlive their parents. On Linux they become this process's children. */
+/* Reaps and kills orphans: descendants that outlive their parents. */
 #ifndef PAIRBENCH_ORPHANS_H
 #define PAIRBENCH_ORPHANS_H
 
 #include "child.h"
 
+/* Makes orphans become this process's children. Only Linux can do that. */
 void adopt_orphans(void);
 
-/* Does init's job during a run: a program that stops a daemon waits for its id to vanish. */
+/* Reaps the orphans that have exited during a run, and adds their usage to the child's. A program
+ * that stops a daemon may be waiting for its pid to vanish. */
 void reap_finished_orphans(struct child *child);
 
-/* For children that have been reaped: adds the usage of their orphans that have finished, and
- * ends and counts the others. With no children, it only ends whatever is left. */
-void settle_orphans(struct child *children, int count);
+/* Adds the usage of finished orphans to the results of reaped children, and kills the other orphans
+ * and counts them as leftovers. With no children, it only kills whatever is left. */
+void clean_up_orphans(struct child *children, int count);
 
 #endif

@@ -1,7 +1,6 @@
 #include "outside.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +12,7 @@ static bool is_below(const char *path, const char *folder) {
   return length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
 }
 
+/* Returns whether an entry of /proc/PID/fd is a socket, or a file written outside `scratch`. */
 static bool is_shared(int files, const char *name, const char *scratch) {
   struct stat link, file;
   char target[4096] = "";
@@ -39,8 +39,8 @@ bool shares_files(pid_t pid, const char *scratch) {
 #ifdef __linux__
 #include <sys/syscall.h>
 
-/* A pipe with no name can only have come from the tree or from the launcher. */
-static bool is_nameless_pipe(pid_t task, unsigned long descriptor) {
+/* Returns whether a descriptor is an anonymous pipe, which only the tree or the launcher made. */
+static bool is_anonymous_pipe(pid_t task, unsigned long descriptor) {
   char path[96], target[8] = "";
   snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)task, (int)descriptor);
   return readlink(path, target, sizeof target - 1) < 0 || strncmp(target, "pipe:", 5) == 0;
@@ -48,7 +48,7 @@ static bool is_nameless_pipe(pid_t task, unsigned long descriptor) {
 
 bool sleeps_on_outside(pid_t task, bool main_thread) {
   const char *text = read_proc(proc_path(task, "syscall"));
-  /* Unreadable: either it has gone, or what it waits for is unknown. */
+  /* If the file is unreadable, the task has gone, or what it waits for is unknown. */
   if (!*text) return *text_after(read_proc(proc_path(task, "status")), "\nState:") == 'S';
   if (*text == 'r' || *text == '-') return false; /* Running again, or in a page fault. */
 
@@ -63,7 +63,7 @@ bool sleeps_on_outside(pid_t task, bool main_thread) {
     case SYS_writev:
     case SYS_splice:
     case SYS_vmsplice:
-      return !is_nameless_pipe(task, arguments[0]);
+      return !is_anonymous_pipe(task, arguments[0]);
     case SYS_futex:
       /* A main thread often waits for its workers with a timeout that never comes. */
       return arguments[3] != 0 && !main_thread;

@@ -1,6 +1,5 @@
 #include "procfs.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 const char *proc_path(pid_t pid, const char *leaf) {
@@ -17,7 +16,7 @@ const char *read_proc(const char *path) {
   int file = open(path, O_RDONLY | O_CLOEXEC);
   ssize_t size = file < 0 ? 0 : read(file, text, sizeof text - 1);
   if (file >= 0) close(file);
-  text[most(size, 0)] = '\0';
+  text[max(size, 0)] = '\0';
   return text;
 }
 
@@ -30,7 +29,7 @@ const char *text_after(const char *text, const char *key) {
 
 int64_t leading_number(const char *text) {
   int64_t number = -1;
-  for (; *text >= '0' && *text <= '9'; text++) number = most(number, 0) * 10 + (*text - '0');
+  for (; *text >= '0' && *text <= '9'; text++) number = max(number, 0) * 10 + (*text - '0');
   return number;
 }
 
@@ -38,9 +37,9 @@ int64_t number_after(const char *text, const char *key) {
   return leading_number(text_after(text, key));
 }
 
-/* Only root may open a zombie's own io file. But reaping adds a child's totals to its parent's
- * process and not to its thread, so the difference between those two is the descendants'. */
 struct reads descendants_reads(void) {
+  /* Only root may open a zombie's own io file. But reaping adds a child's totals to its parent's
+   * process and not to its thread, so the difference between those two is the descendants'. */
   const char *text = read_proc("/proc/thread-self/io");
   if (!*text) return (struct reads){-1, -1};
   int64_t own_bytes = number_after(text, "rchar:") + (int64_t)strlen(text);

@@ -1,4 +1,4 @@
-/* Reads /proc without stdio, whose pages would raise the floor of every peak_rss. */
+/* Reads files in /proc. It avoids stdio, whose pages would raise the floor of every peak_rss. */
 #ifndef PAIRBENCH_PROCFS_H
 #define PAIRBENCH_PROCFS_H
 
@@ -6,20 +6,22 @@
 
 #include <sys/types.h>
 
-/* Each returns a buffer that its next call overwrites. */
+/* Returns "/proc/PID/LEAF", in a buffer that the next call overwrites. */
 const char *proc_path(pid_t pid, const char *leaf);
-const char *read_proc(const char *path); /* Empty if it cannot be read. */
+/* Returns a file's text, or "" if it is unreadable, in a buffer that the next call overwrites. */
+const char *read_proc(const char *path);
 
-/* What follows `key` and its blanks, or the empty string. */
+/* Returns what follows `key` and its blanks, or the empty string. */
 const char *text_after(const char *text, const char *key);
-/* The decimal number that follows `key`, or -1. */
+/* Returns the decimal number that follows `key`, or -1. */
 int64_t number_after(const char *text, const char *key);
+/* Returns the decimal number that `text` starts with, or -1. */
 int64_t leading_number(const char *text);
 
-/* Totals over all the descendants that have been reaped; -1 where there are none to read. */
 struct reads {
   int64_t bytes, calls;
 };
+/* Returns the total reads of all reaped descendants, or -1 where the system does not count them. */
 struct reads descendants_reads(void);
 
 #endif

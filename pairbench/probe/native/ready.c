@@ -8,9 +8,10 @@
 
 static regex_t expected;
 static bool compiled;
+/* For each stream, its unfinished line followed by its newest chunk. */
 static struct window {
   ssize_t kept;
-  bool cut; /* The kept bytes are not the start of their line. */
+  bool truncated; /* Whether the start of the kept line was dropped. */
   char text[LINE_BYTES + CHUNK_BYTES + 1];
 } windows[2];
 
@@ -19,7 +20,7 @@ bool expect_line(const char *pattern) {
   compiled = regcomp(&expected, pattern, REG_EXTENDED | REG_NEWLINE) == 0;
   for (int i = 0; i < 2; i++) {
     windows[i].kept = 0;
-    windows[i].cut = false;
+    windows[i].truncated = false;
   }
   return compiled;
 }
@@ -31,14 +32,15 @@ ssize_t find_line(enum stream stream, const char *chunk, ssize_t size) {
   *end = '\0';
 
   regmatch_t match;
-  if (regexec(&expected, text, 1, &match, REG_NOTEOL | (window->cut ? REG_NOTBOL : 0)) == 0) {
+  int flags = REG_NOTEOL | (window->truncated ? REG_NOTBOL : 0);
+  if (regexec(&expected, text, 1, &match, flags) == 0) {
     char *newline = strchr(text + match.rm_eo, '\n');
     return newline ? newline + 1 - fresh : size;
   }
   char *newline = strrchr(text, '\n');
   ssize_t unfinished = end - (newline ? newline + 1 : text);
-  window->cut = unfinished > LINE_BYTES || (window->cut && !newline);
-  window->kept = least(unfinished, LINE_BYTES);
+  window->truncated = unfinished > LINE_BYTES || (window->truncated && !newline);
+  window->kept = min(unfinished, LINE_BYTES);
   memmove(text, end - window->kept, (size_t)window->kept);
   return 0;
 }

@@ -8,7 +8,7 @@
 
 enum stream { NO_STREAM, STDOUT_STREAM, STDERR_STREAM };
 
-/* Starts looking for a POSIX extended regular expression. False if it is not one. */
+/* Starts looking for a POSIX extended regular expression. Returns false if it is not one. */
 bool expect_line(const char *pattern);
 
 /* Takes a stream's next bytes, at most CHUNK_BYTES. Returns how many of them reach to the end of

@@ -1,4 +1,4 @@
-/* Watches the tasks (threads and processes) of a run, to tell whether it can be sliced.
+/* Watches the tasks (threads and processes) of a run, to tell whether it can be time-sliced.
  *
  * A task that lost its CPU to a neighbour is still runnable, and one that sleeps is not. So a tree
  * with no runnable task, and no output held up in its pipes, waits for something outside it. */
@@ -11,25 +11,27 @@
 
 struct task {
   pid_t id;
-  int misses; /* An id is handed out shortly before /proc shows its task. */
-  bool member, runnable;
-  int64_t sleeps;
+  int misses;  /* How often /proc did not show it. An id is handed out shortly before it does. */
+  bool member; /* Whether it has been seen in the child's process group. */
+  bool runnable;
+  int64_t sleeps; /* Its voluntary context switches so far. */
 };
 
 struct tree {
   struct child *child;
-  pid_t peer;          /* The group of the other side, if that is alive too. */
-  const char *scratch; /* NULL not to look at open files and at what tasks sleep on. */
-  pid_t newest;
+  pid_t other_group;   /* The group of the other side, if that is alive too. */
+  const char *scratch; /* The job's scratch folder, or NULL: see `watch_tree`. */
+  pid_t newest;        /* The last id that was added to `tasks`. */
   int count;
   struct task tasks[MAX_TASKS];
 };
 
+/* Starts watching a child. If `scratch` is NULL, open files and system calls are not examined. */
 void watch_tree(struct tree *tree, struct child *child, const char *scratch);
 
-/* Adds a span of time, just ended, to the child's sighting. A short span is judged by the state
- * at its end. One that is `blind`, too long for that, counts as waiting unless some task never
- * slept in it. */
-void look_at_tree(struct tree *tree, int64_t span, bool blind);
+/* Reads the tasks' states, and adds the `span` of time since the last sample to the child's task
+ * stats. The span is judged by the states at its end. If the sample is `late`, the span is too long
+ * for that, and counts as waiting unless some task never slept in it. */
+void sample_tree(struct tree *tree, int64_t span, bool late);
 
 #endif

@@ -1,56 +1,74 @@
-#include "runs.h"
+/* The modes that run one job at a time, from its start to its end. */
+#include "modes.h"
 
+#include "await.h"
 #include "cpus.h"
 #include "orphans.h"
 #include "procfs.h"
 #include "tree.h"
+#include "wire.h"
 
-#define SHORTEST_LOOK (MILLISECOND / 4)
+#define MIN_SAMPLING_INTERVAL (MILLISECOND / 4)
 
-/* Looks often enough to place a wait of a thousandth of the run, and no more often. */
-static bool await_watching(struct child *child, const struct job *job, int64_t until) {
+static struct child child;
+
+/* Does what `await_child` does, while sampling the child's tasks. The interval grows with the
+ * run, and stays short enough to find a wait of a thousandth of it. */
+static bool await_watching(struct child *child, int64_t until) {
   static struct tree tree;
-  watch_tree(&tree, child, job->scratch);
-  be_urgent(true);
+  watch_tree(&tree, child, child->job->scratch);
+  set_prompt_wakeups(true);
   for (int64_t last = child->started;;) {
-    int64_t pause = most(SHORTEST_LOOK, (last - child->started) / 1000);
-    await_child(child, least(until, now() + pause));
+    int64_t interval = max(MIN_SAMPLING_INTERVAL, (last - child->started) / 1000);
+    await_child(child, min(until, now() + interval));
     int64_t time = now();
-    look_at_tree(&tree, time - last, time - last > 3 * pause);
+    sample_tree(&tree, time - last, time - last > 3 * interval);
     if (child->ended || time >= until) break;
     last = time;
   }
-  be_urgent(false);
+  set_prompt_wakeups(false);
   return child->ended != 0;
 }
 
-static void run_one(struct child *child, const struct job *job, const struct request *request) {
-  struct reads before = {-1, -1};
-  if (request->mode == MODE_INSPECTED) before = descendants_reads();
-  child->alone = true;
-  if (!start_child(child, job, 0)) return;
-
-  int64_t timeout = child->started + request->timeout;
-  int64_t until = least(timeout, request->deadline);
-  bool exited = request->mode == MODE_WATCHED ? await_watching(child, job, until)
-                                              : await_child(child, until);
-  enum ending cut = until == timeout ? TIMED_OUT : OUT_OF_BUDGET;
-  reap_child(child, child->ready_on ? READY : exited ? EXITED : cut);
-  if (request->mode != MODE_LINGERING) settle_orphans(child, 1);
-  release_child(child);
-
-  if (before.bytes >= 0) {
-    struct reads after = descendants_reads();
-    child->result.figures.read_bytes = after.bytes - before.bytes;
-    child->result.figures.read_calls = after.calls - before.calls;
-  }
+/* Runs the job that an item of the request's order names, and fills in `child.result`. */
+static void run_job(const struct request *request, char index,
+                    bool (*await)(struct child *, int64_t), bool keep_descendants) {
+  child.only_child = true;
+  if (!start_child(&child, &request->jobs[index - '0'], 0)) return;
+  int64_t timeout = child.started + request->timeout;
+  int64_t until = min(timeout, request->deadline);
+  bool exited = await(&child, until);
+  enum ending limit = until == timeout ? TIMED_OUT : OUT_OF_BUDGET;
+  reap_child(&child, child.output.ready_on ? READY : exited ? EXITED : limit);
+  if (!keep_descendants) clean_up_orphans(&child, 1);
+  release_child(&child);
 }
 
 void run_whole(const struct request *request) {
-  static struct child child;
   for (const char *next = request->order; *next; next++) {
-    run_one(&child, &request->jobs[*next - '0'], request);
-    add_reply(&child.result);
-    if (child.result.figures.ending != EXITED || child.result.figures.status != 0) return;
+    run_job(request, *next, await_child, false);
+    add_to_reply(&child.result);
+    if (!succeeded(&child.result)) return;
   }
+}
+
+void run_lingering(const struct request *request) {
+  run_job(request, *request->order, await_child, true);
+  add_to_reply(&child.result);
+}
+
+void run_watched(const struct request *request) {
+  run_job(request, *request->order, await_watching, false);
+  add_to_reply(&child.result);
+}
+
+void run_inspected(const struct request *request) {
+  struct reads before = descendants_reads();
+  run_job(request, *request->order, await_child, false);
+  if (before.bytes >= 0 && child.result.ending != NOT_STARTED) {
+    struct reads after = descendants_reads();
+    child.result.read_bytes = after.bytes - before.bytes;
+    child.result.read_calls = after.calls - before.calls;
+  }
+  add_to_reply(&child.result);
 }

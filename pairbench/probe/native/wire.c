@@ -1,89 +1,82 @@
 #include "wire.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
-#include "procfs.h"
+#include "message.h"
 
-struct header {
-  int64_t mode, timeout, budget, turn, one_cpu, cold, words, bytes;
+static const char *const ENDING_NAMES[] = {
+    [EXITED] = "EXITED", [TIMED_OUT] = "TIMED_OUT",     [OUT_OF_BUDGET] = "OUT_OF_BUDGET",
+    [READY] = "READY",   [NOT_STARTED] = "NOT_STARTED",
 };
 
-static struct {
-  int64_t size;
-  char bytes[MAX_BATCH * sizeof(struct result)];
-} replies;
-
-static bool read_exactly(void *into, size_t size) {
-  for (size_t done = 0; done < size;) {
-    ssize_t count = read(STDIN_FILENO, (char *)into + done, size - done);
-    if (count <= 0) return false;
-    done += (size_t)count;
-  }
-  return true;
-}
-
-/* A list is its length and then its items. Moving them down a slot makes room for the NULL. */
-static char **take_list(char ***cursor) {
-  char **list = *cursor;
-  size_t length = (size_t)leading_number(list[0]);
-  memmove(list, list + 1, length * sizeof *list);
-  list[length] = NULL;
-  *cursor += length + 1;
-  return list;
+static void take_job(const char *prefix, struct job *job) {
+  job->path = take_text(prefix, "path");
+  job->argv = take_list(prefix, "argv");
+  job->envp = take_list(prefix, "environment");
+  job->directory = take_text(prefix, "directory");
+  job->input = take_text(prefix, "stdin");
+  job->capture = take_text(prefix, "capture");
+  job->capture_limit = take_number(prefix, "capture_limit");
+  job->scratch = take_text(prefix, "scratch");
+  job->until = take_text(prefix, "until");
+  job->keep_tail = take_number(prefix, "keep_tail");
 }
 
 bool read_request(struct request *request) {
-  static char **words;
-  struct header header;
-  if (!read_exactly(&header, sizeof header)) return false;
-
-  words = realloc(words, (size_t)header.words * sizeof *words + (size_t)header.bytes);
-  if (!words) die("realloc");
-  char *text = (char *)(words + header.words);
-  if (!read_exactly(text, (size_t)header.bytes)) return false;
-  for (int64_t i = 0; i < header.words; i++, text += strlen(text) + 1) words[i] = text;
-
-  request->mode = (enum mode)header.mode;
-  request->timeout = header.timeout;
-  request->deadline = now() + header.budget;
-  request->turn = header.turn;
-  request->one_cpu = header.one_cpu;
-  request->cold = header.cold;
-  char **cursor = words;
-  request->order = *cursor++;
-  for (struct job *job = request->jobs; cursor < words + header.words; job++) {
-    job->path = *cursor++;
-    job->directory = *cursor++;
-    job->input = *cursor++;
-    job->capture = *cursor++;
-    job->scratch = *cursor++;
-    job->until = *cursor++;
-    job->capture_limit = leading_number(*cursor++);
-    job->keep_tail = leading_number(*cursor++);
-    job->argv = take_list(&cursor);
-    job->envp = take_list(&cursor);
-  }
+  if (!read_message()) return false;
+  request->mode = take_text("", "mode");
+  request->order = take_text("", "order");
+  request->timeout = take_number("", "timeout_ns");
+  request->deadline = now() + take_number("", "budget_ns");
+  request->turn = take_number("", "turn_ns");
+  request->one_cpu = take_number("", "one_cpu");
+  request->cold = take_number("", "cold");
+  int64_t jobs = take_number("", "jobs");
+  if (jobs > 0) take_job("job0.", &request->jobs[0]);
+  if (jobs > 1) take_job("job1.", &request->jobs[1]);
+  check_all_taken();
   return true;
 }
 
-static void append(const void *bytes, int64_t size) {
-  memcpy(replies.bytes + replies.size, bytes, (size_t)size);
-  replies.size += size;
+static void put_task_stats(const char *name, const struct task_stats *stats) {
+  begin_object(name);
+  put_seconds("watched", stats->watched);
+  put_seconds("waiting", stats->waiting);
+  put_seconds("sleeping", stats->sleeping);
+  put_seconds("parallel", stats->parallel);
+  put_number("resident", stats->resident);
+  put_flag("escaped", stats->escaped);
+  put_flag("unreaped", stats->unreaped);
+  put_flag("writes", stats->writes);
+  end_object();
 }
 
-void add_reply(const struct result *result) {
-  append(&result->figures, sizeof result->figures);
-  append(result->names, result->figures.names_size);
-  append(result->tail, result->figures.tail_size);
-}
-
-void send_replies(void) {
-  size_t size = sizeof replies.size + (size_t)replies.size;
-  for (size_t done = 0; done < size;) {
-    ssize_t count = write(STDOUT_FILENO, (char *)&replies + done, size - done);
-    if (count <= 0) _exit(0); /* The harness is gone. */
-    done += (size_t)count;
+void add_to_reply(const struct result *result) {
+  const char *ending = ENDING_NAMES[result->ending];
+  int status = result->status;
+  bool has_status = result->ending != READY && result->ending != NOT_STARTED;
+  begin_object(NULL);
+  put_text("ending", ending, (int64_t)strlen(ending));
+  put_number("errno", result->error);
+  put_number("exit_code", has_status && WIFEXITED(status) ? WEXITSTATUS(status) : ABSENT);
+  put_number("signal", has_status && WIFSIGNALED(status) ? WTERMSIG(status) : ABSENT);
+  put_seconds("elapsed", result->elapsed);
+  put_seconds("first_stdout", result->first_stdout);
+  put_seconds("user_cpu", result->user_cpu);
+  put_seconds("system_cpu", result->system_cpu);
+  put_number("peak_rss", result->peak_rss);
+  put_number("stdout_bytes", result->stdout_bytes);
+  put_text("stderr_tail", result->tail, result->tail_size);
+  put_number("leftovers", result->leftovers);
+  put_text("leftover_names", result->names, result->names_size);
+  put_number("blocks_written", result->blocks_written);
+  put_number("read_bytes", result->read_bytes);
+  put_number("read_calls", result->read_calls);
+  if (result->task_stats.watched == ABSENT) {
+    put_null("task_stats");
+  } else {
+    put_task_stats("task_stats", &result->task_stats);
   }
-  replies.size = 0;
+  end_object();
 }

@@ -1,0 +1,14 @@
+/* Waits for a running child, and meanwhile drains its output and reaps its orphans. */
+#ifndef PAIRBENCH_AWAIT_H
+#define PAIRBENCH_AWAIT_H
+
+#include "child.h"
+
+/* Sets up the handling of SIGCHLD. Call it once, before any child starts. */
+void prepare_to_await(void);
+
+/* Returns true, and sets `child->ended`, once the child has exited or is ready. Returns false once
+ * the clock reaches `until`. If the client goes away, it kills every descendant and exits. */
+bool await_child(struct child *child, int64_t until);
+
+#endif
