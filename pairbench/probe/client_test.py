@@ -1,4 +1,4 @@
-"""Whole runs of real programs: their figures, their streams and their process trees."""
+"""Whole runs of real programs: their usage, their streams and their process trees."""
 
 import resource
 import shutil
@@ -15,23 +15,22 @@ from pairbench.probe.invocation import MAX_BATCH, Ending, Limits
 from pairbench.testing import processes
 from pairbench.testing.processes import LIMITS, MIB, make_job, python_job, shell_job
 
-# Each worker holds its memory until all four have theirs.
+# Each worker makes a folder once it has its memory, and holds that until `sampled` exists.
 FOUR_WORKERS = """
 for worker in range(4):
     if os.fork() == 0:
         held = b"x" * (50 << 20)
         spin(0.1)
         os.mkdir(str(worker))
-        while len(os.listdir()) < 4:
+        while not os.path.exists("sampled"):
             time.sleep(0.01)
-        time.sleep(0.5)
         os._exit(0)
 for worker in range(4):
     os.wait()
 """
 
 
-class ProbeCase(parameterized.TestCase):
+class ProbeTestCase(parameterized.TestCase):
     def setUp(self):
         super().setUp()
         self.folder = processes.new_folder(self)
@@ -49,7 +48,7 @@ class ProbeCase(parameterized.TestCase):
         return self.once(python_job(self.folder, code))
 
 
-class FiguresTest(ProbeCase):
+class UsageTest(ProbeTestCase):
     def test_a_silent_program_has_no_latency_and_no_extras(self):
         seen = self.once(self.true)
         self.assertTrue(seen.succeeded)
@@ -63,7 +62,8 @@ class FiguresTest(ProbeCase):
         self.assertLess(seen.user_cpu + seen.system_cpu, 0.15)
 
     def test_latency_is_to_the_first_byte_of_stdout(self):
-        seen = self.shell("echo early >&2; sleep 0.1; printf a; sleep 0.6; printf bc")
+        script = "echo early >&2; sleep 0.1; printf a; until test -s kept; do sleep 0.01; done"
+        seen = self.shell(f"{script}; sleep 0.1; printf bc", capture=self.folder / "kept")
         self.assertBetween(seen.first_stdout, 0.1, seen.elapsed - 0.1)
         self.assertEqual(seen.stdout_bytes, 3)
 
@@ -112,7 +112,7 @@ class FiguresTest(ProbeCase):
         self.assertAlmostEqual(seen.blocks_written, int(seen.stderr_tail), delta=512)
 
 
-class MemoryTest(ProbeCase):
+class MemoryTest(ProbeTestCase):
     def test_no_run_inherits_anothers_peak(self):
         large = python_job(self.folder, "held = b'x' * (64 << 20)")
         runs = self.probe.run([large, self.true], [0, 1, 0, 1], LIMITS)
@@ -121,7 +121,7 @@ class MemoryTest(ProbeCase):
         for seen in runs[1::2]:
             self.assertBetween(seen.peak_rss, MIB / 4, 4 * MIB)
 
-    def test_the_harnesss_own_memory_does_not_count(self):
+    def test_the_clients_own_memory_does_not_count(self):
         before = self.once(self.true).peak_rss
         held = b"x" * 300_000_000
         with client.Probe() as probe:
@@ -129,8 +129,16 @@ class MemoryTest(ProbeCase):
         del held
         self.assertAlmostEqual(seen.peak_rss, before, delta=MIB)
 
-    def test_cpu_is_the_trees_and_peak_rss_the_largest_processs(self):
-        seen = self.probe.inspect(python_job(self.folder, FOUR_WORKERS), LIMITS)
+    def test_cpu_is_the_trees_and_peak_rss_that_of_the_largest_process(self):
+        def sample(pid, tree_memory=memory.tree_memory):
+            all_hold_memory = len(list(self.folder.iterdir())) == 4
+            size = tree_memory(pid)
+            if all_hold_memory:
+                (self.folder / "sampled").touch()
+            return size
+
+        with mock.patch.object(memory, "tree_memory", sample):
+            seen = self.probe.inspect(python_job(self.folder, FOUR_WORKERS), LIMITS)
         self.assertGreater(seen.user_cpu + seen.system_cpu, 0.39)
         self.assertBetween(seen.peak_rss, 50 * MIB, 90 * MIB)
         self.assertBetween(seen.tree_peak_memory, 190 * MIB, 260 * MIB)
@@ -141,12 +149,12 @@ class MemoryTest(ProbeCase):
         self.assertEqual(seen.stdout_bytes, 500_000_000)
         self.assertLess(self.once(self.true).peak_rss, 4 * MIB)
         self.assertLess(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - own, 20 * 1024)
-        (guardian,) = psutil.Process().children()
-        for process in (guardian, *guardian.children()):
+        (supervisor,) = psutil.Process().children()
+        for process in (supervisor, *supervisor.children()):
             self.assertLess(process.memory_info().rss, 8 * MIB)
 
 
-class TreeTest(ProbeCase):
+class TreeTest(ProbeTestCase):
     @parameterized.named_parameters(("in_the_group", ""), ("in_its_own_session", "setsid"))
     def test_a_run_ends_with_its_parent_and_the_leftover_is_reported_and_ended(self, prefix):
         seen = self.shell(
@@ -185,7 +193,7 @@ class TreeTest(ProbeCase):
         self.assertEqual(self.shell("yes & yes >&2", Limits(0.1)).ending, Ending.TIMED_OUT)
 
 
-class StreamsTest(ProbeCase):
+class StreamsTest(ProbeTestCase):
     def test_stdout_is_a_pipe_and_stdin_is_empty(self):
         seen = self.shell("test -p /dev/stdout && cat")
         self.assertEqual((seen.exit_code, seen.stdout_bytes), (0, 0))
@@ -239,7 +247,7 @@ class StreamsTest(ProbeCase):
         self.assertRegex(kept.read_text(), r"SigBlk:\s+0+\n")
 
 
-class BatchTest(ProbeCase):
+class BatchTest(ProbeTestCase):
     def test_runs_follow_the_order(self):
         jobs = [shell_job(self.folder, f"printf {n} >> log; printf {'x' * n}x") for n in (0, 1)]
         order = [0, 1, 1, 0] * (MAX_BATCH // 4)

@@ -1,4 +1,4 @@
-"""However the harness or the launcher ends, no program stays behind, running or stopped."""
+"""However the client or the launcher ends, no program stays behind, running or stopped."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from absl.testing import absltest, parameterized
 
 from pairbench.testing import processes
 
-HARNESS = """
+CLIENT = """
 import signal, sys
 from pathlib import Path
 from pairbench.probe.client import Probe
@@ -28,7 +28,7 @@ with Probe() as probe:
         probe.run([job], [0], Limits(60))
 """
 # The kernel sends SIGHUP to a stopped group that is orphaned, which must not be relied on.
-STUBBORN = """trap '' HUP INT TERM; %s sh -c 'echo $$ >> pids; exec sleep 600' &
+IGNORES_SIGNALS = """trap '' HUP INT TERM; %s sh -c 'echo $$ >> pids; exec sleep 600' &
 echo $$ >> pids; wait"""
 MODES = ("whole", "sliced")
 
@@ -36,56 +36,56 @@ MODES = ("whole", "sliced")
 class EndingTest(parameterized.TestCase):
     def start(self, mode, prefix):
         self.folder = processes.new_folder(self)
-        self.harness = self.enter_context(
+        self.client = self.enter_context(
             subprocess.Popen(
-                [sys.executable, "-c", HARNESS, mode, STUBBORN % prefix, self.folder],
+                [sys.executable, "-c", CLIENT, mode, IGNORES_SIGNALS % prefix, self.folder],
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
                 stderr=subprocess.PIPE,
                 text=True,
                 start_new_session=True,
             )
         )
-        self.addCleanup(self.harness.kill)
+        self.addCleanup(self.client.kill)
         count = 4 if mode == "sliced" else 2
         self.assertTrue(
             processes.wait_until(lambda: len(processes.logged_pids(self.folder)) == count)
         )
-        (self.guardian,) = psutil.Process(self.harness.pid).children()
-        (self.worker,) = self.guardian.children()
+        (self.supervisor,) = psutil.Process(self.client.pid).children()
+        (self.worker,) = self.supervisor.children()
         with (self.folder / "pids").open("a") as log:
-            print(self.guardian.pid, self.worker.pid, file=log)
+            print(self.supervisor.pid, self.worker.pid, file=log)
 
     @parameterized.product(mode=MODES, number=(signal.SIGUSR1, signal.SIGINT))
     def test_closing_the_probe_returns_only_when_all_are_gone(self, mode, number):
         self.start(mode, "setsid")
-        os.killpg(self.harness.pid, number)
-        self.harness.wait(processes.PATIENCE)
+        os.killpg(self.client.pid, number)
+        self.client.wait(processes.PATIENCE)
         self.assertEmpty(processes.survivors(self.folder))
 
     @parameterized.product(mode=MODES, number=(signal.SIGTERM, signal.SIGKILL))
-    def test_a_killed_harness_leaves_nothing(self, mode, number):
+    def test_a_killed_client_leaves_nothing(self, mode, number):
         self.start(mode, "setsid")
-        os.killpg(self.harness.pid, number)
+        os.killpg(self.client.pid, number)
         self.assertEmpty(processes.survivors(self.folder, 10))
 
     @parameterized.parameters(*MODES)
     def test_a_killed_worker_leaves_nothing_and_aborts_the_run(self, mode):
         self.start(mode, "setsid")
         self.worker.kill()
-        self.assertIn("The launcher ended early", self.harness.communicate()[1])
+        self.assertIn("The launcher ended early", self.client.communicate()[1])
         self.assertEmpty(processes.survivors(self.folder))
 
     @parameterized.parameters(*MODES)
-    def test_without_its_guardian_the_worker_cleans_up(self, mode):
+    def test_without_its_supervisor_the_worker_cleans_up(self, mode):
         self.start(mode, "setsid")
-        self.guardian.kill()
-        self.harness.kill()
+        self.supervisor.kill()
+        self.client.kill()
         self.assertEmpty(processes.survivors(self.folder, 10))
 
     @parameterized.parameters(*MODES)
     def test_with_both_launcher_processes_killed_the_kernel_ends_the_groups(self, mode):
         self.start(mode, "")
-        self.guardian.kill()
+        self.supervisor.kill()
         with contextlib.suppress(psutil.NoSuchProcess):
             self.worker.kill()
         self.assertEmpty(processes.survivors(self.folder, 10))

@@ -1,7 +1,7 @@
-"""Where the kernel refuses a call, the launcher gives the right figures or says why it cannot."""
+"""Where the kernel refuses a call, the launcher gives the right results or says why it cannot."""
 
-import platform
 import shlex
+import subprocess
 from unittest import mock
 
 from absl.testing import absltest, parameterized
@@ -12,11 +12,7 @@ from pairbench.probe.invocation import Limits, Turns
 from pairbench.testing import processes
 from pairbench.testing.processes import LIMITS, shell_job
 
-CALLS = {
-    "x86_64": {"kill": 62, "splice": 275, "sched_setattr": 314, "sched_setaffinity": 203},
-    "aarch64": {"kill": 129, "splice": 76, "sched_setattr": 274, "sched_setaffinity": 122},
-}
-# A seccomp filter: load the call's number, and give EPERM if it is the one.
+# Runs a program under a seccomp filter that answers one system call with EPERM.
 REFUSING = """
 import ctypes, struct
 steps = [(0x20, 0, 0, 0), (0x15, 0, 1, int(sys.argv[1])), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
@@ -28,12 +24,15 @@ os.execv(sys.argv[2], sys.argv[2:])
 """
 
 
-@absltest.skipUnless(
-    platform.machine() in CALLS, "The numbers of this machine's calls are unknown."
-)
+def call_number(call):
+    """Returns the number of a system call on this machine, from the C headers."""
+    source = f"#include <sys/syscall.h>\nSYS_{call}\n"
+    return subprocess.check_output(["cc", "-E", "-P", "-"], input=source, text=True).split()[-1]
+
+
 class SandboxTest(parameterized.TestCase):
     def refusing(self, call):
-        number = str(CALLS[platform.machine()][call])
+        number = call_number(call)
         command = shlex.join([*processes.python_command(REFUSING), number, str(client.LAUNCHER)])
         self.folder = processes.new_folder(self, {"launcher": f"#!/bin/sh\nexec {command}\n"})
         with mock.patch.object(client, "LAUNCHER", self.folder / "launcher"):

@@ -22,10 +22,17 @@ else:
         spin(0.0002)
         os.write(log, b"%s")
 """
+# The side that gets the lock holds it until the other has been refused it, and then computes.
 LOCKER = """
 import fcntl
 lock = open("lock", "w")
-fcntl.flock(lock, fcntl.LOCK_EX | %s)
+try:
+    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except BlockingIOError:
+    os.mkdir("refused")
+    %s
+while not os.path.exists("refused"):
+    pass
 spin(0.4)
 """
 
@@ -66,7 +73,7 @@ class SlicingTest(parameterized.TestCase):
         self.assertEqual((len(first), first, free), (1, second, os.sched_getaffinity(0)))
         self.assertLess(max(run.peak_rss for run in (*sides, later)), 30 << 20)
 
-    def test_each_side_gets_its_own_figures_and_no_latency(self):
+    def test_each_side_gets_its_own_usage_and_no_latency(self):
         short, long = self.python("print(1); spin(0.05)", "print(123); spin(0.5)")
         self.assertEqual((short.stdout_bytes, long.stdout_bytes), (2, 4))
         self.assertEqual((short.first_stdout, long.first_stdout), (None, None))
@@ -75,12 +82,12 @@ class SlicingTest(parameterized.TestCase):
         self.assertGreater(long.elapsed, 0.4)
 
     def test_waiting_for_the_other_sides_lock_shows(self):
-        runs = self.python(LOCKER % 0, LOCKER % 0)
+        runs = self.python(*[LOCKER % "fcntl.flock(lock, fcntl.LOCK_EX)"] * 2)
         self.assertTrue(all(seen.succeeded for seen in runs))
         self.assertGreater(max(seen.task_stats.waiting for seen in runs), 0.1)
 
     def test_a_refused_lock_fails_only_one_side(self):
-        runs = self.python(LOCKER % "fcntl.LOCK_NB", LOCKER % "fcntl.LOCK_NB")
+        runs = self.python(*[LOCKER % "raise"] * 2)
         self.assertCountEqual([seen.exit_code for seen in runs], [0, 1])
 
     def test_a_failing_side_lets_the_other_finish(self):
@@ -101,7 +108,7 @@ class SlicingTest(parameterized.TestCase):
         runs = self.shell("sleep 600", "true", limits=Limits(timeout=0.4))
         self.assertEqual([seen.ending for seen in runs], [Ending.TIMED_OUT, Ending.EXITED])
 
-    def test_a_leftover_is_named_and_put_down_to_its_own_side(self):
+    def test_a_leftover_is_named_and_counted_for_its_own_side(self):
         clean, untidy = self.shell("sleep 0.2", "sleep 600 & echo $! > pids")
         self.assertEqual((clean.leftovers, untidy.leftovers), (0, 1))
         self.assertLen(untidy.leftover_names, 1)

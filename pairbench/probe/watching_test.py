@@ -1,15 +1,53 @@
-"""What a watched run shows about whether a program can be sliced."""
+"""What sampling a run's tasks shows about whether it can be time-sliced.
 
+The launcher samples by the clock, and on a busy machine it samples late. So most tests here choose
+the moment themselves: they wait until a real program is in a known state, and take one sample.
+"""
+
+import contextlib
+import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 import psutil
 from absl.testing import absltest, parameterized
 
+from pairbench.probe import wire
 from pairbench.probe.client import Probe
 from pairbench.probe.invocation import Ending, Limits
 from pairbench.testing import processes
 from pairbench.testing.processes import LIMITS, MIB, python_job, shell_job
 
+NATIVE = Path(__file__).parent / "native"
+# A main function for the launcher's sources. It starts one job, and takes a sample of one second
+# for each byte that it reads: a late sample for `L`. Each reply has that sample's stats alone.
+SAMPLER = """
+#include "await.h"
+#include "message.h"
+#include "orphans.h"
+#include "tree.h"
+#include "wire.h"
+
+int main(void) {
+  static struct request request;
+  static struct child child;
+  static struct tree tree;
+  adopt_orphans();
+  prepare_for_children();
+  if (!read_request(&request) || !start_child(&child, request.jobs, 0)) return 1;
+  watch_tree(&tree, &child, request.jobs->scratch);
+  for (char command; read(STDIN_FILENO, &command, 1) == 1; send_message()) {
+    struct task_stats *stats = &child.result.task_stats;
+    *stats = (struct task_stats){.escaped = stats->escaped};
+    sample_tree(&tree, SECOND, command == 'L');
+    add_to_reply(&child.result);
+  }
+  reap_child(&child, TIMED_OUT);
+  clean_up_orphans(&child, 1);
+}
+"""
+LOOP = "while :; do :; done"
 # Hashing a large buffer releases the interpreter's lock.
 THREADS = """
 import hashlib, threading
@@ -23,89 +61,144 @@ for thread in threads: thread.join()
 """
 
 
-class WatchingTest(parameterized.TestCase):
+class SampleTest(parameterized.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.program = Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "sampler"
+        sources = [path for path in NATIVE.glob("*.c") if path.name != "main.c"]
+        command = ["cc", "-std=c11", "-iquote", NATIVE, *sources, "-xc", "-", "-o", cls.program]
+        subprocess.run(command, input=SAMPLER, text=True, check=True)
+
     def setUp(self):
         super().setUp()
         self.folder = processes.new_folder(self)
-        self.probe = self.enter_context(Probe())
 
-    def watch(self, job):
-        seen = self.probe.watch(job, LIMITS)
-        self.assertTrue(seen.succeeded, seen)
-        self.assertAlmostEqual(seen.task_stats.watched, seen.elapsed, delta=0.5)
+    def start(self, job, states):
+        """Starts a job, and waits until it has settled with its tasks in these states.
+
+        `states` has an R for each task that computes, and then an S for each that sleeps.
+        """
+        pipe = subprocess.PIPE
+        self.sampler = self.enter_context(subprocess.Popen([self.program], stdin=pipe, stdout=pipe))
+        self.sampler.stdin.write(
+            wire.encode_request(wire.request_fields("watched", [job], [0], LIMITS))
+        )
+        self.await_states(states)
+
+    def await_states(self, states):
+        def has_settled():
+            self.sample()  # Finds new tasks before too many other ids have been handed out.
+            return processes.wait_until(lambda: self.states() == states, 0.1)
+
+        self.assertTrue(processes.wait_until(has_settled), self.states())
+
+    def states(self):
+        """Returns the tasks' states, with a ? for a runnable one that may still be starting up."""
+        found = []
+        for process in psutil.Process(self.sampler.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError, FileNotFoundError):
+                for thread in process.threads():
+                    stat = Path(f"/proc/{process.pid}/task/{thread.id}/stat").read_text()
+                    state = stat.rpartition(") ")[2][0]
+                    starting = state == "R" and thread.user_time + thread.system_time < 0.2
+                    found.append("?" if starting else state)
+        return "".join(sorted(found))
+
+    def sample(self, late=False):
+        self.sampler.stdin.write(b"L" if late else b"S")
+        self.sampler.stdin.flush()
+        (size,) = wire.SIZE.unpack(self.sampler.stdout.read(wire.SIZE.size))
+        (seen,) = wire.decode_reply(self.sampler.stdout.read(size))
+        self.assertEqual(seen.task_stats.watched, 1)
         return seen.task_stats
 
-    def least_waiting(self, job):
-        """A starved watcher counts what it missed as waiting, so the best of a few is judged."""
-        shares = []
-        while len(shares) < 5 and min(shares, default=1) > 0.05:
-            task_stats = self.watch(job)
-            shares.append(task_stats.waiting / task_stats.watched)
-        return min(shares)
+    def assertWaits(self, stats, expected):
+        self.assertEqual((stats.waiting, stats.sleeping), (expected, expected))
 
-    def test_a_sleeper_waits(self):
-        self.assertGreater(self.watch(shell_job(self.folder, "sleep 0.3; true")).waiting, 0.2)
+    @parameterized.parameters(False, True)
+    def test_a_sleeper_waits(self, late):
+        self.start(shell_job(self.folder, "sleep 600; true"), "SS")
+        self.assertWaits(self.sample(late), 1)
 
-    def test_threads_do_not_hide_a_sleep(self):
-        task_stats = self.watch(python_job(self.folder, THREADS + "time.sleep(0.2)"))
-        self.assertGreater(task_stats.waiting, 0.15)
-        self.assertGreater(task_stats.parallel, 0.05)
+    def test_tasks_that_all_wait_for_each_other_are_waiting(self):
+        self.start(python_job(self.folder, "os.read(os.pipe()[0], 1)"), "S")
+        stats = self.sample()
+        self.assertEqual((stats.waiting, stats.sleeping), (1, 0))
 
-    @parameterized.parameters("time.sleep(0.2)", "threading.Event().wait(0.2)")
+    @parameterized.parameters("time.sleep(600)", "threading.Event().wait(600)")
     def test_a_wait_counts_while_another_thread_works(self, wait):
-        code = f"import threading\nthreading.Thread(target=lambda: {wait}).start()\nspin(0.3)"
-        self.assertGreater(self.watch(python_job(self.folder, code)).sleeping, 0.1)
+        code = f"import threading\nthreading.Thread(target=lambda: {wait}).start()\nspin(600)"
+        self.start(python_job(self.folder, code), "RS")
+        self.assertWaits(self.sample(), 1)
 
     def test_a_wait_counts_while_another_process_works(self):
-        job = python_job(self.folder, "(spin(0.3), os.wait()) if os.fork() else time.sleep(0.2)")
-        self.assertGreater(self.watch(job).sleeping, 0.1)
+        self.start(shell_job(self.folder, f"sleep 600 & {LOOP}"), "RS")
+        self.assertWaits(self.sample(), 1)
 
     def test_a_pipeline_sleeps_on_nothing_outside(self):
-        job = shell_job(self.folder, "head -c 100000000 /dev/zero | cksum")
-        task_stats = self.watch(job)
-        self.assertLess(task_stats.sleeping, 0.1 * task_stats.watched)
-
-    def test_a_socket_might_be_shared(self):
-        job = python_job(self.folder, "import socket\nends = socket.socketpair()\nspin(0.2)")
-        self.assertTrue(self.watch(job).writes)
-
-    def test_losing_the_cpu_to_neighbours_is_not_waiting(self):
-        for _ in range(3):
-            neighbour = self.enter_context(subprocess.Popen(processes.python_command("spin(60)")))
-            self.addCleanup(neighbour.kill)
-        self.assertLess(self.least_waiting(python_job(self.folder, "spin(0.3)")), 0.05)
+        self.start(shell_job(self.folder, f"{LOOP} | cksum"), "RSS")
+        self.assertWaits(self.sample(), 0)
 
     def test_waiting_for_its_own_child_is_not_waiting(self):
-        job = python_job(self.folder, "os.wait() if os.fork() else spin(0.3)")
-        self.assertLess(self.least_waiting(job), 0.1)
+        self.start(python_job(self.folder, "os.wait() if os.fork() else spin(600)"), "RS")
+        self.assertWaits(self.sample(), 0)
 
     def test_waiting_for_the_probes_pipe_is_not_waiting(self):
-        job = shell_job(self.folder, "exec head -c 200000000 /dev/zero")
-        before, own = psutil.cpu_times(), 0.0
-        shares = []
-        for _ in range(5):
-            seen = self.probe.watch(job, LIMITS)
-            shares.append(seen.task_stats.waiting / seen.task_stats.watched)
-            own += seen.user_cpu + seen.system_cpu
-        after = psutil.cpu_times()
-        busy = sum(getattr(after, k) - getattr(before, k) for k in ("user", "system", "steal"))
-        if min(shares) > 0.3 and busy > 2 * own:
-            self.skipTest("A starved watcher cannot tell a full pipe from another wait.")
-        self.assertLessEqual(min(shares), 0.3)
+        self.start(shell_job(self.folder, "exec cat /dev/zero"), "S")
+        self.assertWaits(self.sample(), 0)
+
+    def test_losing_the_cpu_to_neighbours_is_not_waiting(self):
+        self.start(shell_job(self.folder, LOOP), "R")
+        (program,) = psutil.Process(self.sampler.pid).children()
+        neighbour = self.enter_context(subprocess.Popen(["/bin/sh", "-c", LOOP]))
+        self.addCleanup(neighbour.kill)
+        for pid in (program.pid, neighbour.pid):
+            os.sched_setaffinity(pid, [min(os.sched_getaffinity(0))])
+        self.assertWaits(self.sample(), 0)
+        before = program.num_ctx_switches().involuntary
+        self.assertTrue(
+            processes.wait_until(lambda: program.num_ctx_switches().involuntary > before + 5)
+        )
+        self.assertWaits(self.sample(late=True), 0)
+
+    def test_a_late_sample_counts_a_sleep_that_it_missed(self):
+        os.mkfifo(self.folder / "fifo")
+        self.start(shell_job(self.folder, f"read line < fifo; {LOOP}"), "S")
+        self.sample()
+        (self.folder / "fifo").write_text("go\n")
+        self.assertTrue(processes.wait_until(lambda: self.states() in ("?", "R")))
+        self.assertEqual(self.sample(late=True).waiting, 1)
+
+    def test_two_runnable_tasks_are_parallel(self):
+        self.start(shell_job(self.folder, f"{LOOP} & {LOOP}"), "RR")
+        self.assertEqual(self.sample().parallel, 1)
 
     def test_a_plain_computation_raises_no_flag(self):
-        task_stats = self.watch(python_job(self.folder, "held = b'x' * (40 << 20); spin(0.2)"))
-        self.assertEqual(task_stats.parallel, 0)
-        self.assertEqual((task_stats.escaped, task_stats.unreaped, task_stats.writes), (False,) * 3)
-        self.assertBetween(task_stats.resident, 40 * MIB, 80 * MIB)
+        job = python_job(
+            self.folder, "held = bytearray(b'x') * (40 << 20); os.mkdir('held'); spin(600)"
+        )
+        self.start(job, "R")
+        self.assertTrue(processes.wait_until((self.folder / "held").exists))
+        stats = self.sample()
+        self.assertEqual(stats.parallel, 0)
+        self.assertEqual((stats.escaped, stats.unreaped, stats.writes), (False,) * 3)
+        self.assertBetween(stats.resident, 40 * MIB, 80 * MIB)
 
-    @parameterized.parameters("setsid sleep 0.3; true", "(setsid sleep 9 &); sleep 0.3")
+    @parameterized.parameters("setsid sleep 600; true", "(setsid sleep 600 &); exec sleep 600")
     def test_sees_a_descendant_leave_the_group(self, script):
-        self.assertTrue(self.watch(shell_job(self.folder, script)).escaped)
+        self.start(shell_job(self.folder, script), "SS")
+        self.assertTrue(self.sample().escaped)
 
     def test_sees_a_program_discard_its_childrens_usage(self):
-        code = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN); time.sleep(0.3)"
-        self.assertTrue(self.watch(python_job(self.folder, code)).unreaped)
+        code = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN); time.sleep(600)"
+        self.start(python_job(self.folder, code), "S")
+        self.assertTrue(self.sample().unreaped)
+
+    def test_a_socket_might_be_shared(self):
+        code = "import socket; ends = socket.socketpair(); time.sleep(600)"
+        self.start(python_job(self.folder, code), "S")
+        self.assertTrue(self.sample().writes)
 
     @parameterized.named_parameters(
         ("outside", "exec 3> out", True),
@@ -116,8 +209,37 @@ class WatchingTest(parameterized.TestCase):
     )
     def test_sees_a_file_that_the_sides_might_share(self, script, shared):
         (self.folder / "scratch").mkdir()
-        job = shell_job(self.folder, f"{script}; sleep 0.3", scratch=self.folder / "scratch")
-        self.assertEqual(self.watch(job).writes, shared)
+        job = shell_job(self.folder, f"{script}; exec sleep 600", scratch=self.folder / "scratch")
+        self.start(job, "S")
+        self.assertEqual(self.sample().writes, shared)
+
+
+class WatchedRunTest(absltest.TestCase):
+    """The launcher's own sampling. Load only lengthens these runs, and the margins are wide."""
+
+    def setUp(self):
+        super().setUp()
+        self.folder = processes.new_folder(self)
+        self.probe = self.enter_context(Probe())
+
+    def watch(self, job):
+        seen = self.probe.watch(job, LIMITS)
+        self.assertTrue(seen.succeeded, seen)
+        self.assertGreaterEqual(seen.task_stats.watched, seen.elapsed)
+        self.assertLess(seen.task_stats.watched, 1.5 * seen.elapsed + 0.5)
+        return seen.task_stats
+
+    def test_a_sleeper_waits(self):
+        self.assertGreater(self.watch(shell_job(self.folder, "sleep 0.3; true")).waiting, 0.2)
+
+    def test_a_computation_does_not_wait(self):
+        stats = self.watch(python_job(self.folder, "spin(0.5)"))
+        self.assertLess(stats.waiting, stats.watched / 2)
+
+    def test_threads_do_not_hide_a_sleep(self):
+        stats = self.watch(python_job(self.folder, THREADS + "time.sleep(0.2)"))
+        self.assertGreater(stats.waiting, 0.15)
+        self.assertGreater(stats.parallel, 0.05)
 
     def test_a_watched_run_times_out(self):
         seen = self.probe.watch(shell_job(self.folder, "sleep 600"), Limits(0.1))
