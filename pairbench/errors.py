@@ -13,15 +13,15 @@ AbortCode = Literal[
 
 
 class PairbenchError(Exception):
-    """Something that the user can put right. The message names the cause."""
+    """An error that the user can put right. The message names the cause."""
 
 
 class UsageError(PairbenchError):
-    """The command line is wrong."""
+    """An error in the command line."""
 
 
 class AbortError(PairbenchError):
-    """A measurement cannot go on. It becomes an `aborted` report."""
+    """An error that stops a measurement. It becomes an `aborted` report."""
 
     def __init__(
         self, code: AbortCode, reason: str, next_action: str, output_tail: str | None = None
@@ -34,6 +34,6 @@ class AbortError(PairbenchError):
 
 
 def exceeded(reason: str) -> AbortError:
-    """The error for work that was needed and did not fit."""
+    """Returns the error for necessary work that did not fit in the time budget."""
     remedy = "Raise --budget or move --deadline, or build and measure less."
     return AbortError("budget-exceeded", reason, remedy)

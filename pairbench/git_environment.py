@@ -1,8 +1,9 @@
-"""The environment in which pairbench starts git."""
+"""Builds the environment in which pairbench starts git."""
 
 from collections.abc import Mapping, Sequence
 
-# A hook or `git rebase --exec` sets these. They would turn commands on the user's own index.
+# The variables that tie git to one repository. A git hook or `git rebase --exec` sets them, and
+# pairbench's commands would then change the user's own index.
 _REPOSITORY_VARIABLES = (
     "GIT_DIR",
     "GIT_COMMON_DIR",
@@ -12,7 +13,7 @@ _REPOSITORY_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
 )
-# These would change what pairbench's own commands mean. Editors set the pathspec ones.
+# The variables that would change what pairbench's commands mean. Editors set the pathspec ones.
 _COMMAND_VARIABLES = (
     "GIT_CONFIG",
     "GIT_DEFAULT_HASH",
@@ -23,24 +24,27 @@ _COMMAND_VARIABLES = (
     "GIT_ICASE_PATHSPECS",
 )
 ACCESS_KEYS = r"^(http\.|credential\.|url\.|core\.sshcommand$)"
-"""The settings with which a repository reaches its servers."""
+"""A pattern for the git settings with which a repository reaches its servers."""
 
 
 def listed_settings(listing: str) -> list[tuple[str, str]]:
-    """What `git config -z --get-regexp` printed."""
+    """Returns the keys and values in the output of `git config -z --get-regexp`."""
     items = (item.partition("\n") for item in listing.split("\0")[:-1])
     return [(key, value if separator else "true") for key, separator, value in items]
 
 
 def outside_repository(environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment, less what ties git to one repository."""
+    """Returns the environment without the variables that tie git to one repository."""
     return {key: value for key, value in environment.items() if key not in _REPOSITORY_VARIABLES}
 
 
 def git_environment(
     users: Mapping[str, str], settings: Sequence[tuple[str, str]]
 ) -> dict[str, str]:
-    """Settings go here and not among the arguments, since they can hold credentials."""
+    """Returns the user's environment, made safe for pairbench's git commands, with these settings.
+
+    Settings go in the environment and not among the arguments, since they can hold credentials.
+    """
     environment = outside_repository(users)
     for name in _COMMAND_VARIABLES:
         environment.pop(name, None)

@@ -18,11 +18,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 
 class PhaseError(ValueError):
-    """The marks or intervals cannot be those of a run."""
+    """An error for marks or intervals that no real run could have."""
 
 
 def union_length(intervals: Iterable[tuple[float, float]]) -> float:
-    """The time during which at least one of the intervals was open."""
+    """Returns the time during which at least one of the intervals was open."""
     merged: list[list[float]] = []
     for start, end in sorted(intervals):
         if not -math.inf < start <= end < math.inf:
@@ -35,7 +35,12 @@ def union_length(intervals: Iterable[tuple[float, float]]) -> float:
 
 
 class Phases:
-    """Each sequential phase lasts from its mark to the next one. Times are the clock's seconds."""
+    """A recorder of the time that one run spends in each of its phases.
+
+    The sequential phases are named here, in order, and each lasts from its mark to the next one.
+    Any other name is an overlapping phase, which is made of intervals. Times are in seconds, as
+    `clock` gives them.
+    """
 
     def __init__(self, *sequential: str, clock: Callable[[], float] = time.perf_counter) -> None:
         if len(set(sequential)) < len(sequential):
@@ -47,26 +52,26 @@ class Phases:
         self._end: float | None = None
 
     def mark(self, phase: str, at: float | None = None) -> None:
-        """A sequential phase starts, and the one before it ends."""
+        """Starts a sequential phase and ends the one before it, now or at the time `at`."""
         self._set(phase, self._clock() if at is None else at)
 
     def skip(self, phase: str) -> None:
-        """A sequential phase does not run this time."""
+        """Records that a sequential phase does not run this time."""
         self._set(phase, None)
 
     def finish(self, at: float | None = None) -> None:
-        """The last phase ends."""
+        """Ends the last sequential phase, now or at the time `at`."""
         self._end = self._clock() if at is None else at
 
     def interval(self, phase: str, start: float, end: float) -> None:
-        """An overlapping phase was busy. Any thread may call this."""
+        """Records an interval in which an overlapping phase was busy. Any thread may call this."""
         if phase in self._sequential:
             raise PhaseError(f"{phase!r} is a sequential phase, which has a mark and no intervals")
         self._intervals.setdefault(phase, []).append((start, end))
 
     @contextlib.contextmanager
     def busy(self, phase: str) -> Iterator[None]:
-        """The block is an interval of an overlapping phase."""
+        """Records the `with` block as an interval of an overlapping phase."""
         start = self._clock()
         try:
             yield
@@ -74,7 +79,7 @@ class Phases:
             self.interval(phase, start, self._clock())
 
     def line(self, counts: Mapping[str, float] | None = None) -> str:
-        """The verdict line, without a newline. Print it once, or write it to `{metrics}`."""
+        """Returns the verdict line, with no newline. Print it once, or write it to `{metrics}`."""
         durations: dict[str, object] = {name: {"_tag": "not-run"} for name in self._sequential}
         for name, seconds in self._sequential_seconds():
             durations[name] = {"_tag": "measured", "ms": seconds * 1000}

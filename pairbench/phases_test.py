@@ -7,37 +7,37 @@ from pairbench.phases import PhaseError, Phases, union_length
 
 
 def random_intervals(rng):
-    """Eighths are exact in binary, so sums can be compared exactly."""
+    """Returns intervals in eighths, which are exact in binary, so that sums compare exactly."""
     starts = [rng.randrange(400) / 8 for _ in range(rng.randrange(1, 30))]
     return [(start, start + rng.randrange(40) / 8) for start in starts]
 
 
 class UnionTest(absltest.TestCase):
-    def cases(self):
+    def examples(self):
         for seed in range(300):
             rng = random.Random(seed)
             yield rng, random_intervals(rng)
 
     def test_it_is_the_time_that_some_interval_covers(self):
-        for _, intervals in self.cases():
+        for _, intervals in self.examples():
             covered = {t for start, end in intervals for t in range(int(start * 8), int(end * 8))}
             self.assertEqual(union_length(intervals), len(covered) / 8)
 
     def test_it_is_bounded_by_the_longest_the_sum_and_the_span(self):
-        for _, intervals in self.cases():
+        for _, intervals in self.examples():
             lengths = [end - start for start, end in intervals]
             span = max(end for _, end in intervals) - min(intervals)[0]
             self.assertBetween(union_length(intervals), max(lengths), min(sum(lengths), span))
 
     def test_order_splitting_and_duplicates_change_nothing(self):
-        for rng, intervals in self.cases():
+        for rng, intervals in self.examples():
             cuts = [(start, rng.uniform(start, end), end) for start, end in intervals]
-            for variant in (
+            for rearranged in (
                 rng.sample(intervals, len(intervals)),
                 [half for start, cut, end in cuts for half in ((start, cut), (cut, end))],
                 intervals + rng.choices(intervals, k=5),
             ):
-                self.assertEqual(union_length(variant), union_length(intervals))
+                self.assertEqual(union_length(rearranged), union_length(intervals))
 
 
 class PhasesTest(parameterized.TestCase):

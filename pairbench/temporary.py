@@ -1,4 +1,4 @@
-"""Temporary folders that a later run removes if their own run was killed."""
+"""Temporary folders that a later pairbench process removes if their owner was killed."""
 
 import contextlib
 import errno
@@ -16,41 +16,48 @@ from pathlib import Path
 
 _PREFIX = "pairbench-"
 _DIGITS = 12
-_NAMES = _PREFIX + "[0-9a-f]" * _DIGITS
-# Beside each folder is a file that its run keeps locked. The kernel lets go however the run ends.
-_LOCK = ".lock"
-_SWEEP_SECONDS = 10.0
+_NAME_PATTERN = _PREFIX + "[0-9a-f]" * _DIGITS
+# The suffix of a file beside each folder. Its owner keeps it locked until it ends, in whatever way.
+_LOCK_SUFFIX = ".lock"
+_MAX_CLEANUP_SECONDS = 10.0
 
 
 @contextlib.contextmanager
 def temporary_folder(parent: Path | None = None, *, patience: float = math.inf) -> Iterator[Path]:
-    """A private one. Up to `patience` seconds go to removing dead runs' folders beside it."""
+    """Yields a new private folder in `parent`, and removes it afterwards.
+
+    It first spends up to `patience` seconds on removing the folders that killed processes left.
+    """
     parent = Path(parent or tempfile.gettempdir()).resolve()
-    _sweep(parent, time.monotonic() + min(patience, _SWEEP_SECONDS))
-    lock = parent / f"{_PREFIX}{secrets.token_hex(_DIGITS // 2)}{_LOCK}"
+    _remove_abandoned(parent, time.monotonic() + min(patience, _MAX_CLEANUP_SECONDS))
+    lock = parent / f"{_PREFIX}{secrets.token_hex(_DIGITS // 2)}{_LOCK_SUFFIX}"
     try:
         with lock.open("xb") as file:
-            with contextlib.suppress(OSError):  # Where nothing can be locked, nothing is swept.
+            with contextlib.suppress(OSError):  # Without locks, no folder counts as abandoned.
                 fcntl.flock(file, fcntl.LOCK_EX)
             lock.with_suffix("").mkdir(0o700)
             yield lock.with_suffix("")
     finally:
         with contextlib.suppress(OSError):
             try:
-                _discard(lock)
+                _remove_with_lock(lock)
             except KeyboardInterrupt:
                 with contextlib.suppress(OSError):
-                    _discard(lock)
+                    _remove_with_lock(lock)
                 raise
 
 
 def is_temporary(name: str) -> bool:
-    """Whether it is the name of such a folder, or of its lock."""
-    return fnmatch.fnmatchcase(name.removesuffix(_LOCK), _NAMES)
+    """Returns whether this is the name of a temporary folder, or of its lock file."""
+    return fnmatch.fnmatchcase(name.removesuffix(_LOCK_SUFFIX), _NAME_PATTERN)
 
 
 def remove_tree(root: Path, check: Callable[[], None] = lambda: None) -> None:
-    """Read-only folders too, but through no link or mount. `check` is called for each file."""
+    """Removes a file, or a folder with all that it holds, even if that is read-only.
+
+    It follows no link, and raises OSError if something is mounted in the folder. `check` is called
+    before each file in the folder is removed, and may raise to stop the work.
+    """
     folders = [os.fspath(root)] if root.is_dir() and not root.is_symlink() else []
     if not folders:
         root.unlink(missing_ok=True)
@@ -69,28 +76,31 @@ def remove_tree(root: Path, check: Callable[[], None] = lambda: None) -> None:
         os.rmdir(folder)
 
 
-def _sweep(parent: Path, until: float) -> None:
+def _remove_abandoned(parent: Path, until: float) -> None:
     def check() -> None:
         if time.monotonic() > until:
             raise TimeoutError
 
-    for lock in parent.glob(_NAMES + _LOCK):
+    for lock in parent.glob(_NAME_PATTERN + _LOCK_SUFFIX):
         with contextlib.suppress(OSError):
             found = lock.lstat()
             if stat.S_ISREG(found.st_mode) and found.st_uid == os.geteuid():
                 with lock.open("r+b") as file:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    _discard(lock, check)
+                    _remove_with_lock(lock, check)
 
 
-def _discard(lock: Path, check: Callable[[], None] = lambda: None) -> None:
+def _remove_with_lock(lock: Path, check: Callable[[], None] = lambda: None) -> None:
     remove_tree(lock.with_suffix(""), check)
     lock.unlink()
 
 
 def _holds_a_mount(folder: Path) -> bool:
-    """A setup may have mounted the user's data there, and had no teardown."""
+    """Returns whether something is mounted at or below the folder.
+
+    A setup hook may have mounted the user's data there, and had no teardown.
+    """
     table = Path("/proc/self/mounts")
     # The kernel writes these four characters in octal.
-    spelled = re.sub(rb"[ \t\n\\]", lambda c: b"\\%03o" % c[0][0], os.fsencode(folder.resolve()))
-    return table.exists() and bool(re.search(b" %b[/ ]" % re.escape(spelled), table.read_bytes()))
+    escaped = re.sub(rb"[ \t\n\\]", lambda c: b"\\%03o" % c[0][0], os.fsencode(folder.resolve()))
+    return table.exists() and bool(re.search(b" %b[/ ]" % re.escape(escaped), table.read_bytes()))

@@ -1,1 +1,1 @@
-"""The native launcher and its Python client."""
+"""Runs jobs and measures each run, through a small C launcher and its Python client."""

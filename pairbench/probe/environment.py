@@ -1,12 +1,14 @@
-"""The environment that a measured program sees."""
+"""Works out the environment variables that a measured program gets."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
+# Prefixes of Bazel's runfiles variables.
 # With these, both sides would read pairbench's runfiles and not their own.
-_RUNFILES = ("RUNFILES_", "JAVA_RUNFILES", "PYTHON_RUNFILES", "TEST_SRCDIR")
-_BAZEL_RUN = (
+_RUNFILES_PREFIXES = ("RUNFILES_", "JAVA_RUNFILES", "PYTHON_RUNFILES", "TEST_SRCDIR")
+# The variables that `bazel run` and its Python stub set.
+_BAZEL_RUN_VARIABLES = (
     "PYTHONSAFEPATH",
     "BUILD_WORKING_DIRECTORY",
     "BUILD_WORKSPACE_DIRECTORY",
@@ -16,27 +18,32 @@ _BAZEL_RUN = (
 
 
 def startup_environment() -> dict[str, str]:
-    """This process's environment, as it was given.
+    """Returns the environment that this process was started with.
 
     In the C locale, Python sets LC_CTYPE to a UTF-8 one, in which grep or wc does other work.
+    That change is undone.
     """
     environment = dict(os.environ)
     if environment.pop("LC_CTYPE", None) is not None:
         import psutil
 
-        # Only this one is taken from psutil, which turns a carriage return into a newline.
+        # Only this variable is taken from psutil, which turns a carriage return into a newline.
         if given := psutil.Process().environ().get("LC_CTYPE"):
             environment["LC_CTYPE"] = given
     return environment
 
 
 def users_environment(environment: Mapping[str, str], own_file: str = __file__) -> dict[str, str]:
-    """The environment, less what Bazel added in order to start pairbench."""
-    kept = {name: value for name, value in environment.items() if not name.startswith(_RUNFILES)}
+    """Returns the environment without what Bazel added in order to start pairbench."""
+    kept = {
+        name: value
+        for name, value in environment.items()
+        if not name.startswith(_RUNFILES_PREFIXES)
+    }
     runfiles = next((str(p) for p in Path(own_file).parents if p.suffix == ".runfiles"), None)
     if runfiles is None:
         return kept
-    for name in _BAZEL_RUN:
+    for name in _BAZEL_RUN_VARIABLES:
         kept.pop(name, None)
     search_path = kept.pop("PYTHONPATH", "").split(os.pathsep)
     if users_path := os.pathsep.join(e for e in search_path if not e.startswith(runfiles)):

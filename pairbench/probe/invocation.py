@@ -1,4 +1,4 @@
-"""What the probe is asked to run, and what it finds."""
+"""The types that describe a job to run, and what was measured when it ran."""
 
 import enum
 import math
@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 MAX_BATCH = 64
+"""The most runs that one call of `Executor.run` may ask for."""
 
 
 @dataclass(frozen=True)
 class Job:
-    """One program, ready to start."""
+    """One command, ready to start."""
 
     path: str
     argv: tuple[str, ...]
@@ -20,35 +21,36 @@ class Job:
     environment: Mapping[str, str] = field(default_factory=dict)
     stdin: Path | None = None
     capture: Path | None = None
-    """Where to keep stdout. Without it, stdout is counted and discarded."""
+    """The file that receives stdout. Without it, stdout is counted and discarded."""
     capture_limit: int = 2 << 30
-    """The bytes after which the rest is discarded, so that a runaway cannot fill the disk."""
+    """How many bytes of stdout to keep, so that a runaway program cannot fill the disk."""
     scratch: Path | None = None
     """The folder in which only this job writes."""
     exit_codes: tuple[int, ...] = (0,)
     until: str | None = None
     """A POSIX extended regular expression. A line of either stream that matches ends the run."""
     keep_tail: bool = False
-    """Whether the tail of stderr is wanted after an exit with 0 too."""
+    """Whether to keep the tail of stderr after an exit with 0 too."""
 
     def accepts(self, seen: "Observation") -> bool:
-        """Whether a run of this job succeeded."""
+        """Returns whether a run of this job succeeded."""
         if self.until:
             return seen.ending is Ending.READY
         return seen.ending is Ending.EXITED and seen.exit_code in self.exit_codes
 
 
 class Limits(NamedTuple):
-    """Seconds for each run, and for all the runs of one call."""
+    """Time limits in seconds: `timeout` for each run, and `budget` for all the runs of a call."""
 
     timeout: float = math.inf
     budget: float = math.inf
 
 
 class Turns(NamedTuple):
-    """How two jobs take turns."""
+    """The settings of a time-sliced run, in which two jobs take turns."""
 
     seconds: float
+    """The length of one turn."""
     one_cpu: bool = False
     """Whether both are kept on the same CPU."""
     cold: bool = False
@@ -62,48 +64,57 @@ class Ending(enum.Enum):
     TIMED_OUT = enum.auto()
     OUT_OF_BUDGET = enum.auto()
     READY = enum.auto()
+    """A line of its output matched the job's `until`."""
     NOT_STARTED = enum.auto()
 
 
 class TaskStats(NamedTuple):
-    """What looking at a run's tasks showed. Times are seconds."""
+    """A summary of the sampled states of a run's tasks (threads and processes), in seconds."""
 
     watched: float
+    """The time that the samples cover."""
     waiting: float
-    """With a task waiting for something outside the tree, or none known to be runnable."""
+    """The time in which a task waited for something outside the tree, or none was seen runnable."""
     sleeping: float
-    """The part of that in which a task was seen asleep, and not merely held up by a disk."""
+    """The part of `waiting` in which a task was seen asleep, and not merely held up by a disk."""
     parallel: float
+    """The time in which more than one task was runnable."""
     resident: int
+    """The largest sum of the processes' resident sizes, in bytes."""
     escaped: bool
-    """A task left the process group."""
+    """Whether a task left the process group."""
     unreaped: bool
-    """A process ignores SIGCHLD, and so discards its children's CPU time."""
+    """Whether a process ignored SIGCHLD, and so discarded its children's CPU time."""
     writes: bool
-    """It had a socket, or a file outside the scratch folder open for writing."""
+    """Whether a process had a socket, or a file outside the scratch folder open for writing."""
 
 
 class Observation(NamedTuple):
-    """One run's own usage. Times are seconds, and sizes bytes."""
+    """The outcome and resource usage of one run. Times are in seconds, and sizes in bytes."""
 
     ending: Ending
     exit_code: int | None
     signal: int | None
     elapsed: float
     first_stdout: float | None
+    """The time until the first byte of stdout. None for a silent or time-sliced run."""
     user_cpu: float
     system_cpu: float
     peak_rss: int
+    """The peak resident size of the largest process."""
     stdout_bytes: int
     stderr_tail: str = ""
-    """Usually empty after an exit with 0. For a run that did not start, the cause."""
+    """The end of stderr, or why the run did not start. It is usually empty after a success."""
     leftovers: int = 0
+    """How many descendants outlived the run, and were killed."""
     leftover_names: tuple[str, ...] = ()
     blocks_written: int = 0
     read_bytes: int | None = None
     read_calls: int | None = None
     tree_peak_memory: int | None = None
+    """The peak memory of all processes together. Only `inspect` measures this and the reads."""
     task_stats: TaskStats | None = None
+    """The sampled states of its tasks. Only `watch` and `run_sliced` sample them."""
 
     @property
     def succeeded(self) -> bool:
@@ -112,7 +123,7 @@ class Observation(NamedTuple):
 
 
 class Executor(Protocol):
-    """Runs jobs. `Probe` is the real one."""
+    """An object that runs jobs. `Probe` runs real processes, and tests use a fake."""
 
     def run(self, jobs: Sequence[Job], order: Sequence[int], limits: Limits) -> list[Observation]:
         """Runs `jobs[i]` for each `i` in `order`, until one does not exit with 0.
@@ -121,10 +132,10 @@ class Executor(Protocol):
         """
 
     def linger(self, job: Job, limits: Limits) -> Observation:
-        """Runs a job, and lets what it leaves behind live until the end of the next `run`."""
+        """Runs a job, and leaves its descendants alive until the end of the next `run`."""
 
     def watch(self, job: Job, limits: Limits) -> Observation:
-        """Runs a job while looking at its tasks, which disturbs its timing."""
+        """Runs a job while sampling the states of its tasks, which disturbs its timing."""
 
     def inspect(self, job: Job, limits: Limits) -> Observation:
         """Runs a job while counting its reads and its tree's memory, which disturbs its timing."""

@@ -1,15 +1,15 @@
-"""The memory of a whole process tree."""
+"""Measures the memory of a whole process tree."""
 
 import contextlib
 
 import psutil
 
 
-def tree_memory(launcher: int) -> int:
-    """The bytes that the launcher's jobs hold now, with each shared page counted once."""
+def tree_memory(launcher_pid: int) -> int:
+    """Returns the bytes that the launcher's jobs hold, with each shared page counted once."""
     total = 0
     with contextlib.suppress(psutil.Error):
-        for worker in psutil.Process(launcher).children():
+        for worker in psutil.Process(launcher_pid).children():
             total += sum(map(_proportional_size, worker.children(recursive=True)))
     return total
 
