@@ -10,7 +10,7 @@ from pairbench.formats import report, report_file, suite, suite_file, table, tre
 from pairbench.github import artifacts
 from pairbench.history import store
 from pairbench.readers import verdict_line, verdict_search
-from pairbench.readers.harnesses import readings, registry
+from pairbench.readers.harnesses import reader, readings
 from pairbench.testing import reports
 from pairbench.testing.commands import CommandCase
 
@@ -71,7 +71,7 @@ class TableTest(absltest.TestCase):
                 f"{verdict_search.MAX_LINE_MIB} MiB, {trees.MAX_NESTING} levels",
                 f"{workload.MAX_PHASES}",
                 f"{verdict_line.MAX_COUNTS}",
-                f"{registry._LIMIT_MIB} MiB, {readings._MAX_FIGURES:,} figures",
+                f"{reader.LIMIT_MIB} MiB, {readings.MAX_FIGURES:,} figures",
                 f"{report_file.LIMIT_MIB} MiB",
                 f"{REPORT_NESTING} levels",
                 f"{report.MAX_SAMPLES:,}",

@@ -1,1 +1,1 @@
-"""Reads the results of benchmark harnesses that projects already have."""
+"""Readers of benchmark harnesses, one module for each. `reader.py` says how to add one."""

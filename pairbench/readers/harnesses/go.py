@@ -1,17 +1,20 @@
-"""What `go test -bench` prints, which is Go's benchmark data format amid the tests' own output."""
+"""Reads what `go test -bench` prints: Go's benchmark format, mixed with the tests' own output."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
+from pairbench.analysis.benchmarks import lineage
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import Better, Unit
-from pairbench.formats.run import Mishap
+from pairbench.formats.run import Mishap, Run
+from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import (
     RATE_ENDINGS,
     SECONDS,
     NoResultsError,
     Readings,
-    measured,
+    other_figure,
 )
 
 _NAME = re.compile(r"Benchmark(?![a-z])\S*")
@@ -27,25 +30,43 @@ _DIRECTION = re.compile(r"^Unit (\S+)(?= ).*? better=(higher|lower)\b", re.MULTI
 _BYTES = {"B": 1, "bytes": 1, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
 
-def read(text: str, readings: Readings) -> None:
-    """A benchmark is named as Go prints it, after its package and a dot."""
-    declared: dict[str, Better] = dict(_DIRECTION.findall(text))
-    for package, lines in _packages(text.splitlines()):
-        _check_not_crashed(package, lines)
-        group = package and f"{package}."
-        for name, result in _results(lines):
-            benchmark = Figure(group=group, name=name)
-            time = "ns/op" if "ns/op" in result else "sec/op"
-            for number, measure in zip(result[::2], result[1::2], strict=True):
-                figure, factor = _figure(benchmark, measure, declared)
-                readings.add(benchmark if measure == time else figure, float(number), factor)
-        for word, name in _MISHAP.findall("\n".join(lines)):
-            mishap: Mishap = "failed" if word == "FAIL" else "skipped"
-            readings.add_mishap(Figure(group=group, name=name), mishap)
+class Reader(HarnessReader):
+    """Reads Go's results from stdout. A benchmark's name is its package, a dot and Go's name."""
+
+    hint = "pass -bench to `go test`, or -test.bench to a test binary, and leave out -json"
+
+    def read(self, results: Path, stdout: Path, readings: Readings) -> None:
+        text = read_text(stdout)
+        declared: dict[str, Better] = dict(_DIRECTION.findall(text))
+        for package, lines in _packages(text.splitlines()):
+            _check_not_crashed(package, lines)
+            group = package and f"{package}."
+            for name, result in _results(lines):
+                benchmark = Figure(group=group, name=name)
+                time = "ns/op" if "ns/op" in result else "sec/op"
+                for number, measure in zip(result[::2], result[1::2], strict=True):
+                    figure, factor = _figure(benchmark, measure, declared)
+                    readings.add(benchmark if measure == time else figure, float(number), factor)
+            for word, name in _MISHAP.findall("\n".join(lines)):
+                mishap: Mishap = "failed" if word == "FAIL" else "skipped"
+                readings.add_mishap(Figure(group=group, name=name), mishap)
+
+    def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
+        """Leaves out each name that was never measured and only shortens another.
+
+        Go also reports a failure or skip under the parent's name, or without the CPU count.
+        """
+        names = {figure.full_name for figure in figures}
+        shorter = {short for name in names for short in lineage(name) if short != name}
+        measured = {metric for run in runs for metric in run.figures or ()}
+        return [f for f in figures if f.metric in measured or f.full_name not in shorter]
 
 
 def _results(lines: Sequence[str]) -> list[tuple[str, list[str]]]:
-    """A line with no time may be one that the benchmark printed, so a later one replaces it."""
+    """Returns each result's benchmark name, with its words: a number, a unit, a number, and so on.
+
+    A result with no time may be text that the benchmark printed, so a later one replaces it.
+    """
     results: list[tuple[str, list[str]]] = []
     for line in lines:
         name, result = _name_and_result(line)
@@ -57,8 +78,11 @@ def _results(lines: Sequence[str]) -> list[tuple[str, list[str]]]:
 
 
 def _name_and_result(line: str) -> tuple[str | None, list[str]]:
-    """What a benchmark prints may surround its name. Go pads a count to eight columns, and ends
-    both with a tab."""
+    """Returns the benchmark name and the result's words in a line. Either may be missing.
+
+    A benchmark's own output may surround them. They can still be found, because Go pads the
+    iteration count to eight columns, and ends both the name and the count with a tab.
+    """
     name = _NAME.match(line)
     result = name and _RESULT.fullmatch(line, name.end())
     if not result:
@@ -69,11 +93,11 @@ def _name_and_result(line: str) -> tuple[str | None, list[str]]:
 
 
 def _check_not_crashed(package: str, lines: Sequence[str]) -> None:
-    """The benchmarks after a crash never start, and would pass for removed."""
+    """Raises if the package crashed. Its later benchmarks never started, and would look removed."""
     if any("--- FAIL: Benchmark" in line for line in lines):
         last = max(n for n, line in enumerate(lines) if _NAME.match(line) or _MISHAP.search(line))
-        closed = any(line.endswith(("PASS", "FAIL")) for line in lines[last:])
-        crashed = not closed or any(map(_CRASH.match, lines[-2:]))
+        finished = any(line.endswith(("PASS", "FAIL")) for line in lines[last:])
+        crashed = not finished or any(map(_CRASH.match, lines[-2:]))
     else:
         crashed = any(line.startswith("FAIL\t") for line in lines)
     if crashed:
@@ -81,7 +105,10 @@ def _check_not_crashed(package: str, lines: Sequence[str]) -> None:
 
 
 def _packages(lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """A benchmark that fails at once is reported before its package is named."""
+    """Yields each package's name and its lines.
+
+    Lines before a `pkg:` line count too, since a benchmark that fails at once is reported there.
+    """
     package, section = "", list[str]()
     for line in lines:
         if start := _PACKAGE.match(line):
@@ -99,11 +126,11 @@ def _packages(lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
 def _figure(
     benchmark: Figure, measure: str, declared: Mapping[str, Better]
 ) -> tuple[Figure, float]:
-    """With the factor that converts its values."""
+    """Returns the figure for a unit such as `MB/s`, and the factor that converts its values."""
     quantity = measure.partition("/")[0].rpartition("-")[2]
     unit: Unit = "seconds" if quantity in SECONDS else "bytes" if quantity in _BYTES else "count"
     factor = SECONDS.get(quantity) or _BYTES.get(quantity, 1)
     better: Better | None = "lower" if measure.endswith("/op") or unit == "seconds" else None
     if measure.endswith(RATE_ENDINGS) and unit != "seconds":
         unit, better = "bytes-per-second" if unit == "bytes" else "per-second", "higher"
-    return measured(benchmark, measure, unit, declared.get(measure, better)), factor
+    return other_figure(benchmark, measure, unit, declared.get(measure, better)), factor

@@ -1,14 +1,16 @@
-"""Google Benchmark's JSON."""
+"""Reads the JSON that Google Benchmark writes."""
 
 import collections
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import Unit
-from pairbench.readers.harnesses.readings import COUNTER, SECONDS, Readings, measured
+from pairbench.readers.harnesses.reader import HarnessReader, read_text
+from pairbench.readers.harnesses.readings import COUNTER_PREFIX, SECONDS, Readings, other_figure
 
 _OWN_KEYS = {
     "family_index",
@@ -33,49 +35,67 @@ _AMOUNT = r"[0-9.e+-]+[kMGTPEZYmunpfaz]?i?B?(/s|s|)(?!\S)"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def read(text: str, console: str, readings: Readings) -> None:
-    """`console` is what the same process printed."""
-    # The harness leaves most control characters in a label or a message unescaped.
-    rows = json.loads(text, strict=False, object_pairs_hook=_without_overwriting)["benchmarks"]
-    printed = collections.defaultdict(list)
-    for name, counters in _CONSOLE_ROW.findall(_COLOUR.sub("", console)):
-        printed[name].append(counters)
-    for name, suffix, repetitions in _benchmarks(rows):
-        benchmark = Figure(name=name + suffix)
-        units = _units(repetitions[0], printed[name] or printed[f"{name}_mean"])
-        for row in repetitions:
-            if row.get("error_occurred") is True:
-                readings.add_mishap(benchmark, "failed")
-            elif row.get("skipped") is True:
-                readings.add_mishap(benchmark, "skipped")
-            else:
-                _add_row(benchmark, row, units, readings)
+class Reader(HarnessReader):
+    """Reads the values from the JSON, and the counters' units from the table on stdout."""
+
+    hint = "check its filter, and pass --benchmark_out={metrics} or no such flag"
+
+    def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
+        return {"BENCHMARK_OUT": str(results), "BENCHMARK_OUT_FORMAT": "json"}
+
+    def read(self, results: Path, stdout: Path, readings: Readings) -> None:
+        if not (text := read_text(results)):
+            return
+        printed = collections.defaultdict(list)
+        for name, counters in _CONSOLE_ROW.findall(_COLOUR.sub("", read_text(stdout))):
+            printed[name].append(counters)
+        # The harness leaves most control characters in a label or a message unescaped.
+        rows = json.loads(text, strict=False, object_pairs_hook=_without_overwriting)["benchmarks"]
+        for name, suffix, repetitions in _benchmarks(rows):
+            benchmark = Figure(name=name + suffix)
+            units = _units(repetitions[0], printed[name] or printed[f"{name}_mean"])
+            for row in repetitions:
+                if row.get("error_occurred") is True:
+                    readings.add_mishap(benchmark, "failed")
+                elif row.get("skipped") is True:
+                    readings.add_mishap(benchmark, "skipped")
+                else:
+                    _add_row(benchmark, row, units, readings)
 
 
 def _without_overwriting(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """A counter is written after the row's own keys, even if it has the name of one."""
+    """Builds a JSON object, giving a repeated key the counter prefix.
+
+    The harness writes counters after its own keys, even one that has the same name as a key.
+    """
     row: dict[str, Any] = {}
     for key, value in pairs:
-        row[COUNTER + key if key in row else key] = value
+        row[COUNTER_PREFIX + key if key in row else key] = value
     return row
 
 
 def _benchmarks(rows: Sequence[Any]) -> Iterator[tuple[str, str, list[Any]]]:
-    """Each name, what tells it from its namesakes, and its repetitions or else their median."""
+    """Yields each benchmark's name, a suffix such as `#2` if the name repeats, and its rows.
+
+    The rows are its repetitions, or their median if the harness reported only aggregates.
+    """
     found: dict[str, dict[tuple[int, int], dict[str | None, list[Any]]]] = {}
     for row in rows:
         name, aggregate = _name_and_aggregate(row)
         if aggregate in (None, "median"):
             place = (row.get("family_index", 0), row.get("per_family_instance_index", 0))
             found.setdefault(name, {}).setdefault(place, {}).setdefault(aggregate, []).append(row)
-    for name, namesakes in found.items():
+    for name, same_name in found.items():
         # They are numbered as they were registered, since they may run in a random order.
-        for number, (_, kinds) in enumerate(sorted(namesakes.items()), 1):
+        for number, (_, kinds) in enumerate(sorted(same_name.items()), 1):
             yield name, f"#{number}" if number > 1 else "", kinds.get(None) or kinds["median"]
 
 
 def _name_and_aggregate(row: Any) -> tuple[str, str | None]:
-    """Old versions tell an aggregate only by the end of its name."""
+    """Returns a row's benchmark name, and its aggregate, such as "mean", if it is one.
+
+    Old versions of the harness mark an aggregate only by the end of its name.
+    """
     name = row["name"]
     kind = row.get("aggregate_name") or name.rpartition("_")[2]
     if row.get("run_type", "aggregate" if kind in _OLD_AGGREGATES else "iteration") == "iteration":
@@ -84,18 +104,21 @@ def _name_and_aggregate(row: Any) -> tuple[str, str | None]:
 
 
 def _counters(row: Any) -> list[str]:
-    """In the harness's order."""
+    """Returns the names of a row's user-defined counters, in the harness's order."""
     numbers = (key for key, value in row.items() if type(value) in (int, float))
     return [key for key in numbers if key not in _OWN_KEYS and key not in _MEMORY]
 
 
 def _units(row: Any, lines: Sequence[str]) -> dict[str, str]:
-    """Of the counters that have one. As a table, the console gives them in order, with no names."""
+    """Returns "s" or "/s" for each counter that the console's lines show with that unit.
+
+    With tabular counters, the console gives the values in order and without names.
+    """
     keys = _counters(row)
     found = collections.defaultdict(set)
     for line in lines:
         for key, word in zip(keys, [*line.split(), *[""] * len(keys)], strict=False):
-            named = re.search(f" {re.escape(key.removeprefix(COUNTER))}={_AMOUNT}", line)
+            named = re.search(f" {re.escape(key.removeprefix(COUNTER_PREFIX))}={_AMOUNT}", line)
             if match := named or re.match(_AMOUNT, word):
                 found[key].add(match[1])
     return {key: units.pop() for key, units in found.items() if units in ({"s"}, {"/s"})}
@@ -104,11 +127,11 @@ def _units(row: Any, lines: Sequence[str]) -> dict[str, str]:
 def _add_row(benchmark: Figure, row: Any, units: Mapping[str, str], readings: Readings) -> None:
     factor = SECONDS[row["time_unit"]]
     readings.add(benchmark, row["real_time"], factor)
-    readings.add(measured(benchmark, "cpu_time", "seconds"), row["cpu_time"], factor)
+    readings.add(other_figure(benchmark, "cpu_time", "seconds"), row["cpu_time"], factor)
     for key in _counters(row):
         if units.get(key) == "s":
-            readings.add(measured(benchmark, key, "seconds"), row[key])
+            readings.add(other_figure(benchmark, key, "seconds"), row[key])
         else:
             readings.add_counter(benchmark, key, row[key], rate=key in units)
     for key, unit in _MEMORY.items():
-        readings.add(measured(benchmark, key, unit), row.get(key))
+        readings.add(other_figure(benchmark, key, unit), row.get(key))

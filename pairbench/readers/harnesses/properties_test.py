@@ -26,7 +26,7 @@ def some_amounts(rng, count):
 
 
 def go(rng):
-    """Like its peers, returns the files that the harness leaves and each figure's repetitions."""
+    """Returns the files that Go would leave, and each figure's true values. So do the next two."""
     lines, truth, verbose = [], {}, rng.random() < 0.5
     for package in ("m/a", "m/b"):
         lines += ["goos: linux", f"pkg: {package}"]
@@ -78,7 +78,7 @@ def pytest(rng):
 
 
 def damaged(rng, text):
-    """It is cut short, or loses, repeats or gains a line, or has junk for a value."""
+    """Returns the text cut short, with a line lost, repeated or added, or with a junk value."""
     lines = text.split("\n")
     place = rng.randrange(len(lines))
     key, colon, value = lines[place].partition('": ')

@@ -1,38 +1,58 @@
-"""pytest-benchmark's JSON, and pytest's JUnit XML for what that leaves out."""
+"""Reads pytest-benchmark's JSON, and pytest's JUnit XML for the tests that failed or skipped."""
 
 import json
 import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
 from xml.etree import ElementTree
 
 from pairbench.formats.contract import Figure
+from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import Readings
 
 
-def read(text: str, junit: str, readings: Readings) -> None:
-    """A benchmark is named by its test's node ID, and its time is the median of its rounds."""
-    known = {}
-    for row in json.loads(text)["benchmarks"] if text else ():
-        benchmark = _named(row["fullname"])
-        known[_dotted(row["fullname"])] = row["fullname"]
-        readings.add(benchmark, row["stats"]["median"])
-        for key, value in (row.get("extra_info") or {}).items():
-            readings.add_counter(benchmark, key, value)
-    for case in ElementTree.fromstring(junit).iter("testcase") if junit else ():
-        node_id = known.get(f"{case.get('classname')}.{case.get('name')}") or _node_id(case)
-        skipped = case.find("skipped")
-        if case.find("failure") is not None or case.find("error") is not None:
-            readings.add_mishap(_named(node_id), "failed")
-        elif skipped is not None and "non-benchmark" not in skipped.get("message", ""):
-            readings.add_mishap(_named(node_id), "skipped")
+class Reader(HarnessReader):
+    """Reads each test's median time. A benchmark's name is its test's node ID."""
+
+    hint = "leave out --benchmark-json and --benchmark-skip, and turn xdist off"
+
+    def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
+        # These go after the project's own `addopts`, which often turn benchmarks off.
+        flags = [
+            "--benchmark-enable",
+            f"--benchmark-json={results}",
+            f"--junitxml={results}.xml",
+            "--junit-prefix=",
+            "-ojunit_family=xunit1",
+        ]
+        return {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"}
+
+    def read(self, results: Path, stdout: Path, readings: Readings) -> None:
+        text, junit = read_text(results), read_text(Path(f"{results}.xml"))
+        node_ids = {}
+        for row in json.loads(text)["benchmarks"] if text else ():
+            benchmark = _benchmark(row["fullname"])
+            node_ids[_junit_name(row["fullname"])] = row["fullname"]
+            readings.add(benchmark, row["stats"]["median"])
+            for key, value in (row.get("extra_info") or {}).items():
+                readings.add_counter(benchmark, key, value)
+        for test in ElementTree.fromstring(junit).iter("testcase") if junit else ():
+            node_id = node_ids.get(f"{test.get('classname')}.{test.get('name')}") or _node_id(test)
+            skipped = test.find("skipped")
+            if test.find("failure") is not None or test.find("error") is not None:
+                readings.add_mishap(_benchmark(node_id), "failed")
+            elif skipped is not None and "non-benchmark" not in skipped.get("message", ""):
+                readings.add_mishap(_benchmark(node_id), "skipped")
 
 
-def _named(node_id: str) -> Figure:
+def _benchmark(node_id: str) -> Figure:
     file, separator, name = node_id.partition("::")
     return Figure(group=file + separator, name=name) if name else Figure(name=node_id)
 
 
-def _dotted(node_id: str) -> str:
-    """As JUnit names it."""
+def _junit_name(node_id: str) -> str:
+    """Returns a test's name in JUnit XML: `t/x.py::C::test_a` becomes `t.x.C.test_a`."""
     path, bracket, parameters = node_id.partition("[")
     file, *names = path.split("::")
     return ".".join([_module(file), *names]) + bracket + parameters
@@ -42,14 +62,14 @@ def _module(file: str) -> str:
     return file.removesuffix(".py").replace("/", ".")
 
 
-def _node_id(case: ElementTree.Element) -> str:
-    """JUnit's class name is the file's path with dots, followed by any classes."""
-    file, dotted = case.get("file", ""), case.get("classname", "")
+def _node_id(test: ElementTree.Element) -> str:
+    """Returns the node ID of a `<testcase>`, whose class name is its module and any classes."""
+    file, dotted = test.get("file", ""), test.get("classname", "")
     module = _module(file)
     if not dotted:  # A whole file was skipped, or could not be imported.
-        return file or case.get("name", "")
-    if not f"{dotted}.".startswith(f"{module}."):  # The file is the one that it is inherited from.
+        return file or test.get("name", "")
+    if not f"{dotted}.".startswith(f"{module}."):  # An inherited test has its parent's file.
         module = re.split(r"\.(?=[A-Z])", dotted)[0]
         file = module.replace(".", "/") + ".py"
     classes = dotted.removeprefix(module).split(".")[1:]
-    return "::".join([file, *classes, case.get("name", "")])
+    return "::".join([file, *classes, test.get("name", "")])

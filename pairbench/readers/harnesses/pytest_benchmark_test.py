@@ -1,0 +1,60 @@
+import json
+import shlex
+from pathlib import Path
+
+from absl.testing import absltest
+
+from pairbench.readers.harnesses.registry import variables
+from pairbench.testing.harnesses import HarnessCase
+
+
+class PytestTest(HarnessCase):
+    def test_its_flags_overrule_the_users(self):
+        given = {"PYTEST_ADDOPTS": "--benchmark-disable --junit-prefix=ci"}
+        flags = shlex.split(variables("pytest-benchmark", Path("/a b"), given)["PYTEST_ADDOPTS"])
+        self.assertContainsSubsequence(flags, ["--benchmark-disable", "--benchmark-enable"])
+        self.assertContainsSubsequence(flags, ["--junit-prefix=ci", "--junit-prefix="])
+        self.assertIn("--benchmark-json=/a b", flags)
+
+    def test_the_junit_file_tells_what_failed_or_was_skipped(self):
+        rows = [
+            {
+                "fullname": f"t/x.py::{name}",
+                "stats": {"median": 0.5, "mean": 9},
+                "extra_info": {"n": 2, "s": "x"},
+            }
+            for name in ("test_a", "C::test_b[1]")
+        ]
+        junit = """<testsuites><testsuite>
+            <testcase file="t/x.py" classname="t.x" name="test_a"/>
+            <testcase file="t/x.py" classname="t.x.C" name="test_b[1]"><failure/></testcase>
+            <testcase file="t/x.py" classname="t.x" name="test_c"><skipped message="no"/></testcase>
+            <testcase file="t/y.py" classname="" name="t.y"><skipped message="no"/></testcase>
+            <testcase file="t/x.py" classname="t.x" name="test_d">
+                <skipped message="Skipping non-benchmark"/></testcase>
+            </testsuite></testsuites>"""
+        values = self.collect("pytest-benchmark", json.dumps({"benchmarks": rows}), junit=junit)
+        self.assertEqual(values, {"t/x.py::test_a": 0.5, "t/x.py::test_a [n]": 2})
+        self.assertEqual(
+            self.readings.mishaps,
+            {"t/x.py::C::test_b[1]": "failed", "t/x.py::test_c": "skipped", "t/y.py": "skipped"},
+        )
+
+    def test_an_inherited_test_fails_under_its_own_name(self):
+        names = ("t/x.py::test_a", "T/x.py::C::test_b[a/b]")
+        rows = [{"fullname": name, "stats": {"median": 1}} for name in names]
+        junit = """<testsuite>
+            <testcase file="mixin.py" classname="T.x.C" name="test_b[a/b]"><failure/></testcase>
+            <testcase file="mixin.py" classname="t.x.C" name="test_c"><error/></testcase>
+            </testsuite>"""
+        values = self.collect("pytest-benchmark", json.dumps({"benchmarks": rows}), junit=junit)
+        self.assertCountEqual(values, names[:1])
+        self.assertCountEqual(self.readings.mishaps, [names[1], "t/x.py::C::test_c"])
+
+    def test_broken_xml_cannot_be_read(self):
+        with self.assertRaisesRegex(ValueError, "not in the format of pytest-benchmark"):
+            self.collect("pytest-benchmark", junit="<testsuite>")
+
+
+if __name__ == "__main__":
+    absltest.main()

@@ -1,0 +1,49 @@
+"""The interface between pairbench and a harness.
+
+To add a harness, list its name in `Harness` in formats/workload.py, and add a module of that name
+to this folder, with `_` for `-`. The module defines `class Reader(HarnessReader)`.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from pairbench.formats.contract import Figure
+from pairbench.formats.run import Run
+from pairbench.readers.harnesses.readings import Readings
+
+LIMIT_MIB = 256
+
+
+class HarnessReader(Protocol):
+    """The code that is particular to one harness. Only `hint` and `read` have no default."""
+
+    hint: str
+    """The advice that ends the message "no benchmark was measured, so ..."."""
+
+    def read(self, results: Path, stdout: Path, readings: Readings) -> None:
+        """Adds what one run reported to `readings`.
+
+        `results` is the workload's `{metrics}` file, and `stdout` holds what the run printed.
+        Malformed input needs no checks: the registry reports errors such as `KeyError`.
+        """
+
+    def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
+        """Returns the environment variables that make the harness write to `results`.
+
+        Unlike flags, variables reach the harness through any shell or wrapper.
+        """
+        return {}
+
+    def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
+        """Returns the figures that get a cell in the report: by default, all of them."""
+        return list(figures)
+
+
+def read_text(path: Path) -> str:
+    """Returns the text of a file that a harness wrote, or "" if it wrote none."""
+    if not path.is_file():
+        return ""
+    if path.stat().st_size > LIMIT_MIB << 20:
+        raise ValueError(f"they are over the limit of {LIMIT_MIB} MiB")
+    return path.read_text(encoding="utf-8-sig", errors="replace")
