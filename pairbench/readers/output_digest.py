@@ -1,4 +1,4 @@
-"""A digest of what a run printed, for telling whether two sides did the same work."""
+"""Hashes what a run printed, to tell whether two sides did the same work."""
 
 import hashlib
 import os
@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-_BLOCK = 1 << 20
-_GAP = "\ud800"  # No decoded byte becomes this.
+_BLOCK_BYTES = 1 << 20
+_GAP = "\ud800"  # Marks where ignored text was. No decoded byte becomes this character.
 _LINE_END = re.compile(rb"\A[ \t]*\r*\n?")
 _EMPTIED_LINE = re.compile(rf"^{_GAP}+\r?\n", re.MULTILINE)
 
@@ -21,11 +21,15 @@ def output_digest(
     timing_line: bytes = b"",
     ignore: Sequence[str] = (),
 ) -> str:
-    """Reads in blocks, calling `check` between them. Each own path counts as its placeholder."""
+    """Returns a digest of the file, without `timing_line` and the matches of `ignore`.
+
+    `own_paths` maps a side's paths to the placeholders that replace them, so that both sides
+    hash alike. `check` is called for each block that is read, and may raise to stop.
+    """
     blocks = _blocks(path, timing_line, own_paths, check)
     if ignore:
         patterns = [re.compile(pattern, re.MULTILINE) for pattern in ignore]
-        blocks = (_without(block, patterns) for block in blocks)
+        blocks = (_without_matches(block, patterns) for block in blocks)
     if not in_any_order:
         digest = hashlib.sha256()
         for block in blocks:
@@ -49,10 +53,11 @@ def output_digest(
 def _blocks(
     path: Path, left_out: bytes, own_paths: Mapping[str, str], check: Callable[[], None]
 ) -> Iterator[bytes]:
-    # The longest first, since a binary's path may begin with its checkout's.
+    """Yields the file in blocks, with the line `left_out` removed and paths replaced."""
+    # The longest goes first, since a binary's path may begin with its checkout's.
     paths = sorted(own_paths, key=len, reverse=True)
     with path.open("rb") as file:
-        while block := file.read(_BLOCK) + file.readline(_BLOCK):
+        while block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES):
             check()
             block = _without_line(block, left_out) if left_out else block
             for own in paths:
@@ -61,13 +66,13 @@ def _blocks(
 
 
 def _without_line(block: bytes, line: bytes) -> bytes:
-    """Its newline goes too, so that it does not matter where among the output it stands."""
+    """Removes a line with its newline, so that its position in the output does not matter."""
     first, *others = block.split(line)
     return first + b"".join(_LINE_END.sub(b"", other, count=1) for other in others)
 
 
-def _without(block: bytes, patterns: Sequence[re.Pattern[str]]) -> bytes:
-    """A line of which nothing is left is dropped, since progress lines vary in number too."""
+def _without_matches(block: bytes, patterns: Sequence[re.Pattern[str]]) -> bytes:
+    """Removes the matches, and any line that they empty, since progress lines vary in number."""
     text = block.decode(errors="surrogateescape")
     for pattern in patterns:
         text = pattern.sub(_GAP, text)

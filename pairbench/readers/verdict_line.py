@@ -8,12 +8,7 @@ from typing import Any, NamedTuple
 from pairbench.formats.model import clipped
 from pairbench.formats.report import LEAST_TIME
 from pairbench.formats.run import Counts, PhaseValue
-from pairbench.formats.trees import (
-    check_nesting,
-    composed,
-    refuse_repeats,
-    without_repeats,
-)
+from pairbench.formats.trees import check_nesting, composed, refuse_repeats, without_repeats
 from pairbench.formats.workload import MAX_PHASES, Phases
 from pairbench.phases import PhaseError, union_length
 from pairbench.readers.verdict_search import StreamError, find_verdict_line
@@ -26,17 +21,20 @@ _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 class VerdictLine(NamedTuple):
-    """What a run reported. Durations are seconds."""
+    """A run's verdict line, as written and as decoded. Durations are in seconds."""
 
     text: bytes
     phases: dict[str, PhaseValue]
     overlapping: set[str]
-    """The phases that the line itself says so of."""
+    """The phases that the line marks as overlapping others."""
     counts: Counts
 
 
 def read_verdict_line(path: Path, keys: Phases, check: Callable[[], None]) -> VerdictLine:
-    """Lines that are not the verdict line are passed over, JSON or not."""
+    """Finds and decodes the verdict line in a file, or raises `StreamError`.
+
+    Other lines are ignored, JSON or not. `check` is called now and then, and may raise to stop.
+    """
     try:
         text = find_verdict_line(path, keys, check)
         data = json.loads(text, object_pairs_hook=without_repeats)
@@ -45,7 +43,7 @@ def read_verdict_line(path: Path, keys: Phases, check: Callable[[], None]) -> Ve
         return VerdictLine(
             text,
             {name: _phase(name, value, keys) for name, value in durations.items()},
-            {name for name, value in durations.items() if _says_it_overlaps(value)},
+            {name for name, value in durations.items() if _is_overlapping(value)},
             _counts(data, keys),
         )
     except (ValueError, RecursionError) as error:
@@ -53,18 +51,18 @@ def read_verdict_line(path: Path, keys: Phases, check: Callable[[], None]) -> Ve
         raise StreamError("stream-undecodable", clipped(fault)) from error
 
 
-def _at(data: Any, path: str) -> Any:
-    """None where the path leads nowhere. A key may hold dots itself."""
+def _value_at(data: Any, path: str) -> Any:
+    """Returns the value at a dotted path, or None if there is none. A key may itself hold dots."""
     if not path:
         return data
     if not isinstance(data, dict):
         return None
     first, _, rest = path.partition(".")
-    return data[path] if path in data else _at(data.get(first), rest)
+    return data[path] if path in data else _value_at(data.get(first), rest)
 
 
 def _durations(data: Any, keys: Phases) -> Mapping[str, Any]:
-    durations = _at(data, keys.durations)
+    durations = _value_at(data, keys.durations)
     if durations is None:
         return {}
     if not isinstance(durations, dict):
@@ -75,7 +73,7 @@ def _durations(data: Any, keys: Phases) -> Mapping[str, Any]:
     names = keys.names or [name for name in durations if name.lower() != "total"]
     if len(names) > MAX_PHASES:
         raise ValueError(f"there are over {MAX_PHASES} phases")
-    return {_name(name): durations[name] for name in names if name in durations}
+    return {_checked_name(name): durations[name] for name in names if name in durations}
 
 
 def _phase(name: str, value: Any, keys: Phases) -> PhaseValue:
@@ -94,14 +92,15 @@ def _phase(name: str, value: Any, keys: Phases) -> PhaseValue:
         if len(units) + ("intervals" in value) != 1:
             raise ValueError(f"the phase {name!r} needs just one of s, ms, us, ns and intervals")
         per_second = _PER_SECOND[units[0]] if units else per_second
-        value = value[units[0]] if units else _busy(name, value["intervals"])
+        value = value[units[0]] if units else _covered_time(name, value["intervals"])
     if not _is_number(value) or not 0 <= value / per_second <= _MAX_SECONDS:
         raise ValueError(f"the phase {name!r} has {json.dumps(value)[:40]}, which is no duration")
     seconds: float = value / per_second
     return seconds if seconds >= LEAST_TIME else 0.0
 
 
-def _busy(name: str, intervals: Any) -> float:
+def _covered_time(name: str, intervals: Any) -> float:
+    """Returns the time that a phase's intervals cover, counting overlaps once."""
     if not isinstance(intervals, list) or not all(
         isinstance(one, list) and len(one) == 2 and all(map(_is_number, one)) for one in intervals
     ):
@@ -112,26 +111,27 @@ def _busy(name: str, intervals: Any) -> float:
         raise ValueError(f"in the phase {name!r}, {error}") from error
 
 
-def _says_it_overlaps(value: Any) -> bool:
+def _is_overlapping(value: Any) -> bool:
     return isinstance(value, dict) and ("intervals" in value or value.get("overlapping") is True)
 
 
 def _counts(data: Any, keys: Phases) -> Counts:
     counts: Counts = {}
     for path in keys.counts:
-        value = _at(data, path)
-        alone = len(keys.counts) == 1 and isinstance(value, dict)
-        for name, count in _leaves(value, "" if alone else path):
-            counts[_name(composed(name))] = count
+        value = _value_at(data, path)
+        is_only_table = len(keys.counts) == 1 and isinstance(value, dict)
+        for name, count in _numbers(value, "" if is_only_table else path):
+            counts[_checked_name(composed(name))] = count
             if len(counts) > MAX_COUNTS:
                 raise ValueError(f"there are over {MAX_COUNTS} counts")
     return counts
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, int | float]]:
+def _numbers(value: Any, path: str) -> Iterator[tuple[str, int | float]]:
+    """Yields each number in nested objects, with its dotted path."""
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _leaves(inner, f"{path}.{key}" if path else key)
+            yield from _numbers(inner, f"{path}.{key}" if path else key)
     elif _is_number(value):
         yield path, value
     elif value is not None:
@@ -142,7 +142,7 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) <= _MAX_NUMBER
 
 
-def _name(name: str) -> str:
+def _checked_name(name: str) -> str:
     if not 0 < len(name.encode()) <= _MAX_NAME_BYTES:
         raise ValueError(f"the name {name[:40]!r} is empty or too long")
     return name

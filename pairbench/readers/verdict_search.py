@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import string
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -13,14 +14,13 @@ from pairbench.formats.workload import Phases
 MAX_STREAM_GIB = 2
 MAX_LINE_MIB = 1
 _LINE_BYTES = MAX_LINE_MIB << 20
-_CHECK_EVERY = 4096
-_OPENING_BYTES = 100
-_MOST_BROKEN = 1000
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_LINES_PER_CHECK = 4096
+_FIRST_KEY_BYTES = 100
+_MAX_BROKEN_LINES = 1000
 
 
 class StreamError(Exception):
-    """The stream has no usable verdict line."""
+    """The error for a stream with no usable verdict line. `code` becomes the run's status."""
 
     def __init__(self, code: Literal["stream-invalid", "stream-undecodable"], fault: str) -> None:
         super().__init__(fault)
@@ -28,45 +28,54 @@ class StreamError(Exception):
 
 
 def find_verdict_line(path: Path, keys: Phases, check: Callable[[], None]) -> bytes:
-    """A broken line counts only if no verdict line is found, or if it opens as that one does."""
+    """Returns the one line that matches `keys.line`. Raises `StreamError` or `ValueError`.
+
+    A broken line is an error only if there is no verdict line, or if both start with the same key.
+    """
     if not path.is_file():
         raise StreamError("stream-invalid", "it wrote no metrics file")
     if path.stat().st_size > MAX_STREAM_GIB << 30:
         raise ValueError(f"the stream is over the limit of {MAX_STREAM_GIB} GiB")
     found, found_at = b"", 0
     broken: dict[bytes, str] = {}
-    for number, line in _candidates(path, keys, check):
+    for number, raw in _candidates(path, keys, check):
+        line = raw
         try:
-            if not _matches(_parse(line), keys.line):
+            text = _decode(number, raw)
+            line = text.encode()
+            if not _matches(_parse(number, text), keys.line):
                 continue
         except ValueError as error:
-            if len(broken) < _MOST_BROKEN:
-                broken[_opening(line)] = f"line {number} {error}"
+            if len(broken) < _MAX_BROKEN_LINES:
+                broken[_first_key(line)] = str(error)
             continue
         if found:
             raise StreamError(
                 "stream-invalid", f"lines {found_at} and {number} are both verdict lines"
             )
         found, found_at = line, number
-    if found and _opening(found) in broken:
-        raise ValueError(f"{broken[_opening(found)]}, and may be a second verdict line")
+    if found and _first_key(found) in broken:
+        raise ValueError(f"{broken[_first_key(found)]}, and may be a second verdict line")
     if found:
         return found
     if broken:
         raise ValueError(broken.popitem()[1])
+    with path.open("rb") as file:  # A UTF-16 stream has no candidates, and fails at its first byte.
+        _decode(1, file.read(1), final=False)
     raise StreamError("stream-invalid", f"no line is a JSON object with {json.dumps(keys.line)}")
 
 
 def _candidates(path: Path, keys: Phases, check: Callable[[], None]) -> Iterator[tuple[int, bytes]]:
-    """Only the lines that hold the selector's plain words, which keeps long logs cheap."""
+    """Yields the lines that hold the plain words of `keys.line`, each with its number.
+
+    Other lines are never decoded or parsed, so long logs are cheap and binary output is harmless.
+    """
     plain = re.findall(r'(?<=[ {])"[\w -]+"', json.dumps(keys.line), re.ASCII)
     words = [word.encode() for word in plain or ["{"]]
     with path.open("rb") as file:
         for number, raw in enumerate(iter(lambda: file.readline(_LINE_BYTES + 1), b""), 1):
-            if number % _CHECK_EVERY == 0:
+            if number % _LINES_PER_CHECK == 0:
                 check()
-            if number == 1 and raw.startswith(_UTF16_MARKS):
-                yield number, raw
             if len(raw) > _LINE_BYTES:
                 rest = raw
                 while rest and not rest.endswith(b"\n"):
@@ -75,39 +84,45 @@ def _candidates(path: Path, keys: Phases, check: Callable[[], None]) -> Iterator
                 if all(word in raw for word in words):
                     yield number, raw
             elif words[-1] in raw:
-                # A progress bar ends its lines with a CR alone.
-                for line in raw.removeprefix(codecs.BOM_UTF8).splitlines():
+                for line in raw.splitlines():  # A progress bar ends its lines with a CR alone.
                     if all(word in line for word in words):
-                        yield number, line.strip()
+                        yield number, line
 
 
-def _opening(line: bytes) -> bytes:
-    """Up to the first value, which may be a time or a process number."""
-    return line[:_OPENING_BYTES].partition(b":")[0]
+def _first_key(line: bytes) -> bytes:
+    """Returns the line's start, without the first value, which may be a time or a process ID."""
+    return line.strip()[:_FIRST_KEY_BYTES].partition(b":")[0]
 
 
-def _parse(line: bytes) -> Any:
-    """An error's text follows the line's number."""
-    if line.startswith(_UTF16_MARKS):
-        raise ValueError("is UTF-16, and the stream must be UTF-8")
-    if len(line) > _LINE_BYTES:
-        raise ValueError(f"is over the limit of {MAX_LINE_MIB} MiB")
-    if not line.startswith(b"{"):
-        start = line[:20].decode(errors="replace")
-        raise ValueError(f"looks like the verdict line, but is no JSON object: it starts {start!r}")
+def _decode(number: int, raw: bytes, *, final: bool = True) -> str:
+    """Returns a line's text, stripped. With `final` false, `raw` may end within a character."""
+    if len(raw) > _LINE_BYTES:
+        raise ValueError(f"line {number} is over the limit of {MAX_LINE_MIB} MiB")
     try:
-        return json.loads(line.decode())
-    except json.JSONDecodeError as error:
-        raise ValueError(f"is not JSON: {error.msg}, column {error.colno}") from error
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(raw, final)
     except UnicodeDecodeError as error:
-        raise ValueError("is not UTF-8") from error
+        raise ValueError(f"line {number} is not UTF-8") from error
+    return text.strip(string.whitespace)
+
+
+def _parse(number: int, text: str) -> Any:
+    if not text.startswith("{"):
+        raise ValueError(
+            f"line {number} looks like the verdict line, but is no JSON object: "
+            f"it starts {text[:20]!r}"
+        )
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {number} is not JSON: {error.msg}, column {error.colno}") from error
     except RecursionError as error:
-        raise ValueError(f"cannot be read: {TOO_DEEP}") from error
+        raise ValueError(f"line {number} cannot be read: {TOO_DEEP}") from error
     except ValueError as error:
-        raise ValueError("has a number that is too long") from error
+        raise ValueError(f"line {number} has a number that is too long") from error
 
 
 def _matches(data: Any, wanted: Any) -> bool:
+    """Returns whether `data` has all the keys and values of `wanted`, at every level."""
     if not isinstance(wanted, dict):
         return bool(data == wanted)
     return isinstance(data, dict) and all(

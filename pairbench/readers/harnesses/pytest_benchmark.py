@@ -68,7 +68,8 @@ def _node_id(test: ElementTree.Element) -> str:
     module = _module(file)
     if not dotted:  # A whole file was skipped, or could not be imported.
         return file or test.get("name", "")
-    if not f"{dotted}.".startswith(f"{module}."):  # An inherited test has its parent's file.
+    if not f"{dotted}.".startswith(f"{module}."):
+        # The test is inherited, and `file` is its base class's.
         module = re.split(r"\.(?=[A-Z])", dotted)[0]
         file = module.replace(".", "/") + ".py"
     classes = dotted.removeprefix(module).split(".")[1:]
