@@ -1,1 +1,1 @@
-"""What is compared: binaries, commands and build identities."""
+"""Prepares the sides that are compared: their checkouts, builds, binaries and identities."""

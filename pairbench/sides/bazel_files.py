@@ -1,4 +1,4 @@
-"""The files of a Bazel workspace that decide how it is built."""
+"""Finds the files of a Bazel workspace that decide how it is built."""
 
 import re
 import shlex
@@ -17,34 +17,38 @@ _LOCAL_PACKAGE = re.compile(r"(?:^|[\"',=])@{0,2}//([\w./+-]*)")
 
 
 def is_workspace(root: Path) -> bool:
-    """Whether Bazel builds this folder."""
+    """Returns whether Bazel builds this folder."""
     return any((root / name).is_file() for name in (*_ROOT_FILES, ".bazelrc"))
 
 
 def pinned_version(root: Path) -> str | None:
-    """The Bazel version that a workspace asks for."""
+    """Returns the Bazel version that a workspace asks for, if any."""
     path = root / ".bazelversion"
     return next(iter(_text(path).split()), None) if path.is_file() else None
 
 
 def settings_files(root: Path) -> set[Path]:
-    """`.bazelrc`, and all that it imports, by the names that do not depend on where the root is."""
+    """Returns `.bazelrc` and its imports. Paths stay unresolved, to be alike in any checkout."""
 
     def imports(text: str) -> Iterator[Path]:
         for line in _IMPORT.findall(text):
             name = next(iter(shlex.split(line, comments=True)), "")
             yield root / name.replace("%workspace%", ".")
 
-    return _reached([root / ".bazelrc"], imports)
+    return _reachable([root / ".bazelrc"], imports)
 
 
 def toolchain_files(root: Path, arguments: str) -> set[Path]:
-    """The Bazel version, root files that set up toolchains, and the local packages so named."""
+    """Returns the files that choose the toolchain.
+
+    They are Bazel's version files, the module and workspace files that mention toolchains, and
+    the local packages that those files or any flags name as toolchains or platforms.
+    """
 
     def includes(text: str) -> Iterator[Path]:
         return (root / label.replace(":", "/") for label in _INCLUDE.findall(text))
 
-    roots = _reached([root / name for name in _ROOT_FILES], includes)
+    roots = _reachable([root / name for name in _ROOT_FILES], includes)
     declarations = [path for path in roots if "toolchain" in _text(path)]
     flags = "\n".join([arguments, *map(_text, settings_files(root))])
     labels = _TOOLCHAIN_FLAG.findall(flags)
@@ -57,7 +61,8 @@ def toolchain_files(root: Path, arguments: str) -> set[Path]:
     return {path for path in files if path.is_file()}
 
 
-def _reached(waiting: list[Path], named_in: Callable[[str], Iterator[Path]]) -> set[Path]:
+def _reachable(waiting: list[Path], named_in: Callable[[str], Iterator[Path]]) -> set[Path]:
+    """Returns the files in `waiting` that exist, and all that they name, directly or not."""
     found: dict[Path, Path] = {}
     while waiting:
         path = waiting.pop()

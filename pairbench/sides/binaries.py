@@ -31,7 +31,11 @@ def describe_binary(
     build: Build,
     flag: str | None = None,
 ) -> BuiltSide:
-    """`identity` is a checkout folder, or any other string, which is compared as typed."""
+    """Returns the side for a binary that the user built.
+
+    `identity` is its checkout's folder, or any other text, which is compared as typed. `flag` is
+    the flag that an error tells the user to correct.
+    """
     if not binary.is_file():
         fault = "is not a file" if binary.exists() else "does not exist"
         raise AbortError(
@@ -52,31 +56,31 @@ def describe_binary(
 def describe(
     name: SideName, record: Side, binary: Path | None, checkout: Path | None, build: Build
 ) -> BuiltSide:
-    """Adds the digests to what is known of a side, and the identity if it has a checkout."""
+    """Returns a side with its digests added to `record`, and its identity if it has a checkout."""
     try:
-        known, files = Identity(record.build_identity), {}
+        identity, files = Identity(record.build_identity), {}
         if checkout:
             root = checkout / build.directory
-            known = identify(root, build)
+            identity = identify(root, build)
             files = digests_of(root, (f for p in build.files for f in _program_files(root, p)))
         files |= _runfiles(binary) if binary else {}
-        others = combined(files) if files else None
-        facts = {
-            "binary_sha256": file_digest(binary) if binary else others,
-            "runfiles_sha256": others if binary else None,
+        files_digest = combined(files) if files else None
+        fields = {
+            "binary_sha256": file_digest(binary) if binary else files_digest,
+            "runfiles_sha256": files_digest if binary else None,
             "compilation_mode": _compilation_mode(binary) if binary else None,
-            "build_identity": known.value,
-            "identity_inputs": known.inputs,
+            "build_identity": identity.value,
+            "identity_inputs": identity.inputs,
         }
     except (OSError, ValueError) as error:
         raise AbortError(
             "side-setup-failed", f"Cannot read the {name} side: {error}.", "Check that file."
         ) from error
-    return BuiltSide(record.model_copy(update=facts), binary, checkout, known)
+    return BuiltSide(record.model_copy(update=fields), binary, checkout, identity)
 
 
 def check_identity_patterns(build: Build, sides: tuple[BuiltSide, BuiltSide]) -> None:
-    """A misspelled pattern would make any two builds look alike."""
+    """Aborts if a pattern matches in neither checkout, since any two builds would look alike."""
     base, head = (side.checkout for side in sides)
     roots = [base / build.directory, head / build.directory] if base and head else []
     for key, patterns in (("identity", build.identity), ("files", build.files)):
@@ -90,7 +94,7 @@ def check_identity_patterns(build: Build, sides: tuple[BuiltSide, BuiltSide]) ->
 
 
 def check_unchanged(name: SideName, side: BuiltSide) -> None:
-    """A path under bazel-bin, for one, leads to another file after the next build."""
+    """Aborts if a side's binary has changed, as one under bazel-bin does with the next build."""
     if side.binary and not (
         side.binary.is_file() and file_digest(side.binary) == side.record.binary_sha256
     ):
@@ -102,14 +106,17 @@ def check_unchanged(name: SideName, side: BuiltSide) -> None:
 
 
 def _compilation_mode(binary: Path) -> str | None:
-    """An sh_binary is a link out of Bazel's outputs, so its folder is tried too."""
+    """Returns Bazel's compilation mode, such as "opt", if the binary's real path shows it.
+
+    An sh_binary is a link out of Bazel's outputs, so its folder's path is tried too.
+    """
     places = f"{binary.resolve()}\n{binary.parent.resolve()}/"
     found = re.search(r"/bazel-out/[^/\n]*?-(fastbuild|dbg|opt)\b[^/\n]*/bin/", places)
     return found[1] if found else None
 
 
 def _runfiles(binary: Path) -> dict[str, str]:
-    """A py_binary or sh_binary is only a stub: the program is in its runfiles."""
+    """Returns the digests of the runfiles, which hold the code of a py_binary or sh_binary."""
     for path in (binary, binary.resolve()):
         root = path.with_name(f"{path.name}.runfiles")
         if root.is_dir():
@@ -119,5 +126,5 @@ def _runfiles(binary: Path) -> dict[str, str]:
 
 
 def _program_files(root: Path, pattern: str) -> Iterator[Path]:
-    """Python writes its caches as it runs."""
+    """Yields the matching files, except for the caches that Python writes as it runs."""
     return (file for file in matching_files(root, pattern) if file.parent.name != "__pycache__")

@@ -17,29 +17,29 @@ class BuildCacheTest(absltest.TestCase):
         self.build_cache = BuildCache(self.environment, self.enter_context(contextlib.ExitStack()))
 
     def filled(self, build_cache, number):
-        slot = build_cache.claim(combined({"": str(number)}))
-        processes.write_files(slot, {"checkout/tool": "half"})
-        (slot / "checkout").chmod(0o500)
-        os.utime(slot, (number, number))
-        return slot
+        folder = build_cache.claim(combined({"": str(number)}))
+        processes.write_files(folder, {"checkout/tool": "half"})
+        (folder / "checkout").chmod(0o500)
+        os.utime(folder, (number, number))
+        return folder
 
     def test_a_checkout_that_cannot_be_removed_is_not_built_on(self):
-        slot = self.filled(self.build_cache, 0)
+        folder = self.filled(self.build_cache, 0)
         with (
             mock.patch.object(os, "rmdir", side_effect=PermissionError(13, "Permission denied")),
             self.assertRaisesRegex(AbortError, "Cannot remove .*checkout"),
         ):
-            self.build_cache.empty(slot)
-        self.build_cache.empty(slot)
-        self.assertEmpty(os.listdir(slot))
+            self.build_cache.empty(folder)
+        self.build_cache.empty(folder)
+        self.assertEmpty(os.listdir(folder))
 
     def test_the_oldest_go_unless_another_run_has_them(self):
         held = self.filled(self.build_cache, 0)
         with contextlib.ExitStack() as claims:
             other = BuildCache(self.environment, claims)
-            slots = [self.filled(other, number) for number in range(1, KEPT + 3)]
+            folders = [self.filled(other, number) for number in range(1, KEPT + 3)]
         other.make_room()
-        self.assertCountEqual(other.root.iterdir(), [held, *slots[2:]])
+        self.assertCountEqual(other.root.iterdir(), [held, *folders[2:]])
 
 
 if __name__ == "__main__":

@@ -16,25 +16,30 @@ from pairbench.sides.setup_commands import Completed, SetupCommands
 _EXECUTABLE = "target.files_to_run.executable.path if target.files_to_run.executable else ''"
 
 
-def build(name: SideName, recipe: Build, checkout: Path, setup: SetupCommands) -> Path | None:
-    """Returns the binary, if there is one. The log and Bazel's outputs go beside the checkout."""
-    folder, log = checkout / recipe.directory, checkout.with_name("build.log")
+def build_checkout(
+    name: SideName, build: Build, checkout: Path, setup: SetupCommands
+) -> Path | None:
+    """Builds a checkout, and returns its binary if the suite names one.
+
+    The log and Bazel's outputs go beside the checkout.
+    """
+    folder, log = checkout / build.directory, checkout.with_name("build.log")
     if not folder.is_dir():
-        raise _lacking(name, f"folder {recipe.directory}", "[build] directory")
+        raise _missing_error(name, f"folder {build.directory}", "[build] directory")
     environment = outside_repository(setup.environment)
-    if recipe.target:
-        return _build_with_bazel(name, recipe, folder, log, setup, environment)
-    if recipe.command:
-        done = setup.run(build_arguments(recipe), folder, environment=environment, log=log)
-        _require(name, done, log)
-    if recipe.binary and not (folder / recipe.binary).is_file():
-        raise _lacking(name, f"file {recipe.binary} after its build", "[build] binary")
-    return folder / recipe.binary if recipe.binary else None
+    if build.target:
+        return _build_with_bazel(name, build, folder, log, setup, environment)
+    if build.command:
+        done = setup.run(build_arguments(build), folder, environment=environment, log=log)
+        _check_succeeded(name, done, log)
+    if build.binary and not (folder / build.binary).is_file():
+        raise _missing_error(name, f"file {build.binary} after its build", "[build] binary")
+    return folder / build.binary if build.binary else None
 
 
 def _build_with_bazel(
     name: SideName,
-    recipe: Build,
+    build: Build,
     folder: Path,
     log: Path,
     setup: SetupCommands,
@@ -45,7 +50,7 @@ def _build_with_bazel(
     bazel = [_find_bazel(folder, environment), f"--output_base={outputs}"]
     # A .bazelrc for CI often leaves both the runfiles and a cached binary unwritten.
     on_disk = ("--build_runfile_links", "--remote_download_outputs=toplevel")
-    request = [*recipe.arguments, *on_disk, "--", str(recipe.target)]
+    request = [*build.arguments, *on_disk, "--", str(build.target)]
 
     done = setup.run(
         [*bazel, "build", *request], folder, environment=environment, log=log, linger=True
@@ -54,21 +59,21 @@ def _build_with_bazel(
         query = [*bazel, "cquery", "--output=starlark", f"--starlark:expr={_EXECUTABLE}", *request]
         done = setup.run(query, folder, environment=environment, linger=True)
     setup.run([*bazel, "shutdown"], folder, environment=environment, log=log)
-    _require(name, done, log)
+    _check_succeeded(name, done, log)
 
     paths = set(os.fsdecode(done.stdout).splitlines())
     found = [root / path for root in outputs.glob("execroot/*") for path in paths]
     if len(paths) != 1 or not any(map(Path.is_file, found)):
         raise AbortError(
             "side-setup-failed",
-            f"In {name}, {recipe.target} is not one executable target.",
+            f"In {name}, {build.target} is not one executable target.",
             "Name a single *_binary target in [build] target.",
         )
     return next(filter(Path.is_file, found))
 
 
 def _find_bazel(workspace: Path, environment: Mapping[str, str]) -> str:
-    """A Bazel on the PATH comes first, since it hands over to the workspace's wrapper itself."""
+    """Returns Bazel's path. One on the PATH is preferred, since it calls tools/bazel itself."""
     for candidate in ("bazel", "bazelisk", str(workspace / "tools/bazel")):
         if found := shutil.which(candidate, path=environment.get("PATH")):
             return found
@@ -79,7 +84,7 @@ def _find_bazel(workspace: Path, environment: Mapping[str, str]) -> str:
     )
 
 
-def _require(name: SideName, done: Completed, log: Path) -> None:
+def _check_succeeded(name: SideName, done: Completed, log: Path) -> None:
     if done.fault:
         hint = "If it needs a file that git ignores, name that in [build] copy."
         if done.fault == "exited with 127":
@@ -92,7 +97,7 @@ def _require(name: SideName, done: Completed, log: Path) -> None:
         )
 
 
-def _lacking(name: SideName, what: str, key: str) -> AbortError:
+def _missing_error(name: SideName, what: str, key: str) -> AbortError:
     return AbortError(
         "side-setup-failed",
         f"{name.capitalize()} has no {what}.",

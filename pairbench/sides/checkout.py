@@ -25,18 +25,21 @@ _SUBMODULE_MODE = "160000"
 
 
 class _Source(NamedTuple):
-    """Where the user has a repository's objects, and where its files are or would be."""
+    """The user's copy of a repository: its `.git` folder, and where its files are or would be."""
 
     store: Path
     tree: Path
 
 
 def check_out(snapshot: Snapshot, target: Path, access: Settings = ()) -> None:
-    """`access` is what an enclosing repository needs in order to reach its servers."""
+    """Writes a snapshot into `target`.
+
+    For a submodule, `access` holds the settings with which its parent reaches its servers.
+    """
     repository = snapshot.repository
     source = _Source(repository.store, repository.root)
     git, access = _initialize(repository.git.setup, source, snapshot.commit, target, access)
-    _fill(git, source, snapshot.commit, access, set(snapshot.changed))
+    _check_out_commit(git, source, snapshot.commit, access, set(snapshot.changed))
     snapshot.lay_over(target)
     for name, inner in snapshot.submodules.items():
         check_out(inner, target / name, access)
@@ -50,23 +53,23 @@ def _initialize(
     access: Settings,
     url: str | None = None,
 ) -> tuple[Git, Settings]:
+    """Creates a repository with the source's objects and settings. Returns it and its `access`."""
     target.mkdir(parents=True, exist_ok=True)
-    hashing = "sha1" if len(commit) == 40 else "sha256"
+    object_format = "sha1" if len(commit) == 40 else "sha256"
     settings = [("core.hooksPath", str(target / ".git/hooks"))]
     ours = Git(setup, target, tuple(settings))
-    ours.run("init", "--quiet", "--template=", f"--object-format={hashing}")
+    ours.run("init", "--quiet", "--template=", f"--object-format={object_format}")
     if source:
         own = (f"--git-dir={source.store}", f"--work-tree={source.store}")
         theirs = Git(setup, source.store, options=own)
         access = [*access, *theirs.config(ACCESS_KEYS, "--local", "--includes")]
         settings += theirs.config(_REPOSITORY_KEYS, "--local", "--includes")
-        # From every scope: a global file may be included for the user's folder alone.
+        # These come from every scope: a global file may be included for the user's folder alone.
         settings += theirs.config(_CONVERSION_KEYS)
-        _borrow(theirs, ours)
-    # LFS and relative submodule addresses start from it.
-    if (origin := url or (source and str(source.tree))) and "remote.origin.url" not in dict(
-        settings
-    ):
+        _borrow_objects(theirs, ours)
+    # LFS and relative submodule addresses start from origin's address.
+    origin = url or (source and str(source.tree))
+    if origin and "remote.origin.url" not in dict(settings):
         remotes = [v for k, v in settings if k.startswith("remote.") and k.endswith(".url")]
         settings.append(("remote.origin.url", remotes[0] if remotes else origin))
     if _has_lfs(setup):
@@ -74,23 +77,27 @@ def _initialize(
     return Git(setup, target, [*access, *settings]), access
 
 
-def _borrow(theirs: Git, ours: Git) -> None:
-    """Builds often take their version from tags, and `git replace` changes what a commit holds."""
+def _borrow_objects(theirs: Git, ours: Git) -> None:
+    """Shares the user's objects with a new repository, and copies the tags and replacements.
+
+    Builds often take their version from tags, and `git replace` changes what a commit holds.
+    """
     store, own = theirs.folder, ours.folder / ".git"
     (own / "objects/info/alternates").write_bytes(os.fsencode(store / "objects") + b"\n")
     if (store / "shallow").exists():
         shutil.copyfile(store / "shallow", own / "shallow")
     listing = ("--format=%(objectname) %(refname)", "refs/tags", "refs/replace")
     if refs := theirs.run("for-each-ref", *listing):
-        # One whose object is lost gets no `create` line.
+        # A ref whose object is lost gets no `create` line.
         lines = ours.run("cat-file", "--batch-check=create %(rest) %(objectname)", feed=refs + "\n")
         whole = (f"{line}\n" for line in lines.split("\n") if line.startswith("create "))
         ours.run("update-ref", "--stdin", feed="".join(whole))
 
 
-def _fill(
+def _check_out_commit(
     git: Git, source: _Source | None, commit: str, access: Settings, replaced: Collection[str] = ()
 ) -> None:
+    """Checks out a commit and its submodules, except those whose paths are in `replaced`."""
     git.run("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
     if not _has_lfs(git.setup) and git.listed("ls-files", "--", ":(attr:filter=lfs)"):
         raise AbortError(
@@ -107,18 +114,21 @@ def _fill(
         mode, pinned, _ = facts.split()
         if mode == _SUBMODULE_MODE and path in names and path not in replaced:
             inner = source and _submodule_source(git.setup, source, path, names[path])
-            _fill_submodule(git, inner, names[path], path, pinned, access)
+            _check_out_submodule(git, inner, names[path], path, pinned, access)
 
 
 def _submodule_source(setup: SetupCommands, outer: _Source, path: str, name: str) -> _Source | None:
-    """git keeps the objects of a submodule that head has removed, or that is not checked out."""
+    """Returns the user's copy of a submodule, or None if there is none.
+
+    git keeps the objects even of one that head has removed, or that is not checked out.
+    """
     tree, kept = outer.tree / path, outer.store / "modules" / name
     if os.path.lexists(tree / ".git"):
         return _Source(Repository.around(tree, setup).store, tree)
     return _Source(kept, tree) if (kept / "objects").is_dir() else None
 
 
-def _fill_submodule(
+def _check_out_submodule(
     outer: Git, source: _Source | None, name: str, path: str, commit: str, access: Settings
 ) -> None:
     outer.run("submodule", "--quiet", "init", "--", f":(literal){path}")
@@ -137,7 +147,7 @@ def _fill_submodule(
             reason = f"The submodule {printable(path)} lacks {commit[:12]}, and fetching it failed."
             remedy = "Fetch that commit into the submodule of your own clone."
             raise AbortError(error.code, reason, remedy, error.output_tail) from error
-    _fill(git, source, commit, access)
+    _check_out_commit(git, source, commit, access)
 
 
 def _has_lfs(setup: SetupCommands) -> bool:

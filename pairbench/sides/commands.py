@@ -1,4 +1,4 @@
-"""Turns a typed command into arguments, and finds its program."""
+"""Splits a command line into arguments, and finds its program."""
 
 import os
 import re
@@ -15,12 +15,12 @@ _SHELL_SYNTAX = re.compile(r"[|&;<>`]+|\$[\w({]\w*|^\s*[A-Za-z_]\w*=")
 
 
 def through_shell(command: str) -> list[str]:
-    """The arguments that have sh run a command."""
+    """Returns the arguments that make sh run a command."""
     return ["sh", "-c", command]
 
 
 def split_command(command: str) -> list[str]:
-    """Splits as a shell would, but refuses what only a shell could carry out."""
+    """Splits a command into words as a shell would, and refuses syntax that needs a shell."""
     try:
         words = shlex.split(command)
     except ValueError as error:
@@ -32,13 +32,13 @@ def split_command(command: str) -> list[str]:
         )
     if not words:
         raise UsageError("A command is empty.")
-    # A word that follows a blank as it stands was not quoted, so its ~ is the home folder.
+    # A word that appears unchanged after a space was not quoted, so its ~ is the home folder.
     expand = os.path.expanduser
     return [expand(word) if f" {word}" in f" {command}" else word for word in words]
 
 
 def find_program(name: str, directory: Path, environment: Mapping[str, str]) -> str:
-    """The path to execute from `directory`. The search is made once, outside the timed runs."""
+    """Returns the path to execute from `directory`, so that no timed run searches the PATH."""
     if "/" in name:
         path = directory / name
         if path.is_file() and os.access(path, os.X_OK):

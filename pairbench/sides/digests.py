@@ -1,4 +1,4 @@
-"""SHA-256 digests of files, of named digests, and of files chosen by patterns."""
+"""Finds files by pattern, and computes their SHA-256 digests."""
 
 import hashlib
 import json
@@ -10,23 +10,23 @@ from pairbench.errors import AbortError
 
 
 def file_digest(path: Path) -> str:
-    """Of a file's bytes."""
+    """Returns the SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def combined(digests: Mapping[str, str]) -> str:
-    """Of names and their digests, in any order."""
+    """Returns one digest of several named ones, whatever their order."""
     return hashlib.sha256(json.dumps(sorted(digests.items())).encode()).hexdigest()
 
 
 def printable(name: str | Path) -> str:
-    """A path or an argument as valid text, with bytes that are not UTF-8 spelled out."""
+    """Returns a path or an argument as valid text, escaping any bytes that are not UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def matching_files(root: Path, pattern: str) -> Iterator[Path]:
-    """The files that a path or a glob names. A folder stands for all the files below it."""
+    """Yields the files that a path or a glob names. A folder stands for all the files below it."""
     try:
         matches = [root / pattern] if (root / pattern).exists() else list(root.glob(pattern))
     except (ValueError, NotImplementedError) as error:
@@ -39,17 +39,17 @@ def matching_files(root: Path, pattern: str) -> Iterator[Path]:
         yield from (file for file in files if file.parts.count(".git") <= root.parts.count(".git"))
 
 
-def _files_below(path: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Follows links, since that is how runfiles hold a generated folder."""
+def _files_below(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+    """Yields the files at or below a path. It follows links, since runfiles are made of them."""
     if path.is_file():
         yield path
-    elif path.is_dir() and (real := path.resolve()) not in above:
+    elif path.is_dir() and (real := path.resolve()) not in ancestors:
         for entry in path.iterdir():
-            yield from _files_below(entry, above | {real})
+            yield from _files_below(entry, ancestors | {real})
 
 
 def digests_of(root: Path, files: Iterable[Path]) -> dict[str, str]:
-    """Each file's digest, by its path from the root. One outside keeps its absolute path."""
+    """Returns each file's digest by its path from `root`, or its absolute path if it is outside."""
     return {
         printable(file.relative_to(root) if file.is_relative_to(root) else file): file_digest(file)
         for file in sorted(files)

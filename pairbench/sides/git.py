@@ -15,7 +15,7 @@ Settings = Sequence[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Git:
-    """`options` go before each command."""
+    """A runner of git commands in `folder`. `settings` and `options` apply to each command."""
 
     setup: SetupCommands
     folder: Path
@@ -23,12 +23,12 @@ class Git:
     options: Sequence[str] = ()
 
     def ask(self, *arguments: str) -> str | None:
-        """The output less its last newline, or None if git fails."""
+        """Runs git, and returns its output without the last newline, or None if it fails."""
         done = self._run(arguments, "")
         return None if done.fault else os.fsdecode(done.stdout).removesuffix("\n")
 
     def run(self, *arguments: str, feed: str = "") -> str:
-        """The output less its last newline. A failure aborts the measurement."""
+        """Runs git, and returns its output without the last newline. A failure aborts."""
         done = self._run(arguments, feed)
         if done.fault:
             raise AbortError(
@@ -40,11 +40,11 @@ class Git:
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def listed(self, command: str, *arguments: str) -> list[str]:
-        """The items of a listing, with no quoting of names."""
+        """Runs a command such as `ls-files` with -z, and returns the items that it lists."""
         return self.run(command, "-z", *arguments).split("\0")[:-1]
 
     def config(self, pattern: str, *where: str) -> list[tuple[str, str]]:
-        """The settings whose keys match."""
+        """Returns the settings whose keys match. `where` holds flags such as `--local`."""
         return listed_settings(self.ask("config", "-z", *where, "--get-regexp", pattern) or "")
 
     def _run(self, arguments: Sequence[str], feed: str) -> Completed:

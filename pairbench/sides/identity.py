@@ -1,4 +1,4 @@
-"""A build identity: a hash over the build arguments and the files that decide the build.
+"""Computes a build identity: a hash over the build arguments and the files that decide the build.
 
 It is conservative. Files are hashed as they are, so even a comment changes it.
 """
@@ -19,25 +19,27 @@ _ARGUMENTS = "the build arguments"
 
 @dataclass(frozen=True)
 class Identity:
-    """A side's identity and its parts. The default is an unknown one."""
+    """A side's build identity and its parts. `Identity()` means that it is unknown."""
 
     value: str | None = None
     inputs: dict[str, str] = field(default_factory=dict)
+    """The digest of the arguments and of each file that went into `value`."""
     halves: BuildIdentities = field(default_factory=BuildIdentities)
+    """Separate digests of the settings and of the toolchain."""
 
 
 def build_arguments(build: Build) -> list[str]:
-    """The build command, as it would be run."""
+    """Returns the arguments of the build command, or none if nothing is built."""
     if build.target:
         return ["bazel", "build", *build.arguments, build.target]
     return ["sh", "-c", build.command] if isinstance(build.command, str) else build.command or []
 
 
 def identify(checkout: Path, build: Build) -> Identity:
-    """Hashes the suite's identity files and, for a Bazel build, Bazel's own.
+    """Returns a checkout's identity, from the suite's identity files and any of Bazel's.
 
-    With neither, nothing is known: equal arguments alone would claim too much, unless nothing
-    is built or the suite says that no file matters.
+    With no such files the identity is unknown, since equal arguments alone prove too little.
+    They do suffice if nothing is built, or if the suite says that no file matters.
     """
     root = checkout.resolve()
     arguments = shlex.join(build_arguments(build))
@@ -54,7 +56,7 @@ def identify(checkout: Path, build: Build) -> Identity:
         toolchain = digests_of(root, bazel_files.toolchain_files(root, arguments))
     settings = {_ARGUMENTS: hashlib.sha256(arguments.encode()).hexdigest()}
     settings |= digests_of(root, files)
-    halves = BuildIdentities(
+    parts = BuildIdentities(
         settings=combined(settings), toolchain=combined(toolchain) if uses_bazel else None
     )
-    return Identity(combined(settings | toolchain), settings | toolchain, halves)
+    return Identity(combined(settings | toolchain), settings | toolchain, parts)

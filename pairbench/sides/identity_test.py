@@ -31,14 +31,14 @@ class IdentityTest(parameterized.TestCase):
         ("chains/cc/flags.bzl", "toolchain"),
         ("platforms/BUILD", "toolchain"),
     )
-    def test_even_a_comment_in_a_file_that_decides_a_bazel_build_counts(self, name, half):
+    def test_even_a_comment_in_a_file_that_decides_a_bazel_build_counts(self, name, part):
         base = identify(new_folder(self, WORKSPACE), Build())
         head = identify(
             new_folder(self, WORKSPACE | {name: WORKSPACE.get(name, "") + "#"}), Build()
         )
         self.assertNotEqual(base.value, head.value)
         self.assertEqual([k for k, v in head.inputs.items() if base.inputs.get(k) != v], [name])
-        self.assertNotEqual(getattr(base.halves, half), getattr(head.halves, half))
+        self.assertNotEqual(getattr(base.halves, part), getattr(head.halves, part))
 
     @parameterized.parameters(
         ({"files": ["src"]}, True),

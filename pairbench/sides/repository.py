@@ -1,4 +1,4 @@
-"""The user's git repository, which is only ever read: its revisions and the baseline."""
+"""Finds commits and baselines in the user's git repository, which is never written to."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from pairbench.sides.digests import printable
 from pairbench.sides.git import Git
 from pairbench.sides.setup_commands import SetupCommands
 
-_TRUNKS = ("main", "master", "trunk")
+_MAIN_BRANCHES = ("main", "master", "trunk")
 _DEEPEN = (
     "This clone is shallow. Deepen it with `git fetch --unshallow`, and fetch the base branch; "
     "in GitHub Actions, give actions/checkout `fetch-depth: 0`."
@@ -21,14 +21,14 @@ _DEEPEN = (
 
 @dataclass(frozen=True)
 class Repository:
-    """`store` is the folder with the objects, which linked working trees share."""
+    """A git repository. `store` is its `.git` folder, which linked working trees share."""
 
     git: Git
     store: Path
 
     @classmethod
     def around(cls, folder: Path, setup: SetupCommands) -> Self:
-        """The repository whose working tree holds the folder."""
+        """Returns the repository whose working tree holds the folder."""
         try:
             root = Path(Git(setup, folder).run("rev-parse", "--show-toplevel"))
         except AbortError as error:
@@ -44,7 +44,7 @@ class Repository:
         return cls(git, (root / git.run("rev-parse", "--git-common-dir")).resolve())
 
     def through(self, setup: SetupCommands) -> "Repository":
-        """The same, for another session."""
+        """Returns the same repository, with its git commands run by another `setup`."""
         return Repository(Git(setup, self.root), self.store)
 
     @property
@@ -59,35 +59,41 @@ class Repository:
         return set(path.read_text().split()) if path.exists() else set()
 
     def replacements(self) -> str:
-        """What `git replace` does here and in the submodules, as text to compare."""
-        ask = "git for-each-ref refs/replace; git config core.useReplaceRefs || :"
-        inner = None
+        """Returns text that changes with the `git replace` state here and in the submodules."""
+        script = "git for-each-ref refs/replace; git config core.useReplaceRefs || :"
+        submodules = None
         if (self.root / ".gitmodules").is_file():
-            inner = self.git.ask("submodule", "--quiet", "foreach", "--recursive", ask)
+            submodules = self.git.ask("submodule", "--quiet", "foreach", "--recursive", script)
         refs = self.git.run("for-each-ref", "refs/replace")
-        return f"{refs} {refs and self.git.ask('config', 'core.useReplaceRefs')} {inner}"
+        return f"{refs} {refs and self.git.ask('config', 'core.useReplaceRefs')} {submodules}"
 
     def commit(self, revision: str) -> str:
-        """A CI checkout has the base branch only as origin's, so that is tried too."""
+        """Returns the hash of the commit that a revision names, or aborts.
+
+        `origin/REVISION` is tried too, since a CI checkout has the base branch only there.
+        """
         for name in (revision, f"origin/{revision}"):
-            # A second step peels it, since a suffix would become part of `:/TEXT`.
+            # `^{commit}` needs a second call, since it would become part of a `:/TEXT` search.
             found = self.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name)
             commit = found and self.git.ask("rev-parse", "--verify", f"{found}^{{commit}}")
             if commit and not commit.startswith("^"):
                 return commit
-        raise self._missing(
+        raise self._not_found(
             f"There is no commit {printable(revision)!r} in {printable(self.root)}.",
-            self._advice_on(revision),
+            self._remedy_for(revision),
         )
 
     def baseline(
         self, kind: Baseline, base: str, head: str, then: str | None = None
     ) -> tuple[str, str]:
-        """Base's commit and what to call it. `then`, if it is here, is where `base` once stood."""
+        """Returns the commit to compare `head` with, and a label for it.
+
+        `then` is an earlier tip of the branch `base`. It is used instead if the clone has it.
+        """
         if kind == "first-parent":
             if parent := self.git.ask("rev-parse", "--verify", "--quiet", f"{head}^1"):
                 return parent, "the first parent"
-            raise self._missing(f"Head ({head[:12]}) has no parent.", "Name a base with --base.")
+            raise self._not_found(f"Head ({head[:12]}) has no parent.", "Name a base with --base.")
         earlier = then and self.git.ask(
             "rev-parse", "--verify", "--quiet", "--end-of-options", then
         )
@@ -95,30 +101,31 @@ class Repository:
         if kind == "tip":
             return tip, printable(base)
         found = self.git.ask("merge-base", tip, head)
-        if found is None or self._may_hide_a_later_one(found, tip, head):
-            raise self._missing(
+        if found is None or self._may_lack_merge_base(found, tip, head):
+            raise self._not_found(
                 f"The merge-base of head and {printable(base)} cannot be found.",
                 "Pass --baseline tip to compare unrelated histories.",
             )
         return found, printable(base) if found == tip else f"the merge-base with {printable(base)}"
 
     def line(self, good: str, bad: str) -> dict[str, str]:
-        """The commits from `good` to `bad` along first parents, each with its subject."""
+        """Returns the commits from `good` to `bad` along first parents, each with its subject."""
         first, last = self.commit(good), self.commit(bad)
         flags = ("--first-parent", "--encoding=UTF-8", "--format=%P%x00%s")
         listing = self.git.run("rev-list", *flags, last, f"^{first}", "--")
         found = re.findall(r"^commit (\w+)\n(\w*)[ \w]*\0(.*)", listing, re.MULTILINE)[::-1]
         if not found:
             reason = f"{printable(bad)} does not come after {printable(good)}."
-            raise self._missing(reason, "Give the older commit as --good.")
+            raise self._not_found(reason, "Give the older commit as --good.")
         if (fork := found[0][1]) != first:
-            raise self._missing(
+            raise self._not_found(
                 f"{printable(good)} is not among the first parents of {printable(bad)}.",
                 f"Name one that is, such as {fork[:12] or 'the first commit'}.",
             )
         return {first: ""} | {commit: printable(subject) for commit, _, subject in found}
 
-    def _advice_on(self, revision: str) -> str:
+    def _remedy_for(self, revision: str) -> str:
+        """Returns the remedy for a revision that names no commit."""
         if revision == "HEAD":
             return "Make a first commit."
         child = re.split(r"[~^]", revision)[0]
@@ -126,18 +133,19 @@ class Repository:
             return f"{printable(child)} has no such ancestor. Name a later commit."
         listing = self.git.run("for-each-ref", "--format=%(refname:short)")
         names = printable(listing).split()
-        trunks = [name for name in names if name.removeprefix("origin/") in _TRUNKS]
-        if names := trunks if trunks and child in _TRUNKS else names:
+        mains = [name for name in names if name.removeprefix("origin/") in _MAIN_BRANCHES]
+        if names := mains if mains and child in _MAIN_BRANCHES else names:
             return f"Correct its name, or fetch it. The nearest is {nearest(child, names)!r}."
         return "Correct its name, or fetch it."
 
-    def _may_hide_a_later_one(self, found: str, *ends: str) -> bool:
-        """With merges, git can find an old common ancestor where the latest one is cut off."""
+    def _may_lack_merge_base(self, found: str, *ends: str) -> bool:
+        """Returns whether a shallow clone may lack a later common ancestor than `found`."""
         if not self.cut_off or found in ends:
             return False
         date = self.git.run("rev-list", "--timestamp", "-1", found).split()[0]
         later = self.git.run("rev-list", f"--max-age={date}", *ends, f"^{found}", "--")
         return not self.cut_off.isdisjoint(later.split())
 
-    def _missing(self, reason: str, remedy: str) -> AbortError:
+    def _not_found(self, reason: str, remedy: str) -> AbortError:
+        """Returns the error for a missing commit. In a shallow clone, the remedy is to deepen."""
         return AbortError("side-setup-failed", reason, _DEEPEN if self.cut_off else remedy)

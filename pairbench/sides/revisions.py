@@ -1,4 +1,4 @@
-"""Turns two snapshots into built sides, reusing what an earlier measurement built."""
+"""Turns revisions into built sides, reusing what an earlier measurement built."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -8,22 +8,14 @@ from typing import NamedTuple
 from pairbench.errors import AbortError
 from pairbench.formats.contract import Side, SideName
 from pairbench.formats.suite import Build
-from pairbench.sides import building
 from pairbench.sides.binaries import BuiltSide, describe
-from pairbench.sides.build_cache import (
-    BuildCache,
-    environment_digest,
-    record_build,
-    recorded_build,
-    remove_leftovers,
-)
+from pairbench.sides.build_cache import BuildCache, environment_digest, remove_leftovers
+from pairbench.sides.build_record import BuildRecord, record_build, recorded_build
+from pairbench.sides.building import build_checkout
 from pairbench.sides.checkout import check_out
-from pairbench.sides.contents import record_contents, strays
 from pairbench.sides.digests import combined
 from pairbench.sides.setup_commands import SetupCommands
 from pairbench.sides.snapshot import Snapshot, untracked_files
-
-_CHECKOUT = "checkout"
 
 
 class Revision(NamedTuple):
@@ -34,91 +26,84 @@ class Revision(NamedTuple):
 
     @property
     def record(self) -> Side:
-        """What is known of it already."""
+        """The report's record of the side, as far as it is known before the build."""
         return Side(label=self.label, commit=self.snapshot.commit, dirty=self.snapshot.dirty)
 
 
 def build_sides(
     revisions: Mapping[SideName, Revision],
-    recipe: Build,
+    build: Build,
     build_cache: BuildCache,
     setup: SetupCommands,
     *,
     reuse: bool,
 ) -> dict[SideName, BuiltSide]:
-    """Head, and any base. All are checked out before one is built, so later edits reach none."""
-    built: dict[SideName, BuiltSide] = {}
-    slots: dict[SideName, Path] = {}
-    edited: set[SideName] = set()
+    """Checks out and builds head, and base if given. With `reuse`, intact cached builds are used.
+
+    Every side is checked out before any is built, so that edits made during a build reach none.
+    """
     with setup.step("find earlier builds"):
-        patterns = [str(Path(recipe.directory, pattern)) for pattern in recipe.copied]
+        patterns = [str(Path(build.directory, pattern)) for pattern in build.copied]
         repository = revisions["head"].snapshot.repository
         extras = list(untracked_files(repository, patterns))
-        how = {
-            "recipe": recipe.model_dump_json(),
-            "around": environment_digest(setup.environment),
-            "replaced": repository.replacements(),
+        key = {
+            "build": build.model_dump_json(),
+            "environment": environment_digest(setup.environment),
+            "replacements": repository.replacements(),
         }
-        snapshots = {
-            name: dataclasses.replace(revision.snapshot, extras=extras)
-            for name, revision in revisions.items()
-        }
-        digests = {name: snapshot.digest() for name, snapshot in snapshots.items()}
-        for name, snapshot in snapshots.items():
-            store = str(snapshot.repository.store)
-            slots[name] = build_cache.claim(combined({**how, "in": store, "of": digests[name]}))
+        snapshots, digests, checkouts = {}, {}, {}
+        for name, revision in revisions.items():
+            snapshots[name] = dataclasses.replace(revision.snapshot, extras=extras)
+            digests[name] = snapshots[name].digest()
+            source = {"store": str(revision.snapshot.repository.store), "snapshot": digests[name]}
+            checkouts[name] = build_cache.claim(combined(key | source)) / "checkout"
 
-    for name, slot in slots.items():
-        if reuse and (earlier := recorded_build(slot)):
+    built: dict[SideName, BuiltSide] = {}
+    edited: set[SideName] = set()
+    for name, checkout in checkouts.items():
+        if reuse and (earlier := recorded_build(checkout)):
             with setup.step(f"check the earlier build of {name}"):
-                if side := _if_intact(name, revisions[name], recipe, slot, earlier):
+                if side := _reuse(name, revisions[name], build, checkout, earlier):
                     built[name] = side
                     continue
         with setup.step(f"check out {name}"):
-            build_cache.empty(slot)
+            build_cache.empty(checkout.parent)
             build_cache.make_room()
-            check_out(snapshots[name], slot / _CHECKOUT)
+            check_out(snapshots[name], checkout)
             if snapshots[name].digest() != digests[name]:
-                edited.add(name)  # Its slot is named for other contents than it got.
+                edited.add(name)  # The checkout does not match its key, so it must not be reused.
 
-    for name, slot in slots.items():
+    for name, checkout in checkouts.items():
         if name not in built:
-            with setup.step(f"build {name}", slow=bool(recipe.command or recipe.target)):
-                binary = building.build(name, recipe, slot / _CHECKOUT, setup)
+            with setup.step(f"build {name}", slow=bool(build.command or build.target)):
+                binary = build_checkout(name, build, checkout, setup)
             with setup.step(f"identify {name}"):
-                built[name] = describe(
-                    name, revisions[name].record, binary, slot / _CHECKOUT, recipe
-                )
+                built[name] = describe(name, revisions[name].record, binary, checkout, build)
                 if name not in edited:
-                    record_contents(slot / _CHECKOUT)
-                    record_build(slot, binary, _seal(built[name]))
+                    record_build(checkout, binary, _build_digest(built[name]))
     return built
 
 
-def _if_intact(
-    name: SideName,
-    revision: Revision,
-    recipe: Build,
-    slot: Path,
-    earlier: tuple[Path | None, str],
+def _reuse(
+    name: SideName, revision: Revision, build: Build, checkout: Path, earlier: BuildRecord
 ) -> BuiltSide | None:
-    """A workload may have written to the checkout, or the user may have cleared part of it."""
-    added = strays(slot / _CHECKOUT)
+    """Returns an earlier build, cleared of files that runs added, or None if it has changed."""
+    added = earlier.added_paths(checkout)
     if added is None:
         return None
     remove_leftovers(added)
-    binary, seal = earlier
+    binary = Path(earlier.binary) if earlier.binary else None
     record = revision.record.model_copy(update={"reused": True})
     try:
-        side = describe(name, record, binary, slot / _CHECKOUT, recipe)
-        return side if _seal(side) == seal else None
+        side = describe(name, record, binary, checkout, build)
     except AbortError as error:
         if error.code != "side-setup-failed":
             raise
         return None
+    return side if _build_digest(side) == earlier.digest else None
 
 
-def _seal(side: BuiltSide) -> str:
-    """Bazel's outputs lie outside the checkout."""
+def _build_digest(side: BuiltSide) -> str:
+    """Returns a digest of a build's identity and outputs, which may lie outside the checkout."""
     parts = {"binary_sha256", "runfiles_sha256", "build_identity"}
     return combined(side.record.model_dump(include=parts))

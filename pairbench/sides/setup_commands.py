@@ -1,4 +1,4 @@
-"""Untimed commands, such as git and builds. The probe runs them, so none outlives the deadline."""
+"""Runs the commands that prepare a measurement, such as git and builds."""
 
 import contextlib
 import os
@@ -17,17 +17,21 @@ _TAIL_BYTES = 4096
 
 
 class Completed(NamedTuple):
-    """How a chore ended."""
+    """The result of a setup command."""
 
     fault: str | None
-    """Such as "exited with 2". None if it succeeded."""
+    """How it failed, such as "exited with 2", or None if it succeeded."""
     stdout: bytes
     tail: str
+    """The end of its log, or of its stderr if it had no log."""
 
 
 @dataclass
 class SetupCommands:
-    """Runs setup within the time that is left, and times the steps that they belong to."""
+    """A runner of setup commands, which also times the setup steps that they belong to.
+
+    The commands go through the probe, so that none outlives the deadline.
+    """
 
     executor: Executor
     budget: Budget
@@ -35,15 +39,16 @@ class SetupCommands:
     work: Path
     steps: list[SetupStep] = field(default_factory=list)
     on_step: Callable[[str, bool], None] = lambda *_: None
-    _current: tuple[str, float] = ("prepare", 0)
+    """Called as each step starts, with its name and whether it may be slow."""
+    _current_step: tuple[str, float] = ("prepare", 0)
 
     @contextlib.contextmanager
     def step(self, name: str, *, slow: bool = False) -> Iterator[None]:
-        """Times a piece of preparation. Steps do not nest. Two of one name in a row are one."""
+        """Times a setup step. Steps do not nest, and consecutive ones of one name are added up."""
         if self.budget.remaining <= 0:
             raise exceeded(f"The budget ran out before the step {name!r}.")
         start = self.budget.clock()
-        self._current = (name, start)
+        self._current_step = (name, start)
         self.on_step(name, slow)
         try:
             yield
@@ -61,38 +66,45 @@ class SetupCommands:
         log: Path | None = None,
         linger: bool = False,
     ) -> Completed:
-        """With a `log`, both streams are added to it. See `Executor.linger`."""
+        """Runs a command in `directory`, and aborts the measurement if the budget runs out.
+
+        `feed` is its stdin. With a `log`, stdout and stderr are appended to that file. With
+        `linger`, processes that it leaves behind, such as Bazel's server, live on for a while:
+        see `Executor.linger`.
+        """
         variables = {**(environment or self.environment), "PWD": str(directory)}
         words = [os.fspath(word) for word in argv]
         words = logged(words, log) if log else words
-        stdin, stdout = self.work / "chore-stdin", self.work / "chore-stdout"
+        stdin, stdout = self.work / "setup-stdin", self.work / "setup-stdout"
         stdin.write_bytes(feed or b"")
         path = find_program(words[0], directory, variables)
         job = Job(path, tuple(words), directory, variables, stdin, stdout)
         limits = Limits(budget=self.budget.remaining)
         if linger:
-            seen = self.executor.linger(job, limits)
+            observation = self.executor.linger(job, limits)
         else:
-            (seen,) = self.executor.run([job], [0], limits)
-        if seen.ending is Ending.OUT_OF_BUDGET:
-            name, start = self._current
+            (observation,) = self.executor.run([job], [0], limits)
+        if observation.ending is Ending.OUT_OF_BUDGET:
+            name, start = self._current_step
             seconds = self.budget.clock() - start
             raise exceeded(f"The budget ran out {seconds:.3g} s into the step {name!r}.")
-        if seen.ending is Ending.NOT_STARTED:
-            return Completed("did not start", b"", seen.stderr_tail)
-        fault = f"exited with {seen.exit_code}" if seen.exit_code else None
-        if seen.signal:
-            fault = f"was ended by signal {seen.signal}"
-        return Completed(fault, stdout.read_bytes(), tail_of(log) if log else seen.stderr_tail)
+        if observation.ending is Ending.NOT_STARTED:
+            return Completed("did not start", b"", observation.stderr_tail)
+        fault = f"exited with {observation.exit_code}" if observation.exit_code else None
+        if observation.signal:
+            fault = f"was ended by signal {observation.signal}"
+        return Completed(
+            fault, stdout.read_bytes(), tail_of(log) if log else observation.stderr_tail
+        )
 
 
 def logged(argv: Sequence[str], log: Path) -> list[str]:
-    """The command with its output added to a file, which unlike a pipe outlives the command."""
+    """Wraps a command to append its output to a file, which unlike a pipe outlives the command."""
     return ["/bin/sh", "-c", 'exec >>"$1" 2>&1; shift; exec "$@"', "sh", str(log), *argv]
 
 
 def tail_of(log: Path) -> str:
-    """The end of a log."""
+    """Returns the end of a log, as text."""
     with log.open("rb") as file:
         file.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
         return file.read(_TAIL_BYTES).decode(errors="replace")

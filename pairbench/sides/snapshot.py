@@ -1,4 +1,4 @@
-"""What a side is made from: a commit, and files of the working tree that go on top of it."""
+"""Describes the sources of a side: a commit, and any uncommitted changes."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ from pairbench.sides.repository import Repository
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Paths start at the repository's root."""
+    """A commit, and the working tree's files that go on top of it. Paths start at the root."""
 
     repository: Repository
     commit: str
@@ -22,9 +22,9 @@ class Snapshot:
     """Tracked paths that were edited, added or removed."""
     untracked: Sequence[str] = ()
     submodules: Mapping[str, "Snapshot"] = field(default_factory=dict)
-    """Those among the changed paths that are repositories."""
+    """The snapshots of the changed paths that are submodules."""
     extras: Sequence[str] = ()
-    """Files that a build needs, and that are no change to the commit."""
+    """The files of `[build] copy`. A build needs them, but they do not count as a change."""
 
     @property
     def dirty(self) -> bool:
@@ -32,29 +32,29 @@ class Snapshot:
         return bool(self.changed or self.untracked)
 
     def digest(self) -> str:
-        """Equal digests mean equal checkouts."""
+        """Returns a digest of the commit and the files. Equal digests mean equal checkouts."""
         root, names = self.repository.root, (*self.changed, *self.untracked, *self.extras)
         parts = {name: _state(root / name) for name in names}
         parts |= {name: inner.digest() for name, inner in self.submodules.items()}
         return combined({**parts, "": self.commit})
 
     def lay_over(self, checkout: Path) -> None:
-        """Changes a checkout of the commit, all but its changed submodules."""
+        """Applies the working tree's changes to a checkout of the commit, except in submodules."""
         root = self.repository.root
         for name in sorted(self.changed):
             if (checkout / name).is_dir() and not (checkout / name).is_symlink():
                 shutil.rmtree(checkout / name)
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
                 (checkout / name).unlink()
-        # Tracked files are new, and the rest keep their times. So make rebuilds any stray object
-        # file that came along.
+        # Tracked files get the current time, and the rest keep theirs. So make rebuilds any old
+        # object file that was copied along.
         for names, copy in (
             (self.changed, shutil.copy),
             (self.untracked, shutil.copy2),
             (self.extras, shutil.copy2),
         ):
             for name in names:
-                if _is_entry(root / name) and not os.path.lexists(checkout / name):
+                if _is_file_or_link(root / name) and not os.path.lexists(checkout / name):
                     (checkout / name).parent.mkdir(parents=True, exist_ok=True)
                     copy(root / name, checkout / name, follow_symlinks=False)
 
@@ -62,7 +62,7 @@ class Snapshot:
 def working_tree(
     repository: Repository, left_out: Callable[[Path], bool] = lambda _: False
 ) -> Snapshot:
-    """All that `git add --all` would take, less the untracked files that are `left_out`."""
+    """Returns a snapshot of what `git add --all` would take, except untracked `left_out` files."""
     git, root = repository.git, repository.root
     flags = ("--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
     entries = [(line[:2] != "??", line[3:]) for line in git.listed("status", *flags)]
@@ -74,7 +74,7 @@ def working_tree(
         untracked=[
             name
             for tracked, name in entries
-            if not tracked and _is_entry(root / name) and not left_out(root / name)
+            if not tracked and _is_file_or_link(root / name) and not left_out(root / name)
         ],
         submodules={
             name: working_tree(Repository.around(root / name, git.setup))
@@ -85,7 +85,7 @@ def working_tree(
 
 
 def untracked_files(repository: Repository, patterns: Sequence[str]) -> Iterator[str]:
-    """Ignored ones too. A tracked file is never among them, since each side has its own."""
+    """Yields the untracked or ignored files that match. Each side has its own tracked files."""
     for pattern in patterns:
         names = repository.git.listed("ls-files", "--others", "--", f":(glob){pattern}")
         if not names:
@@ -100,13 +100,14 @@ def untracked_files(repository: Repository, patterns: Sequence[str]) -> Iterator
             yield from (name, *(str(path.relative_to(repository.root)) for path in inner))
 
 
-def _is_entry(path: Path) -> bool:
-    """Whether it is a file or a link, and is not reached through a link."""
+def _is_file_or_link(path: Path) -> bool:
+    """Returns whether a path is a file or a link, and is not reached through a link."""
     return (path.is_symlink() or path.is_file()) and path.parent.resolve() == path.parent
 
 
 def _state(path: Path) -> str:
-    if not _is_entry(path):
+    """Returns text that changes with a file's mode or content, or with a link's target."""
+    if not _is_file_or_link(path):
         return "absent"
     content = os.readlink(path) if path.is_symlink() else file_digest(path)
     return f"{path.lstat().st_mode:o} {content}"
