@@ -13,10 +13,8 @@ class Budget:
 
     clock: Callable[[], float]
     deadline: float = math.inf
-    timeout: float = math.inf
     reserved: float = 0.0
     """Seconds kept back for cleaning up and writing the report."""
-    effort: float | None = None
 
     @property
     def remaining(self) -> float:

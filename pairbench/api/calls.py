@@ -1,28 +1,39 @@
-"""Each measurement is a process of its own, which leaves the caller's signals and timers alone."""
+"""The functions of the Python API. Those that measure turn their arguments into a request."""
 
 import os
 import shlex
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from pairbench.analysis.bundling import bundle, recomputed_bundle
 from pairbench.analysis.summary import recomputed
-from pairbench.errors import PairbenchError
+from pairbench.api.child import measure_in_child
+from pairbench.engine.ranges import DEADLINE_VARIABLE, PARSERS
+from pairbench.engine.request import Request, Settings
+from pairbench.engine.subjects import Binaries, Binary, Command, Commands, Revisions, Subject
+from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats import report_file
 from pairbench.formats.contract import Baseline, Schedule, title
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Bundle, Report
-from pairbench.temporary import temporary_folder
+from pairbench.formats.table import no_nul
+from pairbench.probe.environment import users_environment
 
 _Path = str | os.PathLike[str]
 _Command = str | Sequence[_Path]
+_CHOICES = {
+    "schedule": get_args(Schedule),
+    "baseline": get_args(Baseline),
+    "slicing": ("auto", "off"),
+    "same_work": ("none", "stdout", "sorted-lines"),
+}
+# The caller's job summary is the caller's, and under Bazel so is its working directory.
+_CALLERS_VARIABLES = ("GITHUB_STEP_SUMMARY", "BUILD_WORKING_DIRECTORY")
 
 
 class Sampling(TypedDict, total=False):
-    """The measuring commands' flags. A duration is seconds, or text such as "90s"."""
+    """How to sample: the flags of the same names. A duration is seconds, or text such as "90s"."""
 
     schedule: Schedule
     repetitions: int
@@ -47,8 +58,10 @@ def compare(
 ) -> Report:
     """Compares two commands, each a string or a list of arguments, as `pairbench compare` does."""
     typed = [c if isinstance(c, str) else shlex.join(map(_text, c)) for c in (base, head)]
-    flags = {"same_work": same_work, "shell": shell, "stdin": stdin}
-    return _run("compare", flags, sampling, ["--", *typed], cwd, output)
+    first, second = (Command.parse(no_nul(text), shell=bool(shell)) for text in typed)
+    path = None if stdin is None else Path(stdin)
+    subject = Commands(first, second, path, **_checked({"same_work": same_work}))
+    return _run(subject, _settings("compare", sampling), cwd, output)
 
 
 def measure(
@@ -66,26 +79,32 @@ def measure(
     **sampling: Unpack[Sampling],
 ) -> Report:
     """Runs a suite over two revisions or two built binaries, as `pairbench measure` does."""
-    flags = {
-        "base": base,
-        "head": head,
-        "baseline": baseline,
-        "base_binary": base_binary,
-        "head_binary": head_binary,
-        "suite": suite,
-        "entry": entry,
-        "accept_build_change": accept_build_change,
-    }
-    return _run("measure", flags, sampling, [], cwd, output)
+    settings = _settings("measure", sampling, accept_build_change=accept_build_change)
+    revisions = _checked({"base": base, "head": head, "baseline": baseline})
+    chosen = {"suite": Path(suite or "pairbench.toml"), **_checked({"entry": entry})}
+    if revisions and (base_binary or head_binary):
+        raise UsageError(
+            f"{next(iter(revisions))} is for revisions, and base_binary and head_binary for "
+            "binaries that are already built. Use one kind."
+        )
+    if base or baseline == "first-parent":
+        return _run(Revisions(**chosen, **revisions), settings, cwd, output)
+    if base_binary and head_binary:
+        first, second = Binary(Path(base_binary)), Binary(Path(head_binary))
+        return _run(Binaries(**chosen, base=first, head=second), settings, cwd, output)
+    raise UsageError(
+        'Say what to compare: base="HEAD" for your uncommitted changes, base="main" for a branch, '
+        'baseline="first-parent", or both base_binary and head_binary.'
+    )
 
 
 def load_report(path: _Path) -> Report:
-    """A stored report, with the outcome that its raw runs give."""
+    """Returns a stored report, with the outcome that its raw runs give."""
     return recomputed(report_file.load_report(Path(path)))
 
 
 def load_bundle(path: _Path) -> Bundle:
-    """A stored bundle, recomputed. A single report gives a bundle of one."""
+    """Returns a stored bundle, recomputed. A single report gives a bundle of one."""
     stored = report_file.load_report_or_bundle(Path(path))
     return recomputed_bundle(stored if isinstance(stored, Bundle) else bundle([stored], []))
 
@@ -93,7 +112,7 @@ def load_bundle(path: _Path) -> Bundle:
 def find_cell(
     report: Report, metric: str = "elapsed", workload: str | None = None, fixture: str | None = None
 ) -> Cell:
-    """The one cell that fits. Raises `PairbenchError` if there is none, or more than one."""
+    """Returns the one cell that fits. Raises `PairbenchError` if there is none, or several."""
     outcome = report.outcome
     if outcome.kind != "summarized":
         why = (
@@ -116,55 +135,46 @@ def find_cell(
     )
 
 
-def _run(
-    command: str,
-    flags: Mapping[str, object],
-    sampling: Sampling,
-    operands: Sequence[str],
-    cwd: _Path | None,
-    output: _Path | None,
-) -> Report:
-    if unknown := sampling.keys() - Sampling.__annotations__.keys():
-        raise TypeError(f"{command}() got an unexpected keyword argument {min(unknown)!r}")
-    words = [
-        f"--{name.replace('_', '-')}" + ("" if value is True else f"={_text(value)}")
-        for name, value in {**flags, **sampling}.items()
-        if value is not None and value is not False
-    ]
+def _run(subject: Subject, settings: Settings, cwd: _Path | None, output: _Path | None) -> Report:
     if cwd and not os.path.isdir(cwd):
         raise PairbenchError(f"{os.fspath(cwd)!r} is no folder.")
-    target = Path(cwd or "", output) if output else None
-    if target:
-        report_file.check_writable(target)
-    # The caller's job summary is the caller's, and under Bazel so is its working directory.
-    left_out = ("GITHUB_STEP_SUMMARY", "BUILD_WORKING_DIRECTORY")
-    environment = {name: value for name, value in os.environ.items() if name not in left_out}
-    with temporary_folder() as folder:
-        path = Path(folder) / "report.json"
-        with subprocess.Popen(
-            [sys.executable, "-Pm", "pairbench", command, f"--output={path}", *words, *operands],
-            cwd=cwd,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            errors="replace",
-        ) as process:
-            try:
-                said = process.communicate()[1]
-            except BaseException:  # Asked to stop, it ends its runs and removes its folders.
-                process.terminate()
-                process.communicate()
-                raise
-        if not path.exists():
-            raise PairbenchError(said.strip().rpartition("\n")[2] or "pairbench was killed.")
-        report = report_file.load_report(path)
-    if target:
-        report_file.save_report(report, target)
+    directory = Path(cwd or "")
+    if output:
+        report_file.check_writable(directory / output)
+    report = measure_in_child(Request(subject, settings), directory)
+    if output:
+        report_file.save_report(report, directory / output)
     return report
 
 
+def _settings(function: str, sampling: Sampling, **more: object) -> Settings:
+    """Returns the settings for a call of the named function, in the caller's environment."""
+    if unknown := sampling.keys() - Sampling.__annotations__.keys():
+        raise TypeError(f"{function}() got an unexpected keyword argument {min(unknown)!r}")
+    variables = {name: v for name, v in os.environ.items() if name not in _CALLERS_VARIABLES}
+    given = {**sampling, **more, "deadline": os.environ.get(DEADLINE_VARIABLE) or None}
+    return Settings(environment=users_environment(variables), **_checked(given))
+
+
+def _checked(arguments: Mapping[str, object]) -> dict[str, Any]:
+    """Returns the arguments that were given, each read and checked as its flag would be."""
+    checked: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if value is None or value is False:
+            continue
+        text, parse = _text(value), PARSERS.get(name, str)
+        try:
+            if name in _CHOICES and text not in _CHOICES[name]:
+                raise ValueError(f"{text!r} is not one of {', '.join(_CHOICES[name])}")
+            checked[name] = value if value is True and name not in PARSERS else parse(text)
+        except ValueError as error:
+            source = f"${DEADLINE_VARIABLE}" if name == "deadline" else name
+            raise UsageError(f"{source}: {error}.") from error
+    return checked
+
+
 def _text(value: object) -> str:
+    """Returns a value as it would be typed on the command line."""
     if isinstance(value, float):
         return f"{value:.9f}".rstrip("0").rstrip(".")
-    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+    return no_nul(os.fspath(value) if isinstance(value, os.PathLike) else str(value))

@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""The command line: flags in, a request out, and then the result printed."""

@@ -13,7 +13,8 @@ _SUMMARY_BYTES = 1 << 20
 
 
 def tell_actions(measured: Report | Bundle, *, stdout_is_data: bool) -> None:
-    """Both come from the report as a reader of its file would get it."""
+    """Adds the result to the job summary, and prints its annotation."""
+    # Both show it as a reader of its file would get it.
     shown = type(measured).model_validate_json(measured.model_dump_json())
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:

@@ -17,10 +17,12 @@ from pairbench.cli import flags
 
 
 class _Command(NamedTuple):
+    """What the parser needs to know of a command."""
+
     summary: str
     add_flags: Callable[[argparse.ArgumentParser], None]
     examples: Sequence[str]
-    """What follows the command's name."""
+    """The words after the command's name, in each example."""
 
 
 _COMMANDS = {
@@ -87,7 +89,7 @@ _EXIT_STATUS = """exit status:
 
 
 class _CommandParser(argparse.ArgumentParser):
-    """Answers a mistake with examples, since a list of thirty flags would bury the message."""
+    """A command's parser. It answers a mistake with examples, and not with a long list of flags."""
 
     def error(self, message: str) -> NoReturn:
         self.exit(
@@ -95,7 +97,7 @@ class _CommandParser(argparse.ArgumentParser):
         )
 
     def refuse(self, words: Sequence[str]) -> NoReturn:
-        """For words that no flag took."""
+        """Exits with a message about words that no flag took."""
         word = next((word for word in words if word.startswith("-")), words[0])
         if not word.startswith("-"):
             self.error(f"{word!r} follows no flag that takes a value.")
@@ -107,7 +109,7 @@ class _CommandParser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    """Exits with 2 on wrong usage."""
+    """Returns the command and its flags. On wrong usage it exits with 2."""
     first_steps = "".join(_examples(name)[0] for name in _FIRST_STEPS)
     parser: argparse.ArgumentParser = argparse_flags.ArgumentParser(  # type: ignore[no-untyped-call]
         prog="pairbench",
@@ -148,12 +150,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         if argv[0].startswith("-"):
             fault = f"the command goes before {argv[0]}."
         parser.exit(2, f"pairbench: {fault} `pairbench --help` lists the commands.\n")
-    options, rest = parser.parse_known_args(argv)
+    args, rest = parser.parse_known_args(argv)
     if rest:
-        parsers[options.command].refuse(rest)
+        parsers[args.command].refuse(rest)
     # absl's own flags, for its logs and its debugger, are not offered and keep their defaults.
     FLAGS.mark_as_parsed()
-    return options
+    return args
 
 
 def _examples(name: str) -> list[str]:
@@ -161,7 +163,8 @@ def _examples(name: str) -> list[str]:
 
 
 def _suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence, or nothing if none is near. Dashes would make all flags look alike."""
+    """Returns a sentence that suggests the nearest known word, or nothing if none is near."""
+    # Dashes would make all flags look alike.
     bare = {name.lstrip("-"): name for name in known}
     near = difflib.get_close_matches(word.lstrip("-").lower(), bare, n=1)
     return f" Did you mean {bare[near[0]]}?" if near else ""

@@ -1,48 +1,58 @@
-"""Each command's flags, added by the function of its name."""
+"""Each command's flags, declared by the function that has the command's name."""
 
 import argparse
+import dataclasses
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
+from pairbench.engine.ranges import DEADLINE_VARIABLE, PARSERS
 from pairbench.formats import quantities
+from pairbench.formats.quantities import bounded
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 DEFAULT_SUITE = Path("pairbench.toml")
 EXPORTS = ("csv", "hyperfine", "go", "bencher")
 
+_Record = TypeVar("_Record", bound="DataclassInstance")
 
-def _number(parse: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+
+def from_flags(kind: type[_Record], args: argparse.Namespace, **more: object) -> _Record:
+    """Returns a dataclass whose fields are `more`, and otherwise the flags of the same names.
+
+    A field keeps its default if the command has no such flag, or the flag has no value.
+    """
+    flags = {field.name: getattr(args, field.name, None) for field in dataclasses.fields(kind)}
+    return kind(**{name: value for name, value in (flags | more).items() if value is not None})
+
+
+class _FromEnvironment(str):
+    """The deadline's default from its variable. argparse converts it only if the flag is absent."""
+
+
+def _typed(parse: Callable[[str], float]) -> Callable[[str], float]:
+    """Returns a `type` for argparse that shows the parser's own message for a wrong value."""
+
     def convert(text: str) -> float:
         try:
-            value = parse(text)
+            return parse(text)
         except ValueError as error:
-            cause = f"{text!r} is not a whole number" if parse is int else str(error)
-            raise argparse.ArgumentTypeError(cause) from error
-        if not low <= value <= high:
-            raise argparse.ArgumentTypeError(f"{text!r} is not between {low:g} and {high:g}")
-        return value
+            if isinstance(text, _FromEnvironment):
+                message = f"${DEADLINE_VARIABLE}: {error}. Correct it, or unset it."
+                raise argparse.ArgumentError(None, message) from error
+            raise argparse.ArgumentTypeError(str(error)) from error
 
     return convert
 
 
-_DURATION = _number(quantities.parse_duration, 0.001, 1e7)
-
-
-class _Inherited(str):
-    """A default from the environment, which argparse converts only if the flag is absent."""
-
-
-def _deadline(text: str) -> float:
-    try:
-        return _number(quantities.parse_moment, -1e12, 1e12)(text)
-    except argparse.ArgumentTypeError as error:
-        if isinstance(text, _Inherited):
-            message = f"$PAIRBENCH_DEADLINE: {error}. Correct it, or unset it."
-            raise argparse.ArgumentError(None, message) from error
-        raise
+_TYPES = {name: _typed(parse) for name, parse in PARSERS.items()}
 
 
 def _measuring(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags of a command that measures once: how to sample, save and show."""
     add = parser.add_argument_group("sampling").add_argument
     add(
         "--schedule",
@@ -51,7 +61,7 @@ def _measuring(parser: argparse.ArgumentParser) -> None:
         help="adaptive (the default) samples until decided; alternate only describes; "
         "abba makes eight runs",
     )
-    add("--repetitions", type=_number(int, 1, 200_000), metavar="N", help="a fixed number of pairs")
+    add("--repetitions", type=_TYPES["repetitions"], metavar="N", help="a fixed number of pairs")
     _adaptive(add)
     add("--observe", action="store_true", help="add an untimed run for reads and tree memory")
     parser.add_argument("--output", type=Path, metavar="FILE", help="write the JSON report here")
@@ -62,38 +72,33 @@ def _measuring(parser: argparse.ArgumentParser) -> None:
 
 
 def _adaptive(add: Callable[..., object]) -> None:
+    """Adds the flags of the adaptive schedule, which `bisect` has too."""
     add(
         "--threshold",
-        type=_number(quantities.parse_percent, 0, 99),
+        type=_TYPES["threshold"],
         metavar="PERCENT",
         help="the least change that is news (default 2; 3 under abba)",
     )
-    add("--seed", type=_number(int, 0, 2**53), metavar="N", help="for the order in each pair")
-    add("--budget", type=_DURATION, metavar="DURATION", help="for the whole command, such as 90s")
+    add("--seed", type=_TYPES["seed"], metavar="N", help="for the order in each pair")
+    add(
+        "--budget",
+        type=_TYPES["budget"],
+        metavar="DURATION",
+        help="for the whole command, such as 90s",
+    )
     add(
         "--deadline",
-        type=_deadline,
-        default=_Inherited(os.environ.get("PAIRBENCH_DEADLINE", "")) or None,
+        type=_TYPES["deadline"],
+        default=_FromEnvironment(os.environ.get(DEADLINE_VARIABLE, "")) or None,
         metavar="TIME",
         help="when to be finished, as Unix seconds or ISO 8601 (default $PAIRBENCH_DEADLINE)",
     )
-    add("--timeout", type=_DURATION, metavar="DURATION", help="for one run")
+    add("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for one run")
     add(
         "--slicing",
         choices=("auto", "off"),
         default="auto",
         help="whether the sides may take turns when whole runs are too noisy",
-    )
-
-
-def _without_sampling_flags(parser: argparse.ArgumentParser) -> None:
-    """For a command that runs or builds, with few of a measurement's flags. Add those later."""
-    parser.set_defaults(schedule="adaptive", slicing="off", format="terminal")
-    parser.set_defaults(
-        **dict.fromkeys(("repetitions", "threshold", "seed", "budget", "deadline", "timeout"))
-    )
-    parser.set_defaults(
-        **dict.fromkeys(("observe", "development", "details", "fail_on_regression"), False)
     )
 
 
@@ -162,7 +167,6 @@ def _binary(parser: argparse.ArgumentParser) -> None:
 
 
 def init(parser: argparse.ArgumentParser) -> None:
-    _without_sampling_flags(parser)
     _suite(parser)
     add = parser.add_argument
     add("--github", action="store_true", help="also write the workflows")
@@ -175,10 +179,9 @@ def init(parser: argparse.ArgumentParser) -> None:
 
 
 def check(parser: argparse.ArgumentParser) -> None:
-    _without_sampling_flags(parser)
     _entry(parser)
     _binary(parser)
-    parser.add_argument("--timeout", type=_DURATION, metavar="DURATION", help="for one run")
+    parser.add_argument("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for one run")
 
 
 def rivals(parser: argparse.ArgumentParser) -> None:
@@ -188,7 +191,6 @@ def rivals(parser: argparse.ArgumentParser) -> None:
 
 
 def bisect(parser: argparse.ArgumentParser) -> None:
-    _without_sampling_flags(parser)
     add = parser.add_argument
     add("--good", required=True, metavar="REV", help="a commit that is fast")
     add("--bad", default="HEAD", metavar="REV", help="a later one that is slow (default HEAD)")
@@ -249,14 +251,14 @@ def publish(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--keep",
-        type=_number(int, 1, 100_000),
+        type=_typed(bounded(quantities.parse_whole, 1, 100_000)),
         default=100,
         metavar="N",
         help="the most results to keep (default %(default)s)",
     )
     add(
         "--max-size",
-        type=_number(quantities.parse_size, 1e5, 1e12),
+        type=_typed(bounded(quantities.parse_size, 1e5, 1e12)),
         default="500MB",
         metavar="SIZE",
         help="of the site (default %(default)s)",
@@ -294,7 +296,7 @@ def _stdin(parser: argparse.ArgumentParser) -> None:
 
 def resources(parser: argparse.ArgumentParser) -> None:
     _stdin(parser)
-    parser.add_argument("--timeout", type=_DURATION, metavar="DURATION", help="for the run")
+    parser.add_argument("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for the run")
     parser.add_argument("--observe", action="store_true", help="add reads and tree memory")
     parser.add_argument(
         "argv", nargs=argparse.REMAINDER, metavar="-- CMD ARG...", help="what to run"

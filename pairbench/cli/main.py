@@ -11,11 +11,13 @@ from typing import NoReturn
 
 from absl import app
 
-from pairbench.cli import arguments, signals
-from pairbench.cli.output import fault_of, say
+from pairbench import signals
+from pairbench.cli import arguments
+from pairbench.cli.output import say
 from pairbench.cli.streams import NoReaderError, open_streams
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.probe.environment import startup_environment, users_environment
+from pairbench.text import os_error_text
 
 
 def run(*leading: str) -> NoReturn:
@@ -32,9 +34,9 @@ def run(*leading: str) -> NoReturn:
         os.chdir(directory)
 
     def parse(argv: Sequence[str]) -> argparse.Namespace:
-        options = arguments.parse([*leading, *argv[1:]])
-        options.started = started
-        return options
+        args = arguments.parse([*leading, *argv[1:]])
+        args.started = started
+        return args
 
     try:
         app.run(_main, flags_parser=parse)
@@ -46,19 +48,19 @@ def run(*leading: str) -> NoReturn:
     except NoReaderError:
         pass
     except OSError as error:
-        say(fault_of(error))
+        say(os_error_text(error))
     sys.exit(1)
 
 
-def _main(options: argparse.Namespace) -> int:
-    options.environment = users_environment(startup_environment())
+def _main(args: argparse.Namespace) -> int:
+    args.environment = users_environment(startup_environment())
     # Left to itself, numpy starts threads that spin beside the first runs.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Imported only now, so that --help and each command load no more than they use.
-    command = importlib.import_module(f"pairbench.cli.{options.command}")
+    command = importlib.import_module(f"pairbench.cli.commands.{args.command}")
     signals.interrupt()
     try:
-        status: int = command.main(options)
+        status: int = command.main(args)
         sys.stdout.flush()
     except BaseException:
         signals.release()

@@ -1,10 +1,10 @@
 """Prints a report or a bundle, and turns it into an exit status."""
 
-import argparse
 import importlib
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TextIO
 
 from rich.console import Console
@@ -21,23 +21,36 @@ from pairbench.render.markdown import render_bundle_markdown, render_markdown
 REGRESSION_STATUS = 3
 
 
-def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
-    """Results go to stdout. Why there are none goes to stderr, unless a format was asked for."""
+@dataclass(frozen=True)
+class View:
+    """How a result is to be shown, and whether a regression in it fails the command."""
+
+    format: str = "terminal"
+    details: bool = False
+    fail_on_regression: bool = False
+    stored: bool = False
+    """Whether it was read from a file. Then a failed measurement is no failure of this command."""
+
+
+def present(shown: Report | Bundle, view: View) -> int:
+    """Prints a result, and returns the exit status.
+
+    Results go to stdout. Why there are none goes to stderr, unless a format was asked for.
+    """
     reports = shown.reports if isinstance(shown, Bundle) else [shown]
     outcomes = [report.outcome for report in reports if report.outcome.kind == "summarized"]
     # A rival that is not installed is listed, and is no fault.
     lacking = isinstance(shown, Bundle) and shown.missing and shown.contest != "rivals"
     complete = len(outcomes) == len(reports) and not lacking
-    stored = options.command in ("show", "merge")
-    if options.format == "json":
+    if view.format == "json":
         output.print_json(report_file.printed_json(shown))
-    elif options.format in EXPORTS:
-        _export(reports, options.format)
-    elif options.format == "html":
+    elif view.format in EXPORTS:
+        _export(reports, view.format)
+    elif view.format == "html":
         from pairbench.render.html import render_html
 
         output.print_html(render_html(shown))
-    elif options.format == "markdown":
+    elif view.format == "markdown":
         text = (
             render_bundle_markdown(shown) if isinstance(shown, Bundle) else render_markdown(shown)
         )
@@ -46,12 +59,12 @@ def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
         ranked = isinstance(shown, Bundle) and shown.rankings
         _print(
             shown,
-            sys.stdout if complete or stored or ranked else sys.stderr,
-            details=options.details,
+            sys.stdout if complete or view.stored or ranked else sys.stderr,
+            details=view.details,
         )
 
-    if not options.fail_on_regression:
-        return int(not (complete or stored))
+    if not view.fail_on_regression:
+        return int(not (complete or view.stored))
     answers = {gate(outcome.workloads) for outcome in outcomes}
     if "regressed" in answers:
         return REGRESSION_STATUS
@@ -62,7 +75,7 @@ def present(shown: Report | Bundle, options: argparse.Namespace) -> int:
 
 
 def _export(reports: Sequence[Report], name: str) -> None:
-    """Other formats have no place for a refusal, and their readers will compare all the same."""
+    """Prints the reports in another tool's format, and warns of what that has no place for."""
     for report in reports:
         outcome = report.outcome
         if outcome.kind != "summarized":

@@ -12,7 +12,7 @@ from pairbench.testing.commands import MEASURE, ONE_PAIR, CommandCase
 from pairbench.testing.histories import measured, whole_site
 from pairbench.testing.repositories import Repo, files_below
 
-COMMAND_MODULE = "pairbench.cli.publish"
+COMMAND_MODULE = "pairbench.cli.commands.publish"
 REMOTE = ("--remote", "remote.git")
 
 

@@ -15,7 +15,10 @@ class NoReaderError(Exception):
 
 
 class _Stream(io.FileIO):
-    """After a failure it leads nowhere. Lost progress is no reason to stop a measurement."""
+    """Stdout or stderr, which leads to /dev/null once a write has failed.
+
+    Only stdout's failure raises: lost progress is no reason to stop a measurement.
+    """
 
     def write(self, data: Any) -> int:
         try:
@@ -30,7 +33,10 @@ class _Stream(io.FileIO):
 
 
 def open_streams() -> None:
-    """A closed one counts as /dev/null, or the next file to be opened would take its place."""
+    """Replaces stdout and stderr by streams that survive a failed write.
+
+    A stream that is closed becomes /dev/null, or the next file to be opened would take its place.
+    """
     for number, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
         if stream is None:
             _lead_nowhere(number)

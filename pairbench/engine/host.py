@@ -14,7 +14,7 @@ from pairbench.formats.contract import Host
 
 
 def describe_host(environment: Mapping[str, str], root: Path = Path("/")) -> Host:
-    """The machine as it is now. `root` holds its /proc and /sys."""
+    """Returns the record of the machine as it is now. `root` holds its /proc and /sys."""
     hosted = "/".join(filter(None, map(environment.get, ("RUNNER_ENVIRONMENT", "ImageOS"))))
     groups = list(_cgroups(root))
     return Host(
@@ -43,13 +43,13 @@ def _cpu_count(groups: Sequence[Path]) -> int:
 
 
 def _available_memory(groups: Sequence[Path]) -> int:
-    """In a container, the system's figure is the host's."""
+    """Returns the free memory in bytes, or a container's limit if that is lower."""
     limits = [*_limits(groups, "memory.max"), *_limits(groups, "memory.limit_in_bytes")]
     return min([int(psutil.virtual_memory().available), *(limit for (limit,) in limits)])
 
 
 def _cgroups(root: Path) -> Iterator[Path]:
-    """This process's, of either version, and all above. A container sees its own as the top."""
+    """Yields the folders of this process's cgroups, of either version, and of all above them."""
     with contextlib.suppress(OSError):
         for line in os.fsdecode((root / "proc/self/cgroup").read_bytes()).splitlines():
             _, controllers, path = line.split(":", 2)
@@ -58,7 +58,7 @@ def _cgroups(root: Path) -> Iterator[Path]:
 
 
 def _limits(groups: Sequence[Path], *names: str) -> Iterator[list[int]]:
-    """The numbers in those files, for each group that has a limit and not "max" or -1."""
+    """Yields the numbers in the named files of each cgroup that sets that limit."""
     for group in groups:
         with contextlib.suppress(OSError):
             words = [word for name in names for word in (group / name).read_text().split()]

@@ -8,7 +8,10 @@ from typing import Literal, NamedTuple
 from pairbench.formats.outcome import Cell
 
 Comparison = Callable[[int, int, float, float], Cell | None]
-"""Takes two positions, a threshold in percent, and an effort. None if they cannot be compared."""
+"""Measures the commits at two positions, given a threshold in percent and an effort.
+
+It returns the cell that the search follows, or None if the two cannot be compared.
+"""
 
 _STEP_SHARE = 0.4
 _MOST_STEP_PERCENT = 5.0
@@ -16,24 +19,25 @@ _CULPRITS_SHARE = 0.6
 _EFFORTS = (1, 3)
 
 
-class OutOfTimeError(Exception):
-    """A `Comparison` raises it to end the search."""
+class StopSearchError(Exception):
+    """A `Comparison` has no time left or was interrupted, which ends the search."""
 
 
 class Answer(NamedTuple):
-    """The regression came after `good`, and no later than `bad`."""
+    """The positions between which the regression came: after `good`, and no later than `bad`."""
 
     good: int
     bad: int
     why: Literal["confirmed", "unmeasurable", "gradual", "unclear", "stopped"]
     cell: Cell | None = None
-    """The culprit against its parent."""
+    """The first slow commit against its parent, if one was confirmed."""
 
 
 @dataclass
 class Search:
-    """Position 0 is the good commit, and `last` the bad one, for which `whole` regressed.
+    """A binary search from the good commit, at position 0, to the bad one, at `last`.
 
+    `whole` is the regression between them.
     Every step is measured against the good commit, so that errors do not add up along the way.
     """
 
@@ -45,7 +49,7 @@ class Search:
     _skipped: set[int] = field(default_factory=set)
 
     def run(self) -> Answer:
-        """A commit is only ever named after a measurement of its own against its parent."""
+        """Returns the answer. It names a commit only after measuring that against its parent."""
         if self.last == 1:
             return Answer(0, 1, "confirmed", self.whole)
         self._steps[self.last] = self.whole
@@ -56,17 +60,22 @@ class Search:
                 for position in set(self._bounds()) - {0, self.last}:
                     del self._steps[position]
                 answer = self._attempt(_EFFORTS[-1:])
-        except OutOfTimeError:
+        except StopSearchError:
             return Answer(*self._sure_bounds(), "stopped")
         return answer
 
     @property
     def _step_threshold(self) -> float:
-        """Well inside the regression, so that steps are quick, yet too low to miss a first part."""
+        """The threshold for a step, in percent.
+
+        It lies well inside the regression, so that steps are quick, and is capped, so that a first
+        part of the regression is not missed.
+        """
         percent = abs((self.whole.ratio or 1) - 1) * 100
         return max(self.threshold, min(_STEP_SHARE * percent, _MOST_STEP_PERCENT))
 
     def _attempt(self, efforts: tuple[int, ...]) -> Answer:
+        """Halves the range until two neighbours are left, and then compares those two."""
         while True:
             good, bad = self._bounds()
             between = [p for p in range(good + 1, bad) if p not in self._skipped]
@@ -94,7 +103,7 @@ class Search:
         return cell
 
     def _is_slow(self, cell: Cell) -> bool:
-        """A step that stays undecided goes by its estimate, and the confirmation guards that."""
+        """Returns whether a step has the regression. An undecided one goes by its estimate."""
         if cell.verdict != "no-signal":
             return cell.verdict == "regressed"
         if cell.ratio is None or self.whole.ratio is None:
@@ -106,13 +115,13 @@ class Search:
         return max((p for p in self._steps if p < bad), default=0), bad
 
     def _sure_bounds(self) -> tuple[int, int]:
-        """A range that is given to the user rests on verdicts alone."""
+        """Returns the narrowest range that rests on verdicts alone, and on no estimate."""
         bad = min(p for p, cell in self._steps.items() if cell.verdict == "regressed")
         fast = (p for p, cell in self._steps.items() if cell.verdict in ("equivalent", "improved"))
         return max((p for p in fast if p < bad), default=0), bad
 
     def _drift_bounds(self) -> tuple[int, int]:
-        """From the last commit with hardly any of the regression, to the first with nearly all."""
+        """Returns the last position with hardly any of the regression, and the first with most."""
         sizes = {p: size(cell) for p, cell in self._steps.items() if cell.verdict != "no-signal"}
         whole, (good, _) = size(self.whole), self._bounds()
         bad = min(p for p, part in sizes.items() if p > good and part >= 0.9 * whole)
@@ -122,6 +131,6 @@ class Search:
 
 
 def size(cell: Cell) -> float:
-    """How much worse head is: a log ratio, or a difference where there is no ratio."""
+    """Returns how much worse head is: a log ratio, or a difference where there is no ratio."""
     rise = math.log(cell.ratio) if cell.ratio else cell.difference or 0.0
     return -rise if cell.better == "higher" else rise

@@ -2,7 +2,7 @@ import random
 
 from absl.testing import absltest, parameterized
 
-from pairbench.engine.search import OutOfTimeError, Search
+from pairbench.engine.search import Search, StopSearchError
 from pairbench.testing.simulation import cell, noisy, simulate
 
 LAST = 32
@@ -77,7 +77,7 @@ class BisectionTest(parameterized.TestCase):
 
         def two_steps(*arguments):
             if len(history.asked) > 2:
-                raise OutOfTimeError
+                raise StopSearchError
             return history.compare(*arguments)
 
         self.assertEqual(history.search(two_steps), (16, 24, "stopped", None))

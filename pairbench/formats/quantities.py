@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 _SECONDS = {
     name: factor
@@ -51,6 +51,25 @@ def parse_size(text: str) -> float:
 def parse_percent(text: str) -> float:
     """Returns the percentage in a text such as `2` or `2.5%`."""
     return _parse(text.strip().removesuffix("%"), {}, "a percentage, such as 2 or 2.5%")
+
+
+def parse_whole(text: str) -> int:
+    """Returns the whole number in the text."""
+    try:
+        return int(text)
+    except ValueError as error:
+        raise ValueError(f"{text!r} is not a whole number") from error
+
+
+def bounded(parse: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    """Returns a parser like `parse` that also refuses a value outside these bounds."""
+
+    def parse_within(text: str) -> float:
+        if not low <= (value := parse(text)) <= high:
+            raise ValueError(f"{text!r} is not between {low:g} and {high:g}")
+        return value
+
+    return parse_within
 
 
 def _parse(text: str, units: Mapping[str, float], expected: str) -> float:

@@ -18,19 +18,19 @@ _WHY = {
 
 
 def unconfirmed(good: str, bad: str, *, ruled_out: bool) -> Iterator[str]:
-    """The range is left whole, unless the two ends were shown not to differ."""
+    """Yields the lines for no regression. They end with the range, unless one was ruled out."""
     yield "No regression from the good commit to the bad one was confirmed."
     if not ruled_out:
         yield f"{good}..{bad}"
 
 
 def confirmed(workload: str, cell: Cell, commits: int) -> str:
-    """The regression that is searched for."""
+    """Returns the line that names the regression that is searched for."""
     return f"Over {_commits(commits)}, {cell.name} regressed in {workload}: {_change(cell)}."
 
 
 def step(head: str, base: str, report: Report, cell: Cell | None) -> str:
-    """One measurement of the search."""
+    """Returns the line for one measurement of the search."""
     start = f"{head[:_SHORT]} against {base[:_SHORT]}:"
     if cell:
         return f"{start} {_change(cell)}, {cell.verdict}"
@@ -40,7 +40,7 @@ def step(head: str, base: str, report: Report, cell: Cell | None) -> str:
 
 
 def culprit(commit: str, subject: str, cell: Cell, whole: Cell) -> Iterator[str]:
-    """The last line is the hash alone."""
+    """Yields the lines that name the first slow commit. The last is its hash alone."""
     yield f"The first slow commit is {commit[:_SHORT]}: {subject}"
     yield f"Against its parent, {cell.name} changed by {_change(cell)}."
     if cell.ratio and whole.ratio:
@@ -54,7 +54,7 @@ def culprit(commit: str, subject: str, cell: Cell, whole: Cell) -> Iterator[str]
 
 
 def range_left(good: str, bad: str, commits: int, why: str) -> Iterator[str]:
-    """The last line is the range alone."""
+    """Yields the lines for a search that named no commit. The last is the range alone."""
     yield f"The regression lies within {_commits(commits)}."
     yield _WHY[why]
     yield f"{good}..{bad}"

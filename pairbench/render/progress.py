@@ -1,7 +1,6 @@
 """Progress on stderr: a bar on a terminal, and plain lines elsewhere."""
 
 import time
-from typing import Self
 
 from rich.console import Console
 from rich.live import Live
@@ -16,29 +15,33 @@ _REDRAW_SECONDS = 0.1
 
 
 class Progress:
-    """Draws only when told, between runs: a drawing thread would compete with the program."""
+    """A progress bar, with a few lines that stay.
 
-    def __init__(self, console: Console, *, quiet: bool = False) -> None:
-        """A quiet one has the bar alone."""
+    It draws only when told, between runs: a drawing thread would compete with the program.
+    """
+
+    def __init__(self, console: Console) -> None:
+        self.quiet = False
+        """Whether to leave out the lines, and show the bar alone."""
         self._console = console
-        self._quiet = quiet
+        self._live = Live(console=console)
+        self._drawn = self._start = 0.0
+        self._seconds: float | None = None
+
+    def open(self) -> None:
+        """Starts an empty bar, in place of any earlier one."""
+        self.close()
         self._live = Live(
-            console=console,
+            console=self._console,
             auto_refresh=False,
             transient=True,
             redirect_stdout=False,
             redirect_stderr=False,
         )
-        self._drawn = self._start = 0.0
-        self._seconds: float | None = None
-
-    def __enter__(self) -> Self:
+        self._drawn, self._seconds = 0.0, None
         if self._console.is_interactive:
             self._live.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._console.show_cursor()  # The bar hides it, and Ctrl-Z or a kill would leave it so.
 
     def close(self) -> None:
         """Removes the bar."""
@@ -52,14 +55,14 @@ class Progress:
         self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)
 
     def step(self, name: str, slow: bool) -> None:
-        """A slow step gets a line of its own, so that a log shows what is being waited for."""
+        """Shows a setup step. A slow one gets a line, so that a log shows what is waited for."""
         if slow:
             self._say(f"Step: {visible(name)}.")
         self._drawn = 0.0
         self.update(name)
 
     def update(self, doing: str) -> None:
-        """Moves the bar."""
+        """Redraws the bar, with this text beside it."""
         now = time.monotonic()
         if not self._live.is_started or now - self._drawn < _REDRAW_SECONDS:
             return
@@ -76,5 +79,5 @@ class Progress:
         self._live.update(line, refresh=True)
 
     def _say(self, text: str) -> None:
-        if not self._quiet:
+        if not self.quiet:
             self._console.print(Text(text, style="dim"))

@@ -12,11 +12,14 @@ def drawn(updates, *, terminal):
     """What a sampling of ten seconds prints, given the time and the text of each update."""
     file = io.StringIO()
     console = Console(file=file, width=80, force_terminal=terminal, _environ={"TERM": "xterm"})
-    with mock.patch.object(time, "monotonic", return_value=100) as clock, Progress(console) as bar:
+    with mock.patch.object(time, "monotonic", return_value=100) as clock:
+        bar = Progress(console)
+        bar.open()
         bar.announce(10, may_stop_early=True)
         for seconds, doing in updates:
             clock.return_value = 100 + seconds
             bar.update(doing)
+        bar.close()
     return file.getvalue()
 
 

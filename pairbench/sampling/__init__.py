@@ -1,1 +1,1 @@
-"""Schedules, budgets and fixtures. The executor and the clock are injected."""
+"""Decides which pair runs next, within the budget."""

@@ -1,11 +1,9 @@
-import functools
 from unittest import mock
 
 from absl.testing import absltest
 
 from pairbench.errors import UsageError
 from pairbench.sampling import capacity
-from pairbench.sampling.draft import Draft
 from pairbench.testing import reports, simulation
 from pairbench.testing.simulation import cell, noisy
 
@@ -15,13 +13,12 @@ MIB = 1 << 20
 def phased(count, *, to_publish=True, **policy):
     """Too noisy ever to be decided. Long names fill a report in few runs."""
     durations = {f"{n}" + "x" * 700: 1 / 3 for n in range(count)}
-    policy |= {"threshold": 0, "slicing": False}
-    with mock.patch.object(simulation, "Draft", functools.partial(Draft, to_publish=to_publish)):
-        return reports.phased(durations, durations, noisy(1, whole=0.3), policy=policy)
+    policy |= {"threshold": 0, "slicing": False, "to_publish": to_publish}
+    return reports.phased(durations, durations, noisy(1, whole=0.3), policy=policy)
 
 
 def with_room_for(pairs, program, budget=1e6):
-    with mock.patch.object(capacity, "useful_pairs", return_value=pairs):
+    with mock.patch.object(capacity, "max_pairs", return_value=pairs):
         return simulation.simulate(program, budget=budget, slicing=False)
 
 

@@ -1,146 +1,155 @@
-"""Runs a measurement's cases under its schedule."""
+"""Warms up a measurement's scenarios, and samples them under its schedule."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from pairbench.analysis.comparability import refusal
 from pairbench.analysis.method_v1.evidence import series_error
 from pairbench.analysis.method_v1.finding import fewest_pairs
 from pairbench.analysis.same_work import check_same_work, output_digests
+from pairbench.budget import Budget
 from pairbench.errors import UsageError, exceeded
+from pairbench.formats.contract import Contract
+from pairbench.runner.runner import Runner
 from pairbench.sampling import capacity, time_allocation
 from pairbench.sampling.adaptive import AdaptiveSampler
-from pairbench.sampling.case import Case
-from pairbench.sampling.draft import Draft
-from pairbench.sampling.runner import Runner
+from pairbench.sampling.orders import ABBA, fixed_order
 from pairbench.sampling.strategy import FIRST_PAIRS
-
-ABBA_FIRSTS = (0, 1, 1, 0)
-"""A B, B A, B A, A B."""
 
 Announce = Callable[[float, bool], None]
 """Takes the seconds that sampling is expected to last, and whether it may stop sooner."""
 
-_REPORTING_SECONDS_A_CASE = 0.01
+_REPORTING_SECONDS_A_SCENARIO = 0.01
 _SLOWED_FACTOR = 1.3
 
 
-def sample(draft: Draft, runner: Runner, announce: Announce) -> None:
-    """Adds the runs to the draft. Raises `RunFailedError` or `AbortError` if it cannot finish."""
-    policy, cases = draft.policy, draft.cases
-    runner.budget.reserved += _REPORTING_SECONDS_A_CASE * len(cases)
-    _warm_up(cases, runner)
-    if (room := capacity.readable_pairs(draft)) < (policy.repetitions or FIRST_PAIRS):
+@dataclass(frozen=True)
+class Allowance:
+    """What decides how long adaptive sampling goes on, besides the budget."""
+
+    comparable: bool = True
+    """Whether the builds may be compared. If not, a few pairs describe each scenario."""
+    to_publish: bool = False
+    """Whether the report has to fit in a site."""
+    setup_seconds: float = 0.0
+    """How long the user has waited for builds, which makes longer sampling worth while."""
+    effort: float | None = None
+    """If set, sampling takes at most this many times its usual time, however much is left."""
+
+
+def warm_up(runners: Sequence[Runner], budget: Budget) -> None:
+    """Warms up every scenario, which shows what it reports and what a pair costs."""
+    budget.reserved += _REPORTING_SECONDS_A_SCENARIO * len(runners)
+    for runner in runners:
+        runner.warm_up()
+    for runner in runners:
+        workload = runner.prepared.workload
+        # A second round tells output that varies from output that changed.
+        differ = output_digests(runner.runs, "base") != output_digests(runner.runs, "head")
+        checked = workload.same_work in ("stdout", "sorted-lines")
+        # Nothing else would show later runs doing other work, since their sizes may vary.
+        unsteady = workload.ignore and workload.phase_source != "stdout"
+        if (differ or unsteady) and checked and _has_time_to_spare(runner, runners, budget):
+            runner.warm_up()
+    for runner in runners:
+        runner.finish_warm_up()
+
+
+def sample(
+    runners: Sequence[Runner],
+    contract: Contract,
+    budget: Budget,
+    allowance: Allowance,
+    announce: Announce,
+) -> None:
+    """Makes the timed pairs of scenarios that are warmed up.
+
+    Raises `RunFailedError` or `AbortError` if it cannot finish.
+    """
+    policy = contract.policy
+    to_publish = allowance.to_publish and policy.repetitions is None
+    most_pairs = capacity.max_pairs(contract, runners, to_publish=to_publish)
+    if most_pairs < (policy.repetitions or FIRST_PAIRS):
         raise UsageError(
-            f"A report has room for {room:,} pairs of each workload. "
+            f"A report has room for {most_pairs:,} pairs of each workload. "
             "Lower --repetitions, or measure less at once."
         )
-    for case in cases if policy.observe else ():
-        runner.observe(case)
+    for runner in runners if policy.observe else ():
+        runner.observe()
 
-    if policy.repetitions is None:
-        _until_decided(draft, runner, announce)
-        return
-    announce(policy.repetitions * sum(case.pair_seconds for case in cases), False)
-    for case in cases:
-        runner.whole_pairs(case, _fixed_order(case, policy.seed, policy.repetitions))
+    needs = {} if policy.repetitions else _fit_to_budget(runners, contract, budget, allowance)
+    pairs = policy.repetitions or FIRST_PAIRS
+    orders = {
+        runner: fixed_order(runner.scenario, policy.seed, pairs)[runner.pairs["sample"] :]
+        for runner in runners
+        if runner not in needs
+    }
+    fixed_seconds = sum(len(order) * runner.pair_seconds for runner, order in orders.items())
+    seconds = budget.remaining - fixed_seconds if needs else 0.0
+    if math.isinf(seconds) or allowance.effort:
+        usual = time_allocation.usual_seconds(list(needs.values()), allowance.setup_seconds)
+        seconds = min(seconds, (allowance.effort or 1) * usual)
+    announce(fixed_seconds + seconds, bool(needs))
 
-
-def _warm_up(cases: list[Case], runner: Runner) -> None:
-    for case in cases:
-        runner.warm_up(case)
-    for case in cases:
-        # A second round tells output that varies from output that changed.
-        differ = output_digests(case.runs, "base") != output_digests(case.runs, "head")
-        checked = case.scenario.same_work in ("stdout", "sorted-lines")
-        # Nothing else would show later runs doing other work, since their sizes may vary.
-        unsteady = case.workload.ignore and case.workload.phase_source != "stdout"
-        if (differ or unsteady) and checked and _has_room_for_a_pair(case, cases, runner):
-            runner.warm_up(case)
-    for case in cases:
-        case.settle()
+    for runner, order in orders.items():
+        runner.whole_pairs(order)
+    contract = contract.model_copy(update={"scenarios": [r.scenario for r in runners]})
+    AdaptiveSampler(contract, budget, seconds).sample(list(needs), most_pairs)
 
 
-def _has_room_for_a_pair(case: Case, cases: list[Case], runner: Runner) -> bool:
-    """Whether eight runs of every workload would still fit afterwards."""
-    kept = len(ABBA_FIRSTS) * sum(other.pair_seconds for other in cases)
-    return runner.budget.remaining - kept > case.pair_seconds
+def _fit_to_budget(
+    runners: Sequence[Runner], contract: Contract, budget: Budget, allowance: Allowance
+) -> dict[Runner, time_allocation.Need]:
+    """Returns the scenarios to sample until decided. The slowest may fall back to `abba`."""
+    fewest = fewest_pairs(series_error(contract))
+
+    def can_signal(runner: Runner) -> bool:
+        same_work = check_same_work(runner.scenario, runner.runs).status in ("same", "unchecked")
+        return allowance.comparable and bool(runner.scenario.floors) and same_work
+
+    def need(runner: Runner) -> time_allocation.Need:
+        pairs = fewest if can_signal(runner) else FIRST_PAIRS
+        return time_allocation.Need(runner.pair_seconds, pairs)
+
+    def too_slow() -> list[Runner]:
+        chosen = time_allocation.too_slow([*map(need, runners)], budget.remaining)
+        return [runners[index] for index in sorted(chosen)]
+
+    for runner in too_slow():
+        if _looks_slowed(runner) and _has_time_to_spare(runner, runners, budget):
+            runner.warm_up()
+    for runner in too_slow():
+        runner.fall_back()
+    needs = {r: need(r) for r in runners if r.scenario.schedule == "adaptive" and can_signal(r)}
+    _fit_eight_runs([runner for runner in runners if runner not in needs], budget)
+    return needs
 
 
-def _may_be_quicker(case: Case) -> bool:
-    """Whether the first runs look slowed, by a cold cache or by a neighbour."""
-    base, head = [run for run in case.runs if run.kind == "warmup"][-2:]
+def _has_time_to_spare(runner: Runner, runners: Sequence[Runner], budget: Budget) -> bool:
+    """Returns whether eight runs of every scenario would still fit after another warm-up."""
+    kept = len(ABBA) * sum(other.pair_seconds for other in runners)
+    return budget.remaining - kept > runner.pair_seconds
+
+
+def _looks_slowed(runner: Runner) -> bool:
+    """Returns whether a cold cache or a neighbour seems to have slowed the latest warm-up."""
+    base, head = [run for run in runner.runs if run.kind == "warmup"][-2:]
     stalled = base.elapsed + head.elapsed > _SLOWED_FACTOR * (base.cpu + head.cpu)
     return stalled or base.elapsed > _SLOWED_FACTOR * head.elapsed
 
 
-def _fixed_order(case: Case, seed: int, pairs: int) -> list[int]:
-    if case.scenario.schedule == "abba":
-        return list(ABBA_FIRSTS[case.pairs["sample"] :])
-    if case.scenario.schedule == "alternate":
-        return [number % 2 for number in range(pairs)]
-    coin = case.coin(seed, "sample")
-    return [coin.getrandbits(1) for _ in range(pairs)]
-
-
-def _until_decided(draft: Draft, runner: Runner, announce: Announce) -> None:
-    cases, budget = draft.cases, runner.budget
-    contract = draft.contract()
-    error = series_error(contract)
-    barred = refusal(contract, draft.side_records)
-
-    def can_signal(case: Case) -> bool:
-        status = check_same_work(case.scenario, case.runs).status
-        return not barred and bool(case.scenario.floors) and status in ("same", "unchecked")
-
-    def needs() -> list[time_allocation.Need]:
-        return [
-            time_allocation.Need(
-                case.pair_seconds,
-                fewest_pairs(error) if can_signal(case) else FIRST_PAIRS,
-            )
-            for case in cases
-        ]
-
-    for index in sorted(time_allocation.falling_back(needs(), budget.remaining)):
-        if _may_be_quicker(cases[index]) and _has_room_for_a_pair(cases[index], cases, runner):
-            runner.warm_up(cases[index])
-    for index in time_allocation.falling_back(needs(), budget.remaining):
-        cases[index].fall_back()
-    is_open = [case.scenario.schedule == "adaptive" and can_signal(case) for case in cases]
-    fixed = [case for case, opened in zip(cases, is_open, strict=True) if not opened]
-    _make_room(fixed, runner)
-
-    orders = [_fixed_order(case, draft.policy.seed, FIRST_PAIRS) for case in fixed]
-    fixed_seconds = sum(len(o) * case.pair_seconds for case, o in zip(fixed, orders, strict=True))
-    seconds = budget.remaining - fixed_seconds if any(is_open) else 0.0
-    if math.isinf(seconds) or budget.effort:
-        open_needs = [need for need, opened in zip(needs(), is_open, strict=True) if opened]
-        usual = time_allocation.estimated_seconds(
-            open_needs, sum(s.seconds for s in draft.setup_steps)
-        )
-        seconds = min(seconds, (budget.effort or 1) * usual)
-    announce(fixed_seconds + seconds, any(is_open))
-
-    for case, order in zip(fixed, orders, strict=True):
-        runner.whole_pairs(case, order)
-    sampler = AdaptiveSampler(runner, draft.contract(), seconds)
-    undecided = [case for case, opened in zip(cases, is_open, strict=True) if opened]
-    sampler.sample(undecided, capacity.useful_pairs(draft))
-
-
-def _make_room(cases: list[Case], runner: Runner) -> None:
-    """Gives up the warm-up if eight runs fit only with it, and aborts if they cannot fit at all."""
-    remaining, pairs = runner.budget.remaining, len(ABBA_FIRSTS)
-    if pairs * sum(case.pair_seconds for case in cases) * 1.05 <= remaining:
+def _fit_eight_runs(runners: Sequence[Runner], budget: Budget) -> None:
+    """Counts the warm-up as a pair if eight runs fit only so, and aborts if they cannot fit."""
+    remaining, pair_seconds = budget.remaining, sum(runner.pair_seconds for runner in runners)
+    if len(ABBA) * pair_seconds * 1.05 <= remaining:
         return
     # First runs are often the slowest, so only a wide miss is believed before it happens.
-    needed = (pairs - 1) * sum(case.pair_seconds for case in cases)
+    needed = (len(ABBA) - 1) * pair_seconds
     if needed > 2 * remaining:
         raise exceeded(
             f"Even eight runs of each workload need about {needed:.3g} s more, and "
             f"{max(remaining, 0):.3g} s of the budget are left."
         )
-    for case in cases:
-        if case.scenario.schedule == "abba" and sum(r.kind == "warmup" for r in case.runs) == 2:
-            runner.count_warm_up_as_samples(case)
+    for runner in runners:
+        if runner.scenario.schedule == "abba" and sum(r.kind == "warmup" for r in runner.runs) == 2:
+            runner.count_warm_up_as_pair()

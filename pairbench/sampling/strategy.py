@@ -1,4 +1,7 @@
-"""What to run next for one workload. It affects how soon a verdict comes, not its validity."""
+"""Chooses what to run next for one scenario.
+
+The choice affects how soon a verdict comes, and not whether it is valid.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -15,22 +18,23 @@ from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
 FIRST_PAIRS = 5
-"""Whole pairs, before anything is concluded about the noise."""
+"""How many whole pairs are made before anything is concluded about the noise."""
 
 _SLICES_ALONE = EQUIVALENCE_PAIRS + 6
 
 
 @dataclass(frozen=True)
-class Standing:
-    """Where a workload's sampling stands."""
+class Strategy:
+    """The next move for one scenario, given the evidence from its pairs so far."""
 
     evidence: Evidence
     whole_pairs: int
     sliced_pairs: int
     fewest: int
+    """The fewest pairs that can give a signal."""
 
     def open_cells(self) -> dict[str, CellEvidence]:
-        """The cells that are worth more time."""
+        """Returns the undecided cells that are worth more time."""
         cells = self.evidence.cells
         undecided = {m: cell for m, cell in cells.items() if cell.best.verdict == "no-signal"}
         elapsed = cells.get("elapsed")
@@ -55,8 +59,8 @@ class Standing:
         """Whether a sliced finding waits for its check against cache refill."""
         return any(cell.doubt is Doubt.UNTRIED_COLD for cell in self.open_cells().values())
 
-    def weight(self) -> float:
-        """Its claim on the time: a likely change first, and side metrics last."""
+    def priority(self) -> float:
+        """Returns this scenario's weight in sharing out the time. Likely changes get the most."""
         cells = self.open_cells()
         main = cells.get("elapsed")
         if main is None:
@@ -64,7 +68,10 @@ class Standing:
         return 4.0 if main.best.lean or (main.sliced and main.sliced.lean) else 1.0
 
     def next_kind(self, share: float, most: float) -> Literal["whole", "sliced"]:
-        """`share` is the pairs that it can count on, and `most` those that it could get."""
+        """Returns the kind of pair that should decide the scenario soonest.
+
+        `share` is how many pairs it can count on, and `most` how many it could get.
+        """
         cells = self.open_cells()
         sliceable = [cells[metric] for metric in SLICED_METRICS if metric in cells]
         others = [cell for metric, cell in cells.items() if metric not in SLICED_METRICS]
@@ -88,10 +95,11 @@ class Standing:
         return bool(cell.whole.lean) and needed <= 2 * self.fewest
 
     def _least_slices(self) -> int:
+        """Returns how many more time-sliced pairs it takes before they can decide anything."""
         return max(FEWEST_SLICED_PAIRS + 2, self.fewest - self.whole_pairs) - self.sliced_pairs
 
     def _by_slices(self, cell: CellEvidence) -> float:
-        """Until they have been tried, slices are given the benefit of the doubt."""
+        """Returns how many time-sliced pairs would decide the cell. Untried, they count as few."""
         if cell.sliced is None or self._least_slices() > 0:
             return 0 if self.sliced_pairs else self._least_slices()
         return cell.sliced.pairs_to_decide()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pairbench.analysis.method_v1.judges import ABBA_PAIRS
+from pairbench.sampling.orders import ABBA
 
 _ROOM = 1.2
 _USUAL_PAIRS = 100
@@ -16,7 +16,7 @@ _SHARE_OF_BUILDS = 0.25
 
 @dataclass(frozen=True)
 class Need:
-    """What one workload's pairs cost, and how many it takes to decide anything."""
+    """What one scenario's pairs cost, and how many it takes to decide anything."""
 
     pair_seconds: float
     fewest: int
@@ -29,11 +29,11 @@ class Need:
     @property
     def abba(self) -> float:
         """The seconds for eight runs."""
-        return ABBA_PAIRS * self.pair_seconds
+        return len(ABBA) * self.pair_seconds
 
 
-def falling_back(needs: Sequence[Need], seconds: float) -> set[int]:
-    """Which workloads get the eight-run rule: the slowest, until the rest fit."""
+def too_slow(needs: Sequence[Need], seconds: float) -> set[int]:
+    """Returns the indices of the slowest scenarios, which get eight runs so that the rest fit."""
     if math.isinf(seconds):
         return {i for i, need in enumerate(needs) if need.adaptive > _PATIENCE_SECONDS}
     total = sum(need.adaptive for need in needs)
@@ -45,10 +45,10 @@ def falling_back(needs: Sequence[Need], seconds: float) -> set[int]:
     return chosen
 
 
-def estimated_seconds(needs: Sequence[Need], prepared: float) -> float:
-    """How long to sample when the user set no budget, and has waited `prepared` for builds."""
+def usual_seconds(needs: Sequence[Need], setup_seconds: float) -> float:
+    """Returns how long to sample when there is no budget. Long builds earn more time."""
     usual = sum(
         min(max(_USUAL_PAIRS * need.pair_seconds, _LEAST_SECONDS), _MOST_SECONDS) for need in needs
     )
-    earned = min(prepared * _SHARE_OF_BUILDS, _MOST_SECONDS) if needs else 0.0
+    earned = min(setup_seconds * _SHARE_OF_BUILDS, _MOST_SECONDS) if needs else 0.0
     return max(min(usual, _PATIENCE_SECONDS), earned, 2 * sum(need.adaptive for need in needs))

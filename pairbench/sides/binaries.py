@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pairbench.errors import AbortError
@@ -21,6 +21,10 @@ class BuiltSide:
     binary: Path | None
     checkout: Path | None = None
     identity: Identity = field(default_factory=Identity)
+
+    def labelled(self, label: str) -> "BuiltSide":
+        """Returns the same side, which a report calls `label`."""
+        return replace(self, record=self.record.model_copy(update={"label": label}))
 
 
 def describe_binary(

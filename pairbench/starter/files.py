@@ -35,6 +35,17 @@ def workflow_texts(install: str | None, suite: str, branch: str) -> dict[str, st
     return {f".github/workflows/{name}": text for name, text in texts.items()}
 
 
+def write_new(path: Path, text: str) -> bool:
+    """Writes a file unless it exists, and returns whether it did."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        return False
+    return True
+
+
 def own_source() -> str | None:
     """Returns the address from which pip can install this pairbench, if it is a public git URL."""
     for distribution in importlib.metadata.distributions(name="pairbench"):

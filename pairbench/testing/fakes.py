@@ -26,20 +26,20 @@ Program = Callable[[Call], Observation]
 
 
 def took(seconds: float, **fields: object) -> Observation:
-    """A successful run of a program that computes on one thread and prints at the end."""
+    """Returns a successful run of a program that computes on one thread and prints at the end."""
     usual = Observation(Ending.EXITED, 0, None, seconds, seconds, seconds, 0.0, 8 << 20, 3)
     return usual._replace(**fields)  # type: ignore[arg-type]
 
 
 def task_stats(seconds: float, **fields: object) -> TaskStats:
-    """A look at a program that computes on one thread."""
+    """Returns what watching shows of a program that computes on one thread."""
     usual = TaskStats(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
     return usual._replace(**fields)  # type: ignore[arg-type]
 
 
 @dataclass
 class FakeExecutor:
-    """Takes a job's two arguments for its workload and its side."""
+    """An executor whose runs go as `program` says. A job's arguments are workload and side."""
 
     program: Program
     output: Callable[[Call], bytes] = lambda _: b"ok\n"
@@ -48,7 +48,7 @@ class FakeExecutor:
     _counts: collections.Counter[str] = field(default_factory=collections.Counter)
 
     def clock(self) -> float:
-        """The seconds that all runs have taken."""
+        """Returns the seconds that all runs have taken."""
         return self.now
 
     def run(self, jobs: Sequence[Job], order: Sequence[int], limits: Limits) -> list[Observation]:

@@ -1,27 +1,34 @@
 """Whole measurements of fake programs."""
 
 import contextlib
+import datetime
 import math
 import random
 import tempfile
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pairbench.analysis.comparability import refusal
 from pairbench.budget import Budget
+from pairbench.engine.planning import Plan
+from pairbench.engine.reporting import contract_of, outcome_of
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Host, Policy, Side
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
+from pairbench.formats.run import Run
+from pairbench.formats.suite import DEFAULT_ENTRY, Suite
 from pairbench.formats.workload import Workload
 from pairbench.probe.invocation import Job
+from pairbench.runner.hooks import HookRunner
+from pairbench.runner.runner import RunContext, RunFailedError, Runner
 from pairbench.sampling import schedules
-from pairbench.sampling.case import make_case
-from pairbench.sampling.draft import Draft
-from pairbench.sampling.runner import RunFailedError, Runner
-from pairbench.sampling.staging import HookRunner
 from pairbench.sides.binaries import BuiltSide
 from pairbench.testing.fakes import FakeExecutor, Program, took
+from pairbench.workloads.prepared import PreparedScenario, Rules, describe
+from pairbench.workloads.side_jobs import SideJobs
 
 HOST = Host(
     runner_class="test",
@@ -35,7 +42,7 @@ _SIDES = (Side(label="old"), Side(label="new"))
 
 
 def noisy(ratio: float, whole: float = 0.003, sliced: float = 0.003, seed: int = 0) -> Program:
-    """A program of 60 ms whose head takes `ratio` times as long, with this noise in each run."""
+    """Returns a program of 60 ms whose head takes `ratio` times as long, with this noise a run."""
     rng = random.Random(seed)
     return lambda call: took(
         0.06
@@ -45,7 +52,7 @@ def noisy(ratio: float, whole: float = 0.003, sliced: float = 0.003, seed: int =
 
 
 def workload(name: str = "work", **keys: Any) -> Workload:
-    """A workload whose command does not matter."""
+    """Returns a workload whose command does not matter."""
     return Workload(name=name, command=[name], **keys)
 
 
@@ -54,39 +61,60 @@ def simulate(
     workloads: Sequence[Workload] = (),
     sides: tuple[Side, Side] = _SIDES,
     threshold: float | None = None,
+    to_publish: bool = False,
     **policy: Any,
 ) -> Report:
     """Measures a fake program. `policy` holds the fields of a `Policy`."""
     executor = program if isinstance(program, FakeExecutor) else FakeExecutor(program)
     policy.setdefault("repetitions", {"abba": 4, "alternate": 5}.get(policy.get("schedule", "")))
     policy.setdefault("slicing", policy["repetitions"] is None)
+    rules = Rules(Policy(**policy), threshold)
+    workloads = workloads or [workload()]
     built = (BuiltSide(sides[0], None), BuiltSide(sides[1], None))
-    draft = Draft(HOST, Policy(**policy), built, suite_version=1)
-    for one in workloads or [workload()]:
-        base, head = (Job("fake", (one.name, side), Path("/")) for side in SIDES)
-        draft.cases.append(make_case(one, None, (base, head), draft.policy, threshold))
-    budget = Budget(
-        executor.clock, draft.policy.budget or math.inf, draft.policy.timeout or math.inf
+    plan = Plan(Suite(workload=[workload()]), sides=built)
+    budget = Budget(executor.clock, rules.policy.budget or math.inf)
+    runs: list[Run] = []
+    abort = None
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(RunFailedError):
+        hooks = HookRunner(executor, budget, Path(folder) / "log")
+        context = RunContext(executor, hooks, budget, Path(folder) / "stdout", runs)
+        runners = [Runner(_prepared(one, rules), context) for one in workloads]
+        try:
+            schedules.warm_up(runners, budget)
+            contract = contract_of(HOST, rules.policy, plan, runners, [])
+            allowance = schedules.Allowance(not refusal(contract, plan.side_records), to_publish)
+            schedules.sample(runners, contract, budget, allowance, lambda *_: None)
+        except AbortError as error:
+            abort = error
+    contract = contract_of(HOST, rules.policy, plan, runners, [])
+    return Report(
+        schema_version="1.0",
+        id=str(uuid.uuid4()),
+        created=datetime.datetime.now(datetime.UTC),
+        entry=DEFAULT_ENTRY,
+        contract=contract,
+        sides=plan.side_records,
+        outcome=outcome_of(contract, plan.side_records, runs, abort),
+        runs=runs,
+        setup_steps=[],
     )
-    try:
-        with tempfile.TemporaryDirectory() as folder, contextlib.suppress(RunFailedError):
-            hook_runner = HookRunner(executor, budget, Path(folder) / "log")
-            runner = Runner(executor, hook_runner, budget, draft.runs, Path(folder) / "stdout")
-            schedules.sample(draft, runner, lambda *_: None)
-    except AbortError as error:
-        return draft.report(error)
-    return draft.report()
+
+
+def _prepared(one: Workload, rules: Rules) -> PreparedScenario:
+    """Returns a scenario whose jobs tell a `FakeExecutor` their workload and side."""
+    base, head = (SideJobs(Job("fake", (one.name, side), Path("/"))) for side in SIDES)
+    return PreparedScenario(describe(one, (base, head), rules), one, (base, head), rules)
 
 
 def cell(report: Report, metric: str = "elapsed", workload: int = 0) -> Cell:
-    """One cell of a summarized report."""
+    """Returns one cell of a summarized report."""
     if report.outcome.kind != "summarized":
         raise AssertionError(f"not summarized: {report.outcome}")
     return next(c for c in report.outcome.workloads[workload].cells if c.metric == metric)
 
 
 def note_codes(report: Report) -> set[str]:
-    """The codes of all the notes of a summarized report."""
+    """Returns the codes of all the notes of a summarized report."""
     outcome = report.outcome
     if outcome.kind != "summarized":
         raise AssertionError(f"not summarized: {outcome}")

@@ -1,4 +1,4 @@
-"""Makes a job of a command, finding out now what would stop it from starting."""
+"""Turns a command into a job, after checking that it can start."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from pairbench.errors import AbortError
 from pairbench.probe.invocation import Job
 from pairbench.sides.commands import find_program
-from pairbench.sides.digests import printable
+from pairbench.text import printable
 
 
 def make_job(
@@ -14,13 +14,13 @@ def make_job(
     directory: Path,
     environment: Mapping[str, str],
     stdin: Path | None = None,
-    comes_later: Callable[[Path], bool] = lambda _: False,
+    may_be_missing: Callable[[Path], bool] = lambda _: False,
 ) -> Job:
-    """`directory` is absolute, and `stdin` is looked up from it.
+    """Returns the job that runs `argv` in the absolute `directory`, where `stdin` is looked up too.
 
-    `comes_later` tells the paths that need not exist until just before a run.
+    `may_be_missing` says of a path whether it need not exist until just before a run.
     """
-    if not directory.is_dir() and not comes_later(directory):
+    if not directory.is_dir() and not may_be_missing(directory):
         raise AbortError(
             "environment-incomplete",
             f"The working directory {printable(directory)} is not a folder.",
@@ -29,7 +29,7 @@ def make_job(
     if stdin is not None:
         stdin = directory / stdin
         # A pipe would give its bytes to the first run alone.
-        if not stdin.is_file() and (stdin.exists() or not comes_later(stdin)):
+        if not stdin.is_file() and (stdin.exists() or not may_be_missing(stdin)):
             fault = "is not a regular file" if stdin.exists() else "does not exist"
             raise AbortError(
                 "environment-incomplete",
@@ -38,6 +38,6 @@ def make_job(
             )
     if "PWD" in environment:
         environment = {**environment, "PWD": str(directory)}
-    unborn = "/" in argv[0] and comes_later(directory / argv[0])
-    path = argv[0] if unborn else find_program(argv[0], directory, environment)
+    made_later = "/" in argv[0] and may_be_missing(directory / argv[0])
+    path = argv[0] if made_later else find_program(argv[0], directory, environment)
     return Job(path, tuple(argv), directory, environment, stdin)

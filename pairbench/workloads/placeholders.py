@@ -12,12 +12,15 @@ _CLOSERS = {"'": "'", '"': '"', "`": "`", "$(": ")", "(": ")", "#": "\n"}
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """One argument or path."""
+    """Returns one argument or path, with its placeholders replaced by their values."""
     return placeholder_pattern(*values).sub(lambda match: match[1] or values[match[2]], text)
 
 
 def arguments(command: str | list[str], values: Mapping[str, str]) -> list[str]:
-    """A list is run as it is. A string goes to sh, where each path stays one word."""
+    """Returns the arguments that run a command, with its placeholders filled in.
+
+    A list is run as it is. A string goes to sh, quoted so that each value stays one word.
+    """
     if not isinstance(command, str):
         return [fill(word, values) for word in command]
 
@@ -35,7 +38,7 @@ def arguments(command: str | list[str], values: Mapping[str, str]) -> list[str]:
 
 
 def _open_quote(start: str) -> str:
-    """The quote that is open after the start of a command. A substitution begins with none."""
+    """Returns the quote that is open at the end of this start of a shell command, if any."""
     awaited = [""]
     escaped_at = -1
     for match in _TOKEN.finditer(start):

@@ -13,17 +13,18 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
 class PythonStart(NamedTuple):
-    """`script` is None for -c and -m."""
+    """The parts of a command that starts Python."""
 
     python: Sequence[str]
     """The interpreter and its own flags."""
     script: Path | None
+    """None for -c and -m."""
     arguments: Sequence[str]
     environment: Mapping[str, str]
 
 
 def python_start(job: Job) -> PythonStart | None:
-    """None unless the job starts Python itself, or a script of a virtual environment."""
+    """Returns how the job starts Python or a script of a virtual environment, if it does."""
     words, environment = _command(job)
     if not words:
         return None
@@ -48,7 +49,10 @@ def python_start(job: Job) -> PythonStart | None:
 
 
 def _command(job: Job) -> tuple[list[str], dict[str, str]]:
-    """Its words and variables, past `sh -c`, `env` and assignments. No words if it is unclear."""
+    """Returns the job's words and variables, looking through `sh -c`, `env` and assignments.
+
+    There are no words if the command cannot be split.
+    """
     words, environment = [job.path, *job.argv[1:]], dict(job.environment)
     if Path(job.path).name == "sh" and words[1:2] == ["-c"] and len(words) > 2:
         try:

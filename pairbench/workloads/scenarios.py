@@ -1,4 +1,4 @@
-"""What a workload stands for: one scenario for each of its fixtures and parameter values."""
+"""Expands a workload into its scenarios: one for each fixture and parameter value."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -9,39 +9,48 @@ from pairbench.formats.table import MOST
 from pairbench.formats.workload import ParameterValue, Workload
 
 
-class Variant(NamedTuple):
-    """A parameter's value is part of the fixture's name if it sizes that, and else of the name."""
+class ScenarioSpec(NamedTuple):
+    """A scenario as the suite specifies it, before anything is built or written."""
 
     workload: Workload
     name: str
     fixture: str | None
-    spec: FixtureSpec | None
+    fixture_spec: FixtureSpec | None
     parameter: Parameter | None = None
 
+    @property
+    def key(self) -> tuple[str, str | None]:
+        """The name and the fixture, which identify the scenario in a report."""
+        return self.name, self.fixture
 
-def variants(workload: Workload, specs: Mapping[str, FixtureSpec]) -> Iterator[Variant]:
-    """Those of one series follow each other."""
-    fixtures: list[str | None] = [*workload.fixtures] or [None]
-    for fixture in fixtures:
-        plain = Variant(workload, workload.name, fixture, specs[fixture] if fixture else None)
+
+def expand(workload: Workload, fixtures: Mapping[str, FixtureSpec]) -> Iterator[ScenarioSpec]:
+    """Yields the workload's scenarios, fixture by fixture."""
+    names: list[str | None] = [*workload.fixtures] or [None]
+    for name in names:
+        plain = ScenarioSpec(workload, workload.name, name, fixtures[name] if name else None)
         if not workload.parameter:
             yield plain
         for key, values in workload.parameter.items():
             yield from (_with_value(plain, key, value) for value in values)
 
 
-def _with_value(plain: Variant, key: str, value: ParameterValue) -> Variant:
+def _with_value(plain: ScenarioSpec, key: str, value: ParameterValue) -> ScenarioSpec:
+    """Returns the scenario at one value of its parameter.
+
+    The value joins the fixture's name if it sizes the fixture, and otherwise the scenario's name.
+    """
     size: ParameterValue = value
-    if plain.spec and plain.workload.fixture_size:
-        spec = plain.spec.sized(key, value)
-        variant = plain._replace(fixture=f"{plain.fixture} {key}={value}", spec=spec)
-        size = getattr(spec, key)
+    if plain.fixture_spec and plain.workload.fixture_size:
+        sized = plain.fixture_spec.sized(key, value)
+        spec = plain._replace(fixture=f"{plain.fixture} {key}={value}", fixture_spec=sized)
+        size = getattr(sized, key)
     else:
-        variant = plain._replace(name=f"{plain.name} {key}={value}")
+        spec = plain._replace(name=f"{plain.name} {key}={value}")
     parameter = Parameter(
-        series=title(plain.name, plain.fixture),
+        series=title(*plain.key),
         name=key,
         value=value,
         size=size if not isinstance(size, str) and 0 < size <= MOST else None,
     )
-    return variant._replace(parameter=parameter)
+    return spec._replace(parameter=parameter)

@@ -1,26 +1,39 @@
-"""Makes one side's job and stage from a workload, with its placeholders filled in."""
+"""Makes the jobs of one side from a workload, with its placeholders filled in."""
 
 import dataclasses
 import string
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from pairbench.errors import AbortError
 from pairbench.formats.workload import Workload, copy_name
 from pairbench.probe.invocation import Job
 from pairbench.readers.harnesses import registry
-from pairbench.sampling.staging import Stage
-from pairbench.sides.digests import printable
+from pairbench.text import printable
 from pairbench.workloads import placeholders
 from pairbench.workloads.jobs import make_job
+from pairbench.workloads.scratch import Scratch
 
+# When one of these has a pristine copy, the placeholder leads to the copy.
 _REDIRECTED = ("{left}", "{right}", "{checkout}")
 
 
-def job_and_stage(
+@dataclass(frozen=True)
+class SideJobs:
+    """What one side runs in a scenario: the measured job, and the hooks around it."""
+
+    job: Job
+    setup: Job | None = None
+    teardown: Job | None = None
+    scratch: Scratch | None = None
+    """None if the workload has no use for a scratch folder."""
+
+
+def side_jobs(
     workload: Workload, values: Mapping[str, str], folder: Path, environment: Mapping[str, str]
-) -> tuple[Job, Stage]:
-    """`values` are this side's placeholders, and `folder` is the suite's."""
+) -> SideJobs:
+    """Returns one side's jobs. `values` fill its placeholders, and `folder` holds the suite."""
     scratch = Path(values["scratch"])
     values = {
         **values,
@@ -36,7 +49,7 @@ def job_and_stage(
         if source.rstrip("/") in _REDIRECTED
     }
 
-    def comes_later(path: Path) -> bool:
+    def may_be_missing(path: Path) -> bool:
         return workload.setup is not None or path.is_relative_to(scratch)
 
     variables = dict(environment) | {
@@ -50,7 +63,7 @@ def job_and_stage(
     argv = placeholders.arguments(workload.command, values)
     writes = bool(copies or workload.harness or workload.placeholders & {"scratch", "metrics"})
     job = dataclasses.replace(
-        make_job(argv, directory, variables, stdin, comes_later),
+        make_job(argv, directory, variables, stdin, may_be_missing),
         scratch=scratch.parent if writes else None,
         # A harness exits with 1 if one benchmark of many fails.
         exit_codes=(0, 1) if workload.harness else tuple(workload.exit_codes),
@@ -61,16 +74,14 @@ def job_and_stage(
     )
 
     def hook(command: str | list[str] | None) -> Job | None:
-        """In the suite's folder, since a setup may be what makes the working directory."""
+        """Returns a hook's job. It starts in the suite's folder, since it may create `cwd`."""
         if command is None:
             return None
         words = placeholders.arguments(command, values)
         return make_job(words, folder, variables, None, lambda path: path.is_relative_to(scratch))
 
-    stage = Stage(setup=hook(workload.setup), teardown=hook(workload.teardown), copies=copies)
-    if writes:
-        stage = dataclasses.replace(stage, scratch=scratch, metrics=Path(values["metrics"]))
-    return job, stage
+    own = Scratch(scratch, Path(values["metrics"]), copies) if writes else None
+    return SideJobs(job, hook(workload.setup), hook(workload.teardown), own)
 
 
 def _input(workload: Workload, path: Path) -> Path:

@@ -1,0 +1,39 @@
+"""Runs the engine in a child process, which leaves the caller's signals and timers alone."""
+
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+from pairbench.engine.request import Request
+from pairbench.errors import PairbenchError
+from pairbench.formats.report import Report
+from pairbench.formats.report_file import load_report
+from pairbench.temporary import temporary_folder
+
+
+def measure_in_child(request: Request, directory: Path) -> Report:
+    """Returns the request's report. Its relative paths start at `directory`."""
+    with temporary_folder() as folder:
+        given, report = folder / "request", folder / "report.json"
+        given.write_bytes(pickle.dumps(request))
+        with subprocess.Popen(
+            [sys.executable, "-Pm", "pairbench.api.worker", given, report],
+            cwd=directory,
+            # Left to itself, numpy starts threads that spin beside the first runs.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            errors="replace",
+        ) as process:
+            try:
+                said = process.communicate()[1]
+            except BaseException:  # Asked to stop, it ends its runs and removes its folders.
+                process.terminate()
+                process.communicate()
+                raise
+        if not report.exists():
+            raise PairbenchError(said.strip().rpartition("\n")[2] or "pairbench was killed.")
+        return load_report(report)

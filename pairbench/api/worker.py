@@ -1,0 +1,33 @@
+"""The child process in which a call of the API runs the engine.
+
+Its arguments are the file of a pickled request, and the file to save the report to.
+"""
+
+import gc
+import pickle
+import sys
+from pathlib import Path
+
+from pairbench import signals
+from pairbench.engine.listener import Listener
+from pairbench.engine.measurement import measure
+from pairbench.errors import PairbenchError
+from pairbench.formats.report_file import save_report
+from pairbench.text import visible
+
+
+def main(request: Path, output: Path) -> None:
+    """Measures and saves the report. If there is none, the last line of stderr says why."""
+    gc.set_threshold(200_000)  # Sampling makes many objects and next to no cycles.
+    signals.reset()
+    signals.interrupt()
+    try:
+        report = measure(pickle.loads(request.read_bytes()), Listener())
+        signals.allow_clean_up()
+        save_report(report, output)
+    except PairbenchError as error:
+        sys.exit(visible(str(error)))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

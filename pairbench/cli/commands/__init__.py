@@ -1,0 +1,1 @@
+"""One module for each command, whose `main` takes its flags and returns the exit status."""

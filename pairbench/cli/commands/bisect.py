@@ -1,0 +1,55 @@
+"""`pairbench bisect`: from a regression to its commit."""
+
+import argparse
+
+from pairbench.cli import measuring
+from pairbench.cli.flags import from_flags
+from pairbench.cli.listener import TerminalListener
+from pairbench.cli.output import print_lines
+from pairbench.cli.presenting import View, present
+from pairbench.engine.bisect import BisectListener, BisectRange, Searched, Unconfirmed, bisect
+from pairbench.engine.request import Settings
+from pairbench.formats.outcome import Cell
+from pairbench.formats.report import Report
+from pairbench.render import bisection
+
+
+class _StepPrinter(TerminalListener, BisectListener):
+    """Prints a line for each step of the search, and keeps the latest report."""
+
+    latest: Report | None = None
+
+    def measured(self, report: Report) -> None:
+        self.latest = report
+        self.progress.quiet = True
+
+    def confirmed(self, scenario: str, cell: Cell, commits: int) -> None:
+        print_lines(bisection.confirmed(scenario, cell, commits))
+
+    def compared(self, base: str, head: str, report: Report, cell: Cell | None) -> None:
+        print_lines(bisection.step(head, base, report, cell))
+
+
+def main(args: argparse.Namespace) -> int:
+    """Prints the first slow commit, or the range that is left. Returns 0 only for a commit."""
+    measuring.check_output(args.output)
+    printer = _StepPrinter()
+    try:
+        return _print(bisect(from_flags(BisectRange, args), from_flags(Settings, args), printer))
+    finally:
+        if args.output and printer.latest:
+            measuring.save(printer.latest, args.output)
+
+
+def _print(result: Unconfirmed | Searched) -> int:
+    if isinstance(result, Unconfirmed):
+        present(result.report, View())
+        print_lines(*bisection.unconfirmed(result.good, result.bad, ruled_out=result.ruled_out))
+        return 1
+    answer, commits = result.answer, list(result.commits)
+    good, bad = commits[answer.good], commits[answer.bad]
+    if answer.cell:
+        print_lines("", *bisection.culprit(bad, result.commits[bad], answer.cell, result.whole))
+        return 0
+    print_lines("", *bisection.range_left(good, bad, answer.bad - answer.good, answer.why))
+    return 1

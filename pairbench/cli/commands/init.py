@@ -1,0 +1,87 @@
+"""`pairbench init`: a first suite, and the workflows. It overwrites nothing."""
+
+import argparse
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from pairbench.cli.flags import DEFAULT_SUITE, from_flags
+from pairbench.cli.listener import TerminalListener
+from pairbench.cli.output import print_lines
+from pairbench.engine.request import Settings
+from pairbench.errors import AbortError, UsageError
+from pairbench.render.failures import of as failures
+from pairbench.starter import files
+from pairbench.starter.guesses import NAMES
+from pairbench.starter.start import Start, StartRequest, start
+
+
+def main(args: argparse.Namespace) -> int:
+    """Writes the files and says what to do next. Returns 1 if they are known not to run."""
+    if args.install and not args.github:
+        raise UsageError("--install is for the workflows. Add --github.")
+    request = from_flags(StartRequest, args, install=args.install or files.own_source())
+    result = start(request, from_flags(Settings, args), TerminalListener())
+    suite = {request.suite: files.suite_text(result.guess)} if result.guess else {}
+    for path, text in {**suite, **result.workflows}.items():
+        print_lines(f"Wrote {path}." if files.write_new(path, text) else f"Left {path} as it is.")
+    suite_runs = _explain_suite(request, result)
+    workflows_run = not result.workflows or _explain_workflows(request, result.workflows)
+    return int(not (suite_runs and workflows_run))
+
+
+def _explain_suite(request: StartRequest, result: Start) -> bool:
+    """Prints the next step for a new suite. Returns False if it is known not to run."""
+    flag = "" if request.suite == DEFAULT_SUITE else f" --suite {shlex.quote(str(request.suite))}"
+    if fault := _fault(result):
+        print_lines(
+            *fault.splitlines(),
+            f"Correct the project or {request.suite}, and try it with `pairbench check{flag}`.",
+        )
+    elif result.guess:
+        state = (
+            "is a guess, which `pairbench check` tries" if request.no_build else "builds and runs"
+        )
+        print_lines(
+            f"The suite, for {result.guess.kind}, {state}.",
+            f"Edit its workload, then run `pairbench measure --base HEAD{flag}`.",
+        )
+    return not fault
+
+
+def _fault(result: Start) -> str | None:
+    """Returns the lines that say why the new suite does not run, if it does not."""
+    if isinstance(result.fault, AbortError):
+        return "\n".join(filter(None, (result.fault.output_tail, str(result.fault))))
+    if result.fault:
+        (failure,) = failures(result.fault)
+        advice = "It builds, but the workload is a guess: give its `command` real arguments."
+        return "\n".join((*failure.tail, failure.what, advice))
+    if result.guess and result.guess.kind == "unknown":
+        return (
+            f"No program of {', '.join(NAMES[:-1])} or {NAMES[-1]} was found here, so "
+            "[build] is only an example. A library needs a program that calls it."
+        )
+    return None
+
+
+def _explain_workflows(request: StartRequest, workflows: Mapping[Path, str]) -> bool:
+    """Prints the next steps for the workflows. Returns False if another file has one's name."""
+    foreign = [path for path in workflows if b"pairbench" not in path.read_bytes()]
+    if foreign:
+        print_lines(
+            f"The workflows will not run, since {foreign[0]} is not pairbench's. Rename it, and "
+            "run this again."
+        )
+    else:
+        print_lines(
+            "Commit the workflows. For a public page of results, set the source of the "
+            'repository\'s Pages to "GitHub Actions". That replaces any site that it has now.'
+        )
+    if not request.install:
+        print_lines(
+            f"They install pairbench from the Actions variable {files.INSTALL_VARIABLE}: set it to "
+            "git+URL@COMMIT. A fork's pull request gets no variables, so to measure those, write "
+            "that address as `install` in the workflows."
+        )
+    return not foreign

@@ -1,0 +1,166 @@
+"""Finds the commit that made a program slower, by measuring commits in pairs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pairbench.analysis.headline import worst
+from pairbench.engine.listener import Listener
+from pairbench.engine.measurement import measure
+from pairbench.engine.request import Request, Settings
+from pairbench.engine.search import Answer, Search, StopSearchError
+from pairbench.engine.session import open_session
+from pairbench.engine.subjects import Commits, FromSuite
+from pairbench.engine.suites import SuiteEntry, check_buildable, choose_entry, read_suite
+from pairbench.errors import UsageError
+from pairbench.fixtures.cache import FixtureCache
+from pairbench.formats.contract import title
+from pairbench.formats.model import nearest
+from pairbench.formats.outcome import Cell
+from pairbench.formats.report import Report
+from pairbench.sides.repository import Repository
+from pairbench.temporary import temporary_folder
+
+
+@dataclass(frozen=True, kw_only=True)
+class BisectRange(FromSuite):
+    """The commits to search, from a fast one to a later slow one, and the suite for them all."""
+
+    good: str
+    bad: str = "HEAD"
+    workload: str | None = None
+    """The workload or scenario to follow, if not the one that regressed most."""
+    metric: str | None = None
+    """The metric to follow, if not the one that a headline would name."""
+
+
+@dataclass(frozen=True)
+class Unconfirmed:
+    """The result when the bad commit was not shown to be slower than the good one."""
+
+    report: Report
+    good: str
+    bad: str
+    ruled_out: bool
+    """Whether it was shown not to be slower, and not merely left undecided."""
+
+
+@dataclass(frozen=True)
+class Searched:
+    """The result when a regression was confirmed, and its commit was searched for."""
+
+    commits: Mapping[str, str]
+    """Each commit's subject line, from the good one on. The answer gives positions among them."""
+    whole: Cell
+    """The regression over the whole range."""
+    answer: Answer
+
+
+class BisectListener(Listener):
+    """A listener that is also told of each measurement of a bisection."""
+
+    def measured(self, report: Report) -> None:
+        """A measurement has ended."""
+
+    def confirmed(self, scenario: str, cell: Cell, commits: int) -> None:
+        """The regression in this scenario's cell is real, and lies within that many commits."""
+
+    def compared(self, base: str, head: str, report: Report, cell: Cell | None) -> None:
+        """A step of the search has ended. It has no cell if the commits could not be compared."""
+
+
+def bisect(
+    wanted: BisectRange, settings: Settings, listener: BisectListener
+) -> Unconfirmed | Searched:
+    """Confirms the regression from the good commit to the bad one, and searches for its cause."""
+    # Whatever the budget, the range must be known before it can be given back.
+    with open_session(replace(settings, budget=None, deadline=None), listener, []) as session:
+        entry = choose_entry(read_suite(wanted.suite), wanted.entry, wanted.suite)
+        check_buildable(entry)
+        with session.setup.step("find the revisions"):
+            repository = Repository.around(Path.cwd(), session.setup)
+            line = repository.line(wanted.good, wanted.bad)
+    entry = _with_workload(entry, wanted.workload)
+    good, *_, bad = line
+    with temporary_folder(patience=0) as folder:
+        ends = Commits(entry, repository, good, bad, FixtureCache(folder))
+        settings = replace(settings, only_metric=wanted.metric)
+        for effort in (1, 3):
+            report = measure(Request(ends, replace(settings, effort=effort)), listener)
+            listener.measured(report)
+            if not _is_undecided(report):
+                break
+        found = worst(report.outcome.workloads) if report.outcome.kind == "summarized" else None
+        if found is None:
+            _check_metric(wanted.metric, report)
+            ruled_out = not _is_undecided(report) and any(cell.judged_on for cell in _cells(report))
+            return Unconfirmed(report, good, bad, ruled_out)
+        result, cell = found
+        key = (result.name, result.fixture)
+        listener.confirmed(title(*key), cell, len(line) - 1)
+        entry = replace(entry, scenarios=[spec for spec in entry.scenarios if spec.key == key])
+        steps = _Steps(
+            list(line),
+            replace(ends, entry=entry),
+            replace(settings, only_metric=cell.metric),
+            listener,
+        )
+        threshold = next(s.threshold for s in report.contract.scenarios if s.key == key)
+        return Searched(line, cell, Search(len(line) - 1, cell, threshold, steps.compare).run())
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """Makes the search's measurements, of the one scenario and metric that regressed."""
+
+    commits: list[str]
+    subject: Commits
+    settings: Settings
+    listener: BisectListener
+
+    def compare(self, base: int, head: int, threshold: float, effort: float) -> Cell | None:
+        """See `search.Comparison`."""
+        subject = replace(self.subject, base=self.commits[base], head=self.commits[head])
+        settings = replace(self.settings, threshold=threshold, effort=effort)
+        report = measure(Request(subject, settings), self.listener)
+        self.listener.measured(report)
+        outcome = report.outcome
+        if outcome.kind == "aborted" and outcome.code in ("budget-exceeded", "interrupted"):
+            raise StopSearchError
+        tested = (c for c in _cells(report) if c.metric == settings.only_metric and c.pairs)
+        cell = next(tested, None)
+        self.listener.compared(subject.base, subject.head, report, cell)
+        return cell
+
+
+def _with_workload(entry: SuiteEntry, name: str | None) -> SuiteEntry:
+    """Returns the entry with only the named workload or scenario, if a name is given."""
+    named = [(spec, (spec.workload.name, title(*spec.key))) for spec in entry.scenarios]
+    scenarios = [spec for spec, names in named if name in (None, *names)]
+    if not scenarios:
+        known = nearest(str(name), (one for _, names in named for one in names))
+        raise UsageError(f"The suite has no workload {name!r}. The nearest is {known!r}.")
+    return replace(entry, scenarios=scenarios)
+
+
+def _cells(report: Report) -> list[Cell]:
+    outcome = report.outcome
+    return [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
+
+
+def _is_undecided(report: Report) -> bool:
+    """Returns whether the report shows no regression, although more pairs might."""
+    cells = _cells(report)
+    return "regressed" not in {cell.verdict for cell in cells} and any(
+        cell.verdict == "no-signal" and cell.pairs for cell in cells
+    )
+
+
+def _check_metric(metric: str | None, report: Report) -> None:
+    """Raises if the wanted metric is not judged. Only a run shows the phases and benchmarks."""
+    cells = _cells(report)
+    if metric and cells and not any(cell.verdict for cell in cells):
+        if any(cell.metric == metric for cell in cells):
+            raise UsageError(f"The suite only describes {metric!r}. List it in `metrics`.")
+        known = nearest(metric, (cell.metric for cell in cells))
+        raise UsageError(f"The suite judges no metric {metric!r}. The nearest is {known!r}.")

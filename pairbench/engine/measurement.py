@@ -1,0 +1,129 @@
+"""One measurement, from a request to a report."""
+
+import contextlib
+import dataclasses
+import datetime
+import uuid
+from collections.abc import Iterator
+
+from pairbench.analysis.comparability import refusal
+from pairbench.engine import reporting
+from pairbench.engine.clock import lift_hard_deadline
+from pairbench.engine.host import describe_host
+from pairbench.engine.listener import Listener
+from pairbench.engine.planning import Plan, plan_stages
+from pairbench.engine.request import Request
+from pairbench.engine.session import Session, open_session
+from pairbench.engine.subjects import BuiltSides, Revisions
+from pairbench.errors import AbortError
+from pairbench.formats.contract import SIDES, Contract
+from pairbench.formats.report import Report, SetupStep
+from pairbench.formats.run import Run
+from pairbench.runner.runner import RunContext, RunFailedError, Runner
+from pairbench.sampling import schedules
+from pairbench.sides.binaries import check_unchanged
+from pairbench.text import os_error_text
+from pairbench.workloads.prepared import Rules
+from pairbench.workloads.python_imports import ImportCheck
+
+
+def measure(request: Request, listener: Listener) -> Report:
+    """Makes the measurement that the request asks for, and returns its report.
+
+    A failed run, an abort or an interruption becomes the report's outcome. Only a request that
+    cannot be met raises, with `UsageError`. Call it in the main thread: it sets an alarm.
+    """
+    measurement = Measurement(request)
+    try:
+        with contextlib.suppress(RunFailedError), measurement.prepare(listener) as session:
+            measurement.sample(session)
+        return measurement.report()
+    except AbortError as error:
+        abort = error
+    except OSError as error:
+        remedy = "Put that right, and run again."
+        abort = AbortError("environment-incomplete", os_error_text(error), remedy)
+    except KeyboardInterrupt:
+        abort = AbortError("interrupted", "pairbench was told to stop.", "Run it again.")
+    return measurement.report(abort)
+
+
+class Measurement:
+    """A request under way. It keeps what each stage returned, so it can report at any moment."""
+
+    def __init__(self, request: Request) -> None:
+        """Notes the machine and the policy. Nothing is started yet."""
+        self._request = request
+        self._created = datetime.datetime.now(datetime.UTC)
+        self._host = describe_host(request.settings.environment)
+        self._policy = reporting.policy_of(request)
+        self._plan = Plan()
+        subject = request.subject
+        self._steps = list(subject.setup_steps) if isinstance(subject, BuiltSides) else []
+        self._runs: list[Run] = []
+        self.runners: list[Runner] = []
+        """One for each scenario, once the measurement is prepared."""
+
+    @contextlib.contextmanager
+    def prepare(self, listener: Listener) -> Iterator[Session]:
+        """Opens a session, builds the sides and makes the runners, which work until it closes."""
+        subject, settings = self._request.subject, self._request.settings
+        rules = Rules(self._policy, settings.threshold, settings.only_metric)
+        with open_session(settings, listener, self._steps) as session:
+            for plan in plan_stages(subject, rules, session):
+                self._plan = plan
+            context = RunContext(
+                session.probe,
+                session.hooks,
+                session.budget,
+                session.work / "stdout",
+                self._runs,
+                listener.pairs_made,
+            )
+            if not isinstance(subject, BuiltSides):  # Those are not two builds of one project.
+                # On the hooks' probe, the question would end a server that a setup has started.
+                setup = dataclasses.replace(session.setup, executor=session.probe)
+                check = ImportCheck(self._plan.sides, setup)
+                context = dataclasses.replace(context, check_imports=check)
+            self.runners = [Runner(scenario, context) for scenario in self._plan.scenarios]
+            yield session
+
+    def sample(self, session: Session) -> None:
+        """Makes all the runs, and then checks that neither binary changed meanwhile."""
+        schedules.warm_up(self.runners, session.budget)
+        subject, contract = self._request.subject, self._contract()
+        allowance = schedules.Allowance(
+            comparable=not refusal(contract, self._plan.side_records),
+            to_publish=isinstance(subject, Revisions) and subject.event is not None,
+            setup_seconds=sum(step.seconds for step in self._steps),
+            effort=self._request.settings.effort,
+        )
+        announce = session.listener.sampling_started
+        schedules.sample(self.runners, contract, session.budget, allowance, announce)
+        lift_hard_deadline()
+        for name, side in zip(SIDES, self._plan.sides, strict=True):
+            check_unchanged(name, side)
+
+    def report(self, abort: AbortError | None = None) -> Report:
+        """Returns the report of all that was done. Its outcome is the `abort`, if one is given."""
+        contract, sides = self._contract(), self._plan.side_records
+        around_runs = [
+            SetupStep(name=f"around the runs of {runner.title}", seconds=runner.untimed_seconds)
+            for runner in self.runners
+            if runner.scenario.setup or runner.scenario.teardown or runner.scenario.pristine
+        ]
+        return Report(
+            schema_version="1.0",
+            id=str(uuid.uuid4()),
+            created=self._created,
+            entry=reporting.entry_name(self._request, self._plan),
+            contract=contract,
+            sides=sides,
+            outcome=reporting.outcome_of(contract, sides, self._runs, abort),
+            runs=self._runs,
+            setup_steps=[*self._steps, *around_runs],
+        )
+
+    def _contract(self) -> Contract:
+        entries = reporting.expected_entries(self._request, self._plan)
+        return reporting.contract_of(self._host, self._policy, self._plan, self.runners, entries)

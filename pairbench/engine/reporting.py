@@ -1,0 +1,115 @@
+"""Turns a request and the results of its stages into the parts of a report."""
+
+import platform
+import secrets
+from collections.abc import Sequence
+
+import pairbench
+from pairbench.analysis.summary import summarize
+from pairbench.engine.planning import Plan
+from pairbench.engine.request import Request
+from pairbench.engine.subjects import FromSuite, Revisions
+from pairbench.errors import AbortError, UsageError
+from pairbench.formats.contract import (
+    Both,
+    BuildIdentities,
+    Contract,
+    Host,
+    Method,
+    Policy,
+    Side,
+    Versions,
+)
+from pairbench.formats.outcome import Aborted, Failed, Summarized
+from pairbench.formats.run import Run
+from pairbench.formats.suite import DEFAULT_ENTRY
+from pairbench.runner.runner import Runner
+from pairbench.sampling.orders import ABBA
+from pairbench.sides.identity import build_arguments
+from pairbench.text import printable
+
+_ALTERNATE_PAIRS = 5
+
+
+def policy_of(request: Request) -> Policy:
+    """Returns the record of how the request is to be sampled, with every choice made."""
+    subject, settings, contestant = request.subject, request.settings, request.contestant
+    repetitions = settings.repetitions
+    if settings.schedule == "alternate":
+        repetitions = repetitions or _ALTERNATE_PAIRS
+    elif settings.schedule == "abba":
+        if repetitions not in (None, len(ABBA)):
+            raise UsageError("--schedule abba always makes four pairs. Leave out --repetitions.")
+        repetitions = len(ABBA)
+    return Policy(
+        schedule=settings.schedule,
+        repetitions=repetitions,
+        seed=secrets.randbits(32) if settings.seed is None else settings.seed,
+        baseline=subject.baseline if isinstance(subject, Revisions) else None,
+        budget=settings.seconds_allowed,
+        timeout=settings.timeout,
+        slicing=settings.slicing == "auto" and repetitions is None,
+        observe=settings.observe,
+        accept_build_change=settings.accept_build_change,
+        contest=contestant.kind if contestant else None,
+        demo=settings.demo,
+        development=settings.development,
+        method=Method(
+            error_share=Method().error_share / (contestant.measured if contestant else 1)
+        ),
+    )
+
+
+def contract_of(
+    host: Host, policy: Policy, plan: Plan, runners: Sequence[Runner], entries: Sequence[str]
+) -> Contract:
+    """Returns the part of a report that says what was measured, where, and by which rules."""
+    base, head = (side.identity.halves for side in plan.sides)
+    return Contract(
+        versions=Versions(
+            pairbench=pairbench.__version__,
+            python=platform.python_version(),
+            bazel=plan.bazel_version,
+            suite=plan.suite.version if plan.suite else None,
+        ),
+        host=host,
+        policy=policy,
+        entries=entries,
+        build_arguments=build_arguments(plan.entry.build) if plan.entry else [],
+        build_identities=Both[BuildIdentities](base=base, head=head),
+        fixtures=plan.fixtures,
+        scenarios=[runner.scenario for runner in runners],
+    )
+
+
+def outcome_of(
+    contract: Contract, sides: Both[Side], runs: Sequence[Run], abort: AbortError | None
+) -> Summarized | Failed | Aborted:
+    """Returns what the runs show, or else the record of the abort."""
+    if abort is None:
+        return summarize(contract, sides, runs)
+    return Aborted(
+        code=abort.code,
+        reason=abort.reason,
+        next_action=abort.next_action,
+        output_tail=abort.output_tail,
+    )
+
+
+def entry_name(request: Request, plan: Plan) -> str:
+    """Returns the name under which a bundle lists the report, even if no suite could be read."""
+    if request.contestant:
+        return request.contestant.name
+    if plan.entry:
+        return plan.entry.name
+    wanted = request.subject.entry if isinstance(request.subject, FromSuite) else None
+    return printable(wanted or DEFAULT_ENTRY)
+
+
+def expected_entries(request: Request, plan: Plan) -> list[str]:
+    """Returns the names of all the reports that a complete bundle with this one would hold."""
+    if request.contestant:
+        return list(request.contestant.everyone)
+    subject = request.subject
+    pull_request = isinstance(subject, Revisions) and subject.event == "pull-request"
+    return plan.suite.planned(pull_request=pull_request) if plan.suite else []

@@ -1,0 +1,125 @@
+"""The things that a request can ask to compare."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pairbench.engine.suites import SuiteEntry
+from pairbench.fixtures.cache import FixtureCache
+from pairbench.formats.contract import Baseline
+from pairbench.formats.report import SetupStep
+from pairbench.formats.workload import SameWorkMode
+from pairbench.sides.binaries import BuiltSide
+from pairbench.sides.commands import split_command, through_shell
+from pairbench.sides.repository import Repository
+
+
+@dataclass(frozen=True)
+class Command:
+    """A command as the user typed it, and the arguments that run it."""
+
+    text: str
+    argv: Sequence[str]
+    shell: bool
+
+    @classmethod
+    def parse(cls, text: str, *, shell: bool) -> Self:
+        """Returns the command. Raises `UsageError` if it needs a shell and is to have none."""
+        return cls(text, through_shell(text) if shell else split_command(text), shell)
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Two commands, with no suite."""
+
+    base: Command
+    head: Command
+    stdin: Path | None = None
+    same_work: SameWorkMode = "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FromSuite:
+    """The base of the subjects that name a suite's file, and one of its entries."""
+
+    suite: Path
+    entry: str | None = None
+    """It may be left out if the suite has only one."""
+
+
+@dataclass(frozen=True)
+class Binary:
+    """A program that the user has built."""
+
+    path: Path
+    commit: str | None = None
+    identity: str | None = None
+    """A checkout whose identity files are hashed, or any other text, to compare as it is."""
+    label: str | None = None
+    """What a report calls it, if not by its path."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binaries(FromSuite):
+    """A suite's entry, run on two programs that are already built."""
+
+    base: Binary
+    head: Binary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revisions(FromSuite):
+    """A suite's entry, run on two revisions of the repository around the working directory."""
+
+    base: str | None = None
+    """It may be left out if the baseline is head's first parent."""
+    head: str | None = None
+    """None stands for the working tree, with its uncommitted changes."""
+    baseline: Baseline = "merge-base"
+    rebuild: bool = False
+    """Whether to ignore the build cache."""
+    workspace: Path | None = None
+    """The Bazel workspace to build in, in place of the suite's build directory."""
+    output: Path | None = None
+    """Where the report will be saved. A file there is no change to the working tree."""
+    event: Literal["pull-request", "main"] | None = None
+    """The kind of CI event that named the revisions. Its report is meant to be published."""
+    base_at_event: str | None = None
+    """The commit at which `base` stood when the event happened."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneSide(FromSuite):
+    """A suite's entry with one program as both sides: a binary, or the working tree's build."""
+
+    binary: Path | None = None
+    output: Path | None = None
+    """Where the report will be saved. A file there is no change to the working tree."""
+
+
+@dataclass(frozen=True)
+class Commits:
+    """An entry that is already read, run on two commits."""
+
+    entry: SuiteEntry
+    repository: Repository
+    base: str
+    head: str
+    fixtures: FixtureCache
+    """It outlives the measurement, so that a series of them writes each fixture once."""
+
+
+@dataclass(frozen=True)
+class BuiltSides:
+    """An entry that is already read, run on sides that the caller has built and still holds."""
+
+    entry: SuiteEntry
+    sides: tuple[BuiltSide, BuiltSide]
+    setup_steps: Sequence[SetupStep] = ()
+    """What it took to build them."""
+    rival: str | None = None
+    """If set, head runs each workload's command for this rival."""
+
+
+Subject = Commands | Binaries | Revisions | OneSide | Commits | BuiltSides

@@ -1,0 +1,1 @@
+"""Makes the runs of a prepared scenario, and records them."""

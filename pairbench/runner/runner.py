@@ -1,0 +1,288 @@
+"""Makes the runs of one scenario, and records every one of them."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pairbench.budget import Budget
+from pairbench.errors import AbortError, exceeded
+from pairbench.formats.contract import SIDES, title
+from pairbench.formats.run import HOOKS, Run, RunKind
+from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation, Turns
+from pairbench.runner import reported_metrics
+from pairbench.runner.hooks import HookRunner
+from pairbench.runner.run_output import read_output
+from pairbench.runner.usage import tasks_of, usage_fields
+from pairbench.workloads.prepared import PreparedScenario
+
+_BATCH_SECONDS = 0.2
+_UNCHECKED_CAPTURE_LIMIT = 16 << 20
+_REPORTING_SECONDS_A_RUN = 4e-5
+_HUNG_FACTOR = 10
+
+
+class RunFailedError(Exception):
+    """A program failed. Its run is recorded, and tells how."""
+
+
+class OutOfTimeError(AbortError):
+    """The budget stopped work that was going as usual, so the earlier runs can still be judged."""
+
+    def __init__(self, reason: str) -> None:
+        error = exceeded(reason)
+        super().__init__(error.code, error.reason, error.next_action)
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What the runners of one measurement share."""
+
+    executor: Executor
+    hooks: HookRunner
+    budget: Budget
+    capture: Path
+    """A file in which the latest run's stdout can be kept."""
+    all_runs: list[Run]
+    """The runs of all scenarios, in the order in which they were made."""
+    on_progress: Callable[[str, int], None] = lambda *_: None
+    """Takes a scenario's title, and how many pairs it has."""
+    check_imports: Callable[[PreparedScenario, int], list[str] | None] = lambda *_: None
+    """Returns the modules that a side would import from outside its checkout."""
+
+
+class Runner:
+    """Runs one scenario when a schedule asks. Sides are numbered: 0 is base, and 1 is head.
+
+    Only the runner changes its attributes. A run that fails raises `RunFailedError`.
+    """
+
+    def __init__(self, prepared: PreparedScenario, context: RunContext) -> None:
+        self.prepared = prepared
+        self.scenario = prepared.scenario
+        """The scenario's record, with what the runs so far have shown."""
+        self.title = title(*self.scenario.key)
+        self.runs: list[Run] = []
+        self.pairs = {"sample": 0, "sliced": 0}
+        """How many whole and time-sliced pairs are complete."""
+        self.pair_seconds = 0.0
+        """What the next pair is expected to cost."""
+        self.untimed_seconds = 0.0
+        """The time spent on hooks and scratch folders."""
+        self._context = context
+        self._executor, self._budget = context.executor, context.budget
+        self._workload = prepared.workload
+        self._jobs = [side.job for side in prepared.sides]
+        self._reports_metrics = bool(self._workload.phases or self._workload.harness)
+
+    def warm_up(self, sides: Sequence[int] = (0, 1)) -> None:
+        """Makes an untimed run of each side, reads its output, and watches its tasks."""
+        needed = self.scenario.same_work in ("stdout", "sorted-lines") or self._reports_metrics
+        untimed = self.untimed_seconds
+        for side in sides:
+            job = dataclasses.replace(self._jobs[side], capture=self._context.capture)
+            if not needed:
+                job = dataclasses.replace(job, capture_limit=_UNCHECKED_CAPTURE_LIMIT)
+            self._before_run(side)
+            is_first = not any(run.side == SIDES[side] for run in self.runs)
+            # The answer depends on the side's copies and setup, so it is asked for only now.
+            if is_first and (outside := self._context.check_imports(self.prepared, side)):
+                self._update_scenario(outside_imports=outside)
+            if self.scenario.slicing:
+                seen = self._executor.watch(job, self._limits)
+            else:
+                (seen,) = self._executor.run([job], [0], self._limits)
+            self._record(side, "warmup", seen)
+            self._read_output(side, job, seen)
+            self._after_run()
+        quickest = sum(min(r.elapsed for r in self.runs if r.side == SIDES[side]) for side in sides)
+        self.pair_seconds = quickest + self.untimed_seconds - untimed
+
+    def finish_warm_up(self) -> None:
+        """Fixes which metrics are judged, so that the error can be shared among them."""
+        self._update_scenario(fixture_altered=self.prepared.fixture_altered())
+        self.scenario = reported_metrics.with_floors(self.scenario, self.prepared, self.runs)
+
+    def watch(self, side: int) -> None:
+        """Makes an untimed run, to look again at what a side waits for."""
+        self._before_run(side)
+        self._record(side, "watch", self._executor.watch(self._jobs[side], self._limits))
+        self._after_run()
+
+    def observe(self) -> None:
+        """Makes an untimed run of each side, to count its reads and its process tree's memory."""
+        for side, job in enumerate(self._jobs):
+            self._before_run(side)
+            self._record(side, "observe", self._executor.inspect(job, self._limits))
+            self._after_run()
+
+    def whole_pairs(self, firsts: Sequence[int]) -> None:
+        """Makes a pair of whole runs for each of `firsts`, which names the side that goes first."""
+        order = [side for first in firsts for side in (first, 1 - first)]
+        start, size, recorded = self._budget.clock(), self._batch_size(), 0
+        on_stdout = self._workload.phase_source == "stdout" or self._workload.harness
+        capture = self._context.capture if on_stdout else None
+        jobs = [dataclasses.replace(job, capture=capture) for job in self._jobs]
+        try:
+            for index in range(0, len(order), size):
+                batch = order[index : index + size]
+                self._before_run(batch[0])
+                observations = self._executor.run(jobs, batch, self._limits)
+                for side, seen in zip(batch, observations, strict=False):
+                    self._record(side, "sample", seen, pair=self.pairs["sample"])
+                    if self._reports_metrics:
+                        self._read_output(side, jobs[side], seen)
+                    recorded += 1
+                    self.pairs["sample"] += recorded % 2 == 0 and self.runs[-1].status == "ok"
+                self._after_run()
+        except OutOfTimeError:
+            for index in (-1, -2):
+                run = self.runs[index]
+                if run.kind == "sample" and run.pair == self.pairs["sample"]:
+                    self._amend(index, kind="discarded", pair=None)
+            raise
+        self._update_cost((self._budget.clock() - start) / len(firsts))
+
+    def sliced_pair(self, first: int, turns: Turns) -> None:
+        """Makes a time-sliced pair. A failure here only rules out slicing, so it does not raise."""
+        order = (first, 1 - first)
+        start = self._budget.clock()
+        for side in order:
+            self._before_run(side)
+        hung_after = max(1.0, _HUNG_FACTOR * self.pair_seconds / 2)
+        limits = Limits(min(self._limits.timeout, hung_after), self._budget.remaining)
+        observations = self._executor.run_sliced([self._jobs[s] for s in order], turns, limits)
+        cut = any(seen.ending is Ending.OUT_OF_BUDGET for seen in observations)
+        kind: RunKind = "discarded" if cut else "sliced"
+        pair = None if cut else self.pairs["sliced"]
+        for side, seen in zip(order, observations, strict=False):
+            self._record(side, kind, seen, pair=pair, turn=turns.seconds, cold=turns.cold or None)
+        if cut:
+            raise OutOfTimeError(f"The budget ran out during a sliced pair of {self.title}.")
+        self.pairs["sliced"] += 1
+        if not turns.cold and all(run.status == "ok" for run in self.runs[-2:]):
+            self._update_cost(self._budget.clock() - start)
+        self._context.on_progress(self.title, sum(self.pairs.values()))
+
+    def fall_back(self) -> None:
+        """Changes the scenario to the eight-run schedule, `abba`."""
+        threshold = self.prepared.rules.threshold_of(self._workload, "abba")
+        self._update_scenario(schedule="abba", slicing=False, threshold=threshold)
+
+    def count_warm_up_as_pair(self) -> None:
+        """Turns the warm-up into the first whole pair, for a budget that holds only eight runs."""
+        for index in (0, 1):
+            self._amend(index, kind="sample", pair=0)
+        self.pairs["sample"] = 1
+
+    def record_pair_limit(self, pairs: int) -> None:
+        """Records that the report had no room for more pairs of this undecided scenario."""
+        self._update_scenario(pair_limit=pairs)
+
+    @property
+    def _limits(self) -> Limits:
+        return Limits(self.prepared.rules.policy.timeout or math.inf, self._budget.remaining)
+
+    def _batch_size(self) -> int:
+        """Returns how many runs may follow each other while this process sleeps."""
+        has_untimed_work = any(s.scratch or s.setup or s.teardown for s in self.prepared.sides)
+        # The executor would end a batch at any exit but 0.
+        ends_otherwise = self._workload.until or self._workload.exit_codes != [0]
+        if has_untimed_work or ends_otherwise or self._reports_metrics:
+            return 1
+        return 2 * max(1, min(int(_BATCH_SECONDS / max(self.pair_seconds, 1e-6)), MAX_BATCH // 2))
+
+    def _before_run(self, side: int) -> None:
+        """Resets the side's scratch folder, and runs its setup."""
+
+        def check() -> None:
+            self._check_time(f"before a run of {self.title}")
+
+        check()
+        start, jobs = self._budget.clock(), self.prepared.sides[side]
+        try:
+            if jobs.scratch:
+                jobs.scratch.reset(check)
+            self._check_hook(side, "setup", self._context.hooks.set_up(jobs))
+        finally:
+            self.untimed_seconds += self._budget.clock() - start
+        check()
+
+    def _after_run(self) -> None:
+        """Raises unless the last run succeeded, and runs its teardown.
+
+        The teardown of a run that failed is left to `HookRunner.finish`.
+        """
+        self._context.on_progress(self.title, sum(self.pairs.values()))
+        last = self.runs[-1]
+        if last.status == "cut":
+            reason = (
+                f"The budget ran out {last.elapsed:.3g} s into a run of {last.side} "
+                f"in {self.title}."
+            )
+            longest = max((run.elapsed for run in self.runs[:-1]), default=0)
+            hung = last.elapsed > max(1.0, _HUNG_FACTOR * longest)
+            raise exceeded(reason) if hung else OutOfTimeError(reason)
+        if last.status != "ok":
+            raise RunFailedError
+        start = self._budget.clock()
+        seen = self._context.hooks.tear_down()
+        self.untimed_seconds += self._budget.clock() - start
+        self._check_hook(SIDES.index(last.side), "teardown", seen)
+
+    def _check_hook(self, side: int, kind: RunKind, seen: Observation | None) -> None:
+        """Raises if a hook did not succeed. Only a hook that failed is recorded as a run."""
+        if seen and seen.ending is Ending.OUT_OF_BUDGET:
+            raise OutOfTimeError(f"The budget ran out in the {kind} of {self.title}.")
+        if seen and not seen.succeeded:
+            self._record(side, kind, seen)
+            raise RunFailedError
+
+    def _read_output(self, side: int, job: Job, seen: Observation) -> None:
+        """Adds what the last run printed or reported to its record, and to the scenario's."""
+
+        def check() -> None:
+            self._check_time(f"while the output of {self.title} was read")
+
+        if self.runs[-1].status == "ok":
+            output = read_output(self.prepared, side, job, seen, check)
+            self._amend(-1, **output.fields)
+            self.scenario = reported_metrics.with_phases(self.scenario, self.runs[-1])
+            if self.runs[-1].kind == "warmup":
+                self.scenario = reported_metrics.with_figures(self.scenario, output.figures)
+
+    def _check_time(self, when: str) -> None:
+        if self._budget.remaining <= 0:
+            raise OutOfTimeError(f"The budget ran out {when}.")
+
+    def _record(self, side: int, kind: RunKind, seen: Observation, **more: Any) -> None:
+        job = self._jobs[side]
+        if kind in HOOKS:  # A workload's exit codes and `until` do not apply to its hooks.
+            job = dataclasses.replace(job, exit_codes=(0,), until=None)
+        run = Run(
+            workload=self.scenario.name,
+            fixture=self.scenario.fixture,
+            side=SIDES[side],
+            kind=kind,
+            tasks=tasks_of(seen, job),
+            **usage_fields(seen, job),
+            **more,
+        )
+        self.runs.append(run)
+        self._context.all_runs.append(run)
+        self._budget.reserved += _REPORTING_SECONDS_A_RUN
+
+    def _amend(self, index: int, **fields: Any) -> None:
+        """Changes a run that is already recorded."""
+        old, all_runs = self.runs[index], self._context.all_runs
+        place = next(i for i in reversed(range(len(all_runs))) if all_runs[i] is old)
+        self.runs[index] = all_runs[place] = old.model_copy(update=fields)
+
+    def _update_scenario(self, **fields: object) -> None:
+        self.scenario = self.scenario.model_copy(update=fields)
+
+    def _update_cost(self, seconds: float) -> None:
+        """Moves the expected cost of a pair a quarter of the way to the latest one."""
+        self.pair_seconds += (seconds - self.pair_seconds) / 4

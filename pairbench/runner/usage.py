@@ -1,0 +1,49 @@
+"""Turns the probe's observations into the fields of a stored run."""
+
+from typing import Any
+
+from pairbench.formats.run import Leftovers, RunStatus, Tasks
+from pairbench.probe.invocation import Ending, Job, Observation
+
+_STATUS: dict[Ending, RunStatus] = {
+    Ending.TIMED_OUT: "timeout",
+    Ending.OUT_OF_BUDGET: "cut",
+    Ending.NOT_STARTED: "not-started",
+}
+
+
+def usage_fields(seen: Observation, job: Job) -> dict[str, Any]:
+    """Returns the fields of a `Usage` record for one run of the job."""
+    status: RunStatus = "ok"
+    if not job.accepts(seen):
+        status = _STATUS.get(seen.ending, "nonzero-exit" if seen.signal is None else "signal")
+        status = "never-ready" if job.until and seen.exit_code == 0 else status
+    leftovers = None
+    if seen.leftovers:
+        leftovers = Leftovers(count=seen.leftovers, names=sorted(set(seen.leftover_names)))
+    return {
+        "status": status,
+        "exit_code": seen.exit_code,
+        "signal": seen.signal,
+        "elapsed": seen.elapsed,
+        "first_stdout": seen.first_stdout,
+        "cpu": round(seen.user_cpu + seen.system_cpu, 9),
+        "user_cpu": seen.user_cpu,
+        "system_cpu": seen.system_cpu,
+        "peak_rss": seen.peak_rss,
+        "stdout_bytes": seen.stdout_bytes,
+        "stderr_tail": None if status == "ok" else seen.stderr_tail,
+        "leftovers": leftovers,
+        "read_bytes": seen.read_bytes,
+        "read_calls": seen.read_calls,
+        "tree_peak_memory": seen.tree_peak_memory,
+    }
+
+
+def tasks_of(seen: Observation, job: Job) -> Tasks | None:
+    """Returns the record of what a watched run's tasks did, or None if it was not watched."""
+    if seen.task_stats is None:
+        return None
+    # A file can be open too briefly to be seen, but the kernel counts the blocks written.
+    writes = seen.task_stats.writes or (seen.blocks_written > 0 and job.scratch is None)
+    return Tasks(**seen.task_stats._replace(writes=writes)._asdict())
