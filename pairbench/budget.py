@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pairbench.errors import exceeded
+from pairbench.errors import budget_exceeded
 
 
 @dataclass
@@ -24,4 +24,4 @@ class Budget:
     def check(self, when: str) -> None:
         """Aborts the measurement if no time is left. `when` ends the message."""
         if self.remaining <= 0:
-            raise exceeded(f"The budget ran out {when}.")
+            raise budget_exceeded(f"The budget ran out {when}.")

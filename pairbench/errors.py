@@ -33,7 +33,7 @@ class AbortError(PairbenchError):
         self.output_tail = output_tail
 
 
-def exceeded(reason: str) -> AbortError:
+def budget_exceeded(reason: str) -> AbortError:
     """Returns the error for necessary work that did not fit in the time budget."""
     remedy = "Raise --budget or move --deadline, or build and measure less."
     return AbortError("budget-exceeded", reason, remedy)

@@ -23,13 +23,15 @@ _MAX_CLEANUP_SECONDS = 10.0
 
 
 @contextlib.contextmanager
-def temporary_folder(parent: Path | None = None, *, patience: float = math.inf) -> Iterator[Path]:
+def temporary_folder(
+    parent: Path | None = None, *, cleanup_seconds: float = math.inf
+) -> Iterator[Path]:
     """Yields a new private folder in `parent`, and removes it afterwards.
 
-    It first spends up to `patience` seconds on removing the folders that killed processes left.
+    It first spends up to `cleanup_seconds` on removing the folders that killed processes left.
     """
     parent = Path(parent or tempfile.gettempdir()).resolve()
-    _remove_abandoned(parent, time.monotonic() + min(patience, _MAX_CLEANUP_SECONDS))
+    _remove_abandoned(parent, time.monotonic() + min(cleanup_seconds, _MAX_CLEANUP_SECONDS))
     lock = parent / f"{_PREFIX}{secrets.token_hex(_DIGITS // 2)}{_LOCK_SUFFIX}"
     try:
         with lock.open("xb") as file:

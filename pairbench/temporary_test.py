@@ -90,7 +90,7 @@ class TemporaryFolderTest(absltest.TestCase):
 
     def test_what_there_is_no_time_for_is_left_to_a_later_run(self):
         folder = self.killed_run()
-        self.next_run(patience=-1)
+        self.next_run(cleanup_seconds=-1)
         self.assertTrue((folder / "c").exists())
         self.next_run()
         self.assertEmpty(os.listdir(self.parent))

@@ -1,7 +1,7 @@
 import os
 from unittest import mock
 
-from absl.testing import absltest
+from absl.testing import absltest, parameterized
 
 from pairbench import api
 from pairbench.testing.commands import BY_SIZE, LARGE, SMALL, CommandCase
@@ -40,6 +40,36 @@ class ApiTest(CommandCase):
             api.compare("a | b", "true")
         with self.assertRaisesRegex(TypeError, "budgit"):
             api.compare("true", "true", budgit=1)
+
+    def test_values_are_read_as_their_flags_are(self):
+        sampling = {"repetitions": "2", "threshold": "2.5%", "budget": "10m", "seed": 0}
+        contract = api.compare("true", "true", observe=True, timeout=None, **sampling).contract
+        policy = contract.policy
+        self.assertEqual((policy.repetitions, policy.budget, policy.seed), (2, 600, 0))
+        self.assertEqual((contract.scenarios[0].threshold, policy.observe), (2.5, True))
+
+    @parameterized.parameters(
+        ({"base": "main", "repetitions": 0}, "repetitions: '0' is not between 1 and"),
+        ({"base": "main", "budget": "soon"}, "budget: 'soon' is not a duration"),
+        ({"base": "main", "baseline": "root"}, "baseline: 'root' is not one of merge-base"),
+        ({"base": "main", "schedule": "abba", "repetitions": 3}, "always makes four pairs"),
+        ({"base": "main", "head_binary": "tool"}, "base is for revisions"),
+        ({"base_binary": "tool"}, "Say what to compare"),
+    )
+    def test_a_wrong_argument_is_named(self, arguments, message):
+        with self.assertRaisesRegex(api.PairbenchError, message):
+            api.measure(cwd=self.folder, **arguments)
+
+    def test_the_deadline_comes_from_the_environment(self):
+        os.environ["PAIRBENCH_DEADLINE"] = "1000"
+        self.assertEqual(api.compare("true", "true").outcome.code, "budget-exceeded")
+
+    def test_programs_get_the_callers_variables_and_none_of_the_workers(self):
+        os.environ.pop("OPENBLAS_NUM_THREADS", None)
+        os.environ.update(MARK="mine", GITHUB_STEP_SUMMARY="summary")
+        command = 'echo "$MARK,$OPENBLAS_NUM_THREADS,$GITHUB_STEP_SUMMARY" > log'
+        api.compare(command, command, shell=True, repetitions=1, cwd=self.folder)
+        self.assertEqual(self.log(), "mine,,\n")
 
 
 if __name__ == "__main__":

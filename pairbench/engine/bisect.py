@@ -78,11 +78,11 @@ def bisect(
         entry = choose_entry(read_suite(wanted.suite), wanted.entry, wanted.suite)
         check_buildable(entry)
         with session.setup.step("find the revisions"):
-            repository = Repository.around(Path.cwd(), session.setup)
-            line = repository.line(wanted.good, wanted.bad)
+            repository = Repository.containing(Path.cwd(), session.setup)
+            line = repository.first_parent_commits(wanted.good, wanted.bad)
     entry = _with_workload(entry, wanted.workload)
     good, *_, bad = line
-    with temporary_folder(patience=0) as folder:
+    with temporary_folder(cleanup_seconds=0) as folder:
         ends = Commits(entry, repository, good, bad, FixtureCache(folder))
         settings = replace(settings, only_metric=wanted.metric)
         for effort in (1, 3):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from pairbench.budget import Budget
-from pairbench.errors import exceeded
+from pairbench.errors import budget_exceeded
 
 _GRACE_SECONDS = 0.4
 _LONGEST_TIMER_SECONDS = 1e8
@@ -41,7 +41,7 @@ def hard_deadline(budget: Budget) -> Iterator[None]:
     """
 
     def on_alarm(*_: object) -> None:
-        raise exceeded("The budget ran out while files were read or copied.")
+        raise budget_exceeded("The budget ran out while files were read or copied.")
 
     signal.signal(signal.SIGALRM, on_alarm)
     seconds = budget.deadline - budget.clock() + _GRACE_SECONDS

@@ -114,7 +114,7 @@ def _build_revisions(
 ) -> Generator[Plan, None, tuple[SuiteEntry, Sides]]:
     """Returns head's entry and the built sides. A fault in the suite is found before a build."""
     with session.setup.step("find the revisions"):
-        repository = Repository.around(Path.cwd(), session.setup)
+        repository = Repository.containing(Path.cwd(), session.setup)
         commit = repository.commit(subject.head or "HEAD")
         path, place = revisions.committed_suite(subject, repository, commit, session)
         name = printable(f"{subject.head}:{place}") if place else None
@@ -133,7 +133,7 @@ def _build_revisions(
 
 
 def _build_commits(subject: Commits, session: Session) -> Sides:
-    repository = subject.repository.through(session.setup)
+    repository = subject.repository.with_setup(session.setup)
     base, head = (
         Revision("a commit", Snapshot(repository, commit))
         for commit in (subject.base, subject.head)

@@ -64,7 +64,7 @@ def contract_of(
     host: Host, policy: Policy, plan: Plan, runners: Sequence[Runner], entries: Sequence[str]
 ) -> Contract:
     """Returns the part of a report that says what was measured, where, and by which rules."""
-    base, head = (side.identity.halves for side in plan.sides)
+    base, head = (side.identity.parts for side in plan.sides)
     return Contract(
         versions=Versions(
             pairbench=pairbench.__version__,

@@ -69,7 +69,9 @@ def one_side(subject: OneSide, entry: SuiteEntry, session: Session) -> BuiltSide
 def build_working_tree(build: Build, session: Session, output: Path | None = None) -> BuiltSide:
     """Builds a copy of the working tree, with its uncommitted changes."""
     with session.setup.step("find the revisions"):
-        head = _working_tree(Repository.around(Path.cwd(), session.setup), build, session, output)
+        head = _working_tree(
+            Repository.containing(Path.cwd(), session.setup), build, session, output
+        )
     built = build_sides({"head": head}, build, session.build_cache, session.setup, reuse=True)
     return built["head"]
 

@@ -12,7 +12,7 @@ from pairbench.budget import Budget
 from pairbench.engine.clock import PausingClock, hard_deadline
 from pairbench.engine.listener import Listener
 from pairbench.engine.request import Settings
-from pairbench.errors import AbortError, exceeded
+from pairbench.errors import AbortError, budget_exceeded
 from pairbench.formats.report import SetupStep
 from pairbench.probe.client import Probe
 from pairbench.runner.hooks import HookRunner
@@ -50,7 +50,7 @@ def open_session(
     seconds, environment = settings.seconds_allowed, settings.environment
     if seconds == 0:
         moment = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(settings.deadline))
-        raise exceeded(f"The deadline, {moment}, had passed before anything was started.")
+        raise budget_exceeded(f"The deadline, {moment}, had passed before anything was started.")
     pausing = PausingClock()
     budget = Budget(
         # A limit that the user set is kept even through Ctrl-Z. Our own estimates are not.
@@ -59,7 +59,9 @@ def open_session(
         reserved=_START_AND_EXIT_SECONDS,
     )
     with contextlib.ExitStack() as stack:
-        work = stack.enter_context(temporary_folder(patience=budget.remaining * _SWEEPING_SHARE))
+        work = stack.enter_context(
+            temporary_folder(cleanup_seconds=budget.remaining * _SWEEPING_SHARE)
+        )
         build_cache = BuildCache(environment, stack.enter_context(contextlib.ExitStack()))
         stack.callback(listener.session_closed)
         listener.session_opened()

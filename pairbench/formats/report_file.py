@@ -106,7 +106,7 @@ def _write(path: Path, data: bytes, *, replace: bool) -> None:
             if replace:
                 path.write_bytes(data)
             return
-        with temporary_folder(target.parent, patience=1) as folder:
+        with temporary_folder(target.parent, cleanup_seconds=1) as folder:
             temporary_file = folder / "report"
             with temporary_file.open("xb") as file:
                 file.write(data)

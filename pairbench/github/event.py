@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +22,7 @@ class Revisions(NamedTuple):
     head: str
     baseline: Baseline
     base: str | None = None
-    base_then: str | None = None
+    base_at_event: str | None = None
     """The base branch's commit when the event happened, which a re-run still needs."""
 
 
@@ -78,6 +79,14 @@ def is_pull_request(environment: Mapping[str, str]) -> bool:
         events = ", ".join(_SUPPORTED_EVENTS)
         raise UsageError(f"--github cannot measure a {name} event. It serves {events}.")
     return name == "pull_request"
+
+
+def is_first_commit(environment: Mapping[str, str]) -> bool:
+    """Returns whether the event's commit has no parent."""
+    # The commit's own text names its parents, even where a shallow clone lacks them.
+    command = ["git", "cat-file", "commit", variable(environment, "GITHUB_SHA")]
+    text = subprocess.run(command, env=environment, capture_output=True, check=False).stdout
+    return bool(text) and not text.splitlines()[1].startswith(b"parent ")
 
 
 def revisions(environment: Mapping[str, str], baseline: Baseline | None) -> Revisions:

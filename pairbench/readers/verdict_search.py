@@ -60,8 +60,9 @@ def find_verdict_line(path: Path, keys: Phases, check: Callable[[], None]) -> by
         return found
     if broken:
         raise ValueError(broken.popitem()[1])
-    with path.open("rb") as file:  # A UTF-16 stream has no candidates, and fails at its first byte.
-        _decode(1, file.read(1), final=False)
+    with path.open("rb") as file:  # No line of such a stream looks like JSON, so name the cause.
+        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            raise ValueError("line 1 is UTF-16, and the stream must be UTF-8")
     raise StreamError("stream-invalid", f"no line is a JSON object with {json.dumps(keys.line)}")
 
 
@@ -94,15 +95,14 @@ def _first_key(line: bytes) -> bytes:
     return line.strip()[:_FIRST_KEY_BYTES].partition(b":")[0]
 
 
-def _decode(number: int, raw: bytes, *, final: bool = True) -> str:
-    """Returns a line's text, stripped. With `final` false, `raw` may end within a character."""
+def _decode(number: int, raw: bytes) -> str:
+    """Returns a line's text, without the blanks around it."""
     if len(raw) > _LINE_BYTES:
         raise ValueError(f"line {number} is over the limit of {MAX_LINE_MIB} MiB")
     try:
-        text = codecs.getincrementaldecoder("utf-8-sig")().decode(raw, final)
+        return raw.decode("utf-8-sig").strip(string.whitespace)
     except UnicodeDecodeError as error:
         raise ValueError(f"line {number} is not UTF-8") from error
-    return text.strip(string.whitespace)
 
 
 def _parse(number: int, text: str) -> Any:

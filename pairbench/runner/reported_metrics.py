@@ -41,7 +41,7 @@ def with_floors(scenario: Scenario, prepared: PreparedScenario, runs: Sequence[R
         metrics = [*(PHASE + name for name in scenario.phases.names), PHASE_TOTAL]
         floors |= dict.fromkeys(metrics, floor)
     if workload.harness:
-        figures = registry.figures_with_cells(workload.harness, figures, runs)
+        figures = registry.reader_for(workload.harness).figures_with_cells(figures, runs)
         floors |= {
             f.metric: _FIGURE_FLOORS.get(f.unit, _COUNTER_FLOOR) for f in figures if f.better
         }

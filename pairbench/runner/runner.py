@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pairbench.budget import Budget
-from pairbench.errors import AbortError, exceeded
+from pairbench.errors import AbortError, budget_exceeded
 from pairbench.formats.contract import SIDES, title
 from pairbench.formats.run import HOOKS, Run, RunKind
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation, Turns
@@ -32,7 +32,7 @@ class OutOfTimeError(AbortError):
     """The budget stopped work that was going as usual, so the earlier runs can still be judged."""
 
     def __init__(self, reason: str) -> None:
-        error = exceeded(reason)
+        error = budget_exceeded(reason)
         super().__init__(error.code, error.reason, error.next_action)
 
 
@@ -224,7 +224,7 @@ class Runner:
             )
             longest = max((run.elapsed for run in self.runs[:-1]), default=0)
             hung = last.elapsed > max(1.0, _HUNG_FACTOR * longest)
-            raise exceeded(reason) if hung else OutOfTimeError(reason)
+            raise budget_exceeded(reason) if hung else OutOfTimeError(reason)
         if last.status != "ok":
             raise RunFailedError
         start = self._budget.clock()

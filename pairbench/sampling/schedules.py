@@ -8,7 +8,7 @@ from pairbench.analysis.method_v1.evidence import series_error
 from pairbench.analysis.method_v1.finding import fewest_pairs
 from pairbench.analysis.same_work import check_same_work, output_digests
 from pairbench.budget import Budget
-from pairbench.errors import UsageError, exceeded
+from pairbench.errors import UsageError, budget_exceeded
 from pairbench.formats.contract import Contract
 from pairbench.runner.runner import Runner
 from pairbench.sampling import capacity, time_allocation
@@ -146,7 +146,7 @@ def _fit_eight_runs(runners: Sequence[Runner], budget: Budget) -> None:
     # First runs are often the slowest, so only a wide miss is believed before it happens.
     needed = (len(ABBA) - 1) * pair_seconds
     if needed > 2 * remaining:
-        raise exceeded(
+        raise budget_exceeded(
             f"Even eight runs of each workload need about {needed:.3g} s more, and "
             f"{max(remaining, 0):.3g} s of the budget are left."
         )

@@ -9,8 +9,9 @@ from pathlib import Path
 from pairbench.errors import AbortError
 from pairbench.formats.contract import Side, SideName
 from pairbench.formats.suite import Build
-from pairbench.sides.digests import combined, digests_of, file_digest, matching_files, printable
+from pairbench.sides.digests import combined, digests_of, file_digest, matching_files
 from pairbench.sides.identity import Identity, identify
+from pairbench.text import printable
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from pairbench.errors import AbortError
 from pairbench.sides.build_record import forget_build
-from pairbench.sides.digests import combined, printable
+from pairbench.sides.digests import combined
 from pairbench.temporary import remove_tree
+from pairbench.text import printable
 
 KEPT = 8
 

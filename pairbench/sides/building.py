@@ -9,9 +9,9 @@ from pairbench.errors import AbortError
 from pairbench.formats.contract import SideName
 from pairbench.formats.suite import Build
 from pairbench.git_environment import outside_repository
-from pairbench.sides.digests import printable
 from pairbench.sides.identity import build_arguments
 from pairbench.sides.setup_commands import Completed, SetupCommands
+from pairbench.text import printable
 
 _EXECUTABLE = "target.files_to_run.executable.path if target.files_to_run.executable else ''"
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from pairbench.errors import AbortError
 from pairbench.git_environment import ACCESS_KEYS
-from pairbench.sides.digests import printable
 from pairbench.sides.git import Git, Settings
 from pairbench.sides.repository import Repository
 from pairbench.sides.setup_commands import SetupCommands
 from pairbench.sides.snapshot import Snapshot
+from pairbench.text import printable
 
 _REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
 # No filter is `required`, since one that needs the user's .git may guard files that no build reads.
@@ -124,7 +124,7 @@ def _submodule_source(setup: SetupCommands, outer: _Source, path: str, name: str
     """
     tree, kept = outer.tree / path, outer.store / "modules" / name
     if os.path.lexists(tree / ".git"):
-        return _Source(Repository.around(tree, setup).store, tree)
+        return _Source(Repository.containing(tree, setup).store, tree)
     return _Source(kept, tree) if (kept / "objects").is_dir() else None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pairbench.errors import AbortError, UsageError
-from pairbench.sides.digests import printable
+from pairbench.text import printable
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>`]+|\$[\w({]\w*|^\s*[A-Za-z_]\w*=")

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from pairbench.errors import AbortError
+from pairbench.text import printable
 
 
 def file_digest(path: Path) -> str:
@@ -18,11 +18,6 @@ def file_digest(path: Path) -> str:
 def combined(digests: Mapping[str, str]) -> str:
     """Returns one digest of several named ones, whatever their order."""
     return hashlib.sha256(json.dumps(sorted(digests.items())).encode()).hexdigest()
-
-
-def printable(name: str | Path) -> str:
-    """Returns a path or an argument as valid text, escaping any bytes that are not UTF-8."""
-    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def matching_files(root: Path, pattern: str) -> Iterator[Path]:

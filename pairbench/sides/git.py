@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pairbench.errors import AbortError
 from pairbench.git_environment import git_environment, listed_settings
-from pairbench.sides.digests import printable
 from pairbench.sides.setup_commands import Completed, SetupCommands
+from pairbench.text import printable
 
 Settings = Sequence[tuple[str, str]]
 

@@ -24,7 +24,7 @@ class Identity:
     value: str | None = None
     inputs: dict[str, str] = field(default_factory=dict)
     """The digest of the arguments and of each file that went into `value`."""
-    halves: BuildIdentities = field(default_factory=BuildIdentities)
+    parts: BuildIdentities = field(default_factory=BuildIdentities)
     """Separate digests of the settings and of the toolchain."""
 
 

@@ -38,7 +38,7 @@ class IdentityTest(parameterized.TestCase):
         )
         self.assertNotEqual(base.value, head.value)
         self.assertEqual([k for k, v in head.inputs.items() if base.inputs.get(k) != v], [name])
-        self.assertNotEqual(getattr(base.halves, part), getattr(head.halves, part))
+        self.assertNotEqual(getattr(base.parts, part), getattr(head.parts, part))
 
     @parameterized.parameters(
         ({"files": ["src"]}, True),

@@ -8,9 +8,9 @@ from typing import Self
 from pairbench.errors import AbortError
 from pairbench.formats.contract import Baseline
 from pairbench.formats.model import nearest
-from pairbench.sides.digests import printable
 from pairbench.sides.git import Git
 from pairbench.sides.setup_commands import SetupCommands
+from pairbench.text import printable
 
 _MAIN_BRANCHES = ("main", "master", "trunk")
 _DEEPEN = (
@@ -27,7 +27,7 @@ class Repository:
     store: Path
 
     @classmethod
-    def around(cls, folder: Path, setup: SetupCommands) -> Self:
+    def containing(cls, folder: Path, setup: SetupCommands) -> Self:
         """Returns the repository whose working tree holds the folder."""
         try:
             root = Path(Git(setup, folder).run("rev-parse", "--show-toplevel"))
@@ -43,7 +43,7 @@ class Repository:
         git = Git(setup, root)
         return cls(git, (root / git.run("rev-parse", "--git-common-dir")).resolve())
 
-    def through(self, setup: SetupCommands) -> "Repository":
+    def with_setup(self, setup: SetupCommands) -> "Repository":
         """Returns the same repository, with its git commands run by another `setup`."""
         return Repository(Git(setup, self.root), self.store)
 
@@ -53,7 +53,7 @@ class Repository:
         return self.git.folder
 
     @property
-    def cut_off(self) -> set[str]:
+    def shallow_commits(self) -> set[str]:
         """The commits whose parents a shallow clone lacks."""
         path = self.store / "shallow"
         return set(path.read_text().split()) if path.exists() else set()
@@ -108,7 +108,7 @@ class Repository:
             )
         return found, printable(base) if found == tip else f"the merge-base with {printable(base)}"
 
-    def line(self, good: str, bad: str) -> dict[str, str]:
+    def first_parent_commits(self, good: str, bad: str) -> dict[str, str]:
         """Returns the commits from `good` to `bad` along first parents, each with its subject."""
         first, last = self.commit(good), self.commit(bad)
         flags = ("--first-parent", "--encoding=UTF-8", "--format=%P%x00%s")
@@ -140,12 +140,12 @@ class Repository:
 
     def _may_lack_merge_base(self, found: str, *ends: str) -> bool:
         """Returns whether a shallow clone may lack a later common ancestor than `found`."""
-        if not self.cut_off or found in ends:
+        if not self.shallow_commits or found in ends:
             return False
         date = self.git.run("rev-list", "--timestamp", "-1", found).split()[0]
         later = self.git.run("rev-list", f"--max-age={date}", *ends, f"^{found}", "--")
-        return not self.cut_off.isdisjoint(later.split())
+        return not self.shallow_commits.isdisjoint(later.split())
 
     def _not_found(self, reason: str, remedy: str) -> AbortError:
         """Returns the error for a missing commit. In a shallow clone, the remedy is to deepen."""
-        return AbortError("side-setup-failed", reason, _DEEPEN if self.cut_off else remedy)
+        return AbortError("side-setup-failed", reason, _DEEPEN if self.shallow_commits else remedy)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pairbench.budget import Budget
-from pairbench.errors import exceeded
+from pairbench.errors import budget_exceeded
 from pairbench.formats.report import SetupStep
 from pairbench.probe.invocation import Ending, Executor, Job, Limits
 from pairbench.sides.commands import find_program
@@ -46,7 +46,7 @@ class SetupCommands:
     def step(self, name: str, *, slow: bool = False) -> Iterator[None]:
         """Times a setup step. Steps do not nest, and consecutive ones of one name are added up."""
         if self.budget.remaining <= 0:
-            raise exceeded(f"The budget ran out before the step {name!r}.")
+            raise budget_exceeded(f"The budget ran out before the step {name!r}.")
         start = self.budget.clock()
         self._current_step = (name, start)
         self.on_step(name, slow)
@@ -87,7 +87,7 @@ class SetupCommands:
         if observation.ending is Ending.OUT_OF_BUDGET:
             name, start = self._current_step
             seconds = self.budget.clock() - start
-            raise exceeded(f"The budget ran out {seconds:.3g} s into the step {name!r}.")
+            raise budget_exceeded(f"The budget ran out {seconds:.3g} s into the step {name!r}.")
         if observation.ending is Ending.NOT_STARTED:
             return Completed("did not start", b"", observation.stderr_tail)
         fault = f"exited with {observation.exit_code}" if observation.exit_code else None

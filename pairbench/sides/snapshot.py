@@ -77,7 +77,7 @@ def working_tree(
             if not tracked and _is_file_or_link(root / name) and not left_out(root / name)
         ],
         submodules={
-            name: working_tree(Repository.around(root / name, git.setup))
+            name: working_tree(Repository.containing(root / name, git.setup))
             for name in changed
             if os.path.lexists(root / name / ".git") and not (root / name).is_symlink()
         },

@@ -51,7 +51,7 @@ def start(request: StartRequest, settings: Settings, listener: Listener) -> Star
             "start again, or name another file with --suite."
         )
     with open_session(settings, listener, []) as session:
-        repository = Repository.around(Path.cwd(), session.setup)
+        repository = Repository.containing(Path.cwd(), session.setup)
         workflows = _workflows(request, repository) if request.github else {}
         if has_suite:
             return Start(workflows)

@@ -57,7 +57,9 @@ def side_jobs(
         for name, value in workload.env.items()
     }
     if workload.harness:
-        variables |= registry.variables(workload.harness, Path(values["metrics"]), variables)
+        variables |= registry.reader_for(workload.harness).variables(
+            Path(values["metrics"]), variables
+        )
     directory = folder / placeholders.fill(workload.cwd or "", values)
     stdin = None if workload.stdin is None else folder / placeholders.fill(workload.stdin, values)
     argv = placeholders.arguments(workload.command, values)

@@ -4,14 +4,15 @@ from pathlib import Path
 
 from absl.testing import absltest
 
-from pairbench.readers.harnesses.registry import variables
+from pairbench.readers.harnesses.registry import reader_for
 from pairbench.testing.harnesses import HarnessCase
 
 
 class PytestTest(HarnessCase):
     def test_its_flags_overrule_the_users(self):
         given = {"PYTEST_ADDOPTS": "--benchmark-disable --junit-prefix=ci"}
-        flags = shlex.split(variables("pytest-benchmark", Path("/a b"), given)["PYTEST_ADDOPTS"])
+        variables = reader_for("pytest-benchmark").variables(Path("/a b"), given)
+        flags = shlex.split(variables["PYTEST_ADDOPTS"])
         self.assertContainsSubsequence(flags, ["--benchmark-disable", "--benchmark-enable"])
         self.assertContainsSubsequence(flags, ["--junit-prefix=ci", "--junit-prefix="])
         self.assertIn("--benchmark-json=/a b", flags)

@@ -1,12 +1,10 @@
 """Finds a harness's reader by the name that the suite gives, and calls it."""
 
 import importlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import Better
-from pairbench.formats.run import Run
 from pairbench.formats.workload import Harness
 from pairbench.readers.harnesses.reader import HarnessReader
 from pairbench.readers.harnesses.readings import NoResultsError, Readings
@@ -20,11 +18,6 @@ def reader_for(harness: Harness) -> HarnessReader:
     module = importlib.import_module(f"{__package__}.{harness.replace('-', '_')}")
     reader: HarnessReader = module.Reader()
     return reader
-
-
-def variables(harness: Harness, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
-    """Returns the environment variables that make the harness write to `results`."""
-    return reader_for(harness).variables(results, environment)
 
 
 def collect(
@@ -45,10 +38,3 @@ def collect(
         name, mishap = min(readings.mishaps.items(), key=lambda item: item[1])
         raise NoResultsError(f"no benchmark was measured, and {name[:200]} is among the {mishap}")
     raise NoResultsError(f"no benchmark was measured, so {reader.hint}")
-
-
-def figures_with_cells(
-    harness: Harness, figures: Sequence[Figure], runs: Sequence[Run]
-) -> list[Figure]:
-    """Returns the figures that get a cell in the report."""
-    return reader_for(harness).figures_with_cells(figures, runs)
