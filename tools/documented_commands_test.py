@@ -178,7 +178,11 @@ class DocumentedCommandsTest(CommandCase):
         if "Phases(" in block:
             self.assertEqual(json.loads(self.stdout)["_tag"], "verdict")
         else:
-            self.assertRegex(self.stdout, r"^(regressed|no-signal) \d")
+            # Load can change the verdict, but it must always agree with the interval.
+            verdict, *figures = re.findall(r"[\w.-]+", self.stdout)
+            ratio, low, high = map(float, figures)
+            self.assertBetween(ratio, low, high)
+            self.assertEqual(verdict, "regressed" if low > 1 and ratio > 1.02 else "no-signal")
 
     def test_no_block_hides_behind_another_language(self):
         known = ("sh", "python", *OTHER_LANGUAGES)

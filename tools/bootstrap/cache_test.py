@@ -1,8 +1,9 @@
 import fcntl
 import subprocess
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from absl.testing import absltest
 
@@ -17,14 +18,20 @@ class EnsureTest(absltest.TestCase):
 
     def install(self, folder, _lock):
         self.installs.append(folder)
-        time.sleep(0.05)
         (folder / "program").touch()
 
     def test_concurrent_callers_wait_for_one_install(self):
+        # No caller gets the lock until all of them have found the folder missing.
+        barrier, flock = threading.Barrier(4, timeout=60), fcntl.flock
+
+        def flock_together(*arguments):
+            barrier.wait()
+            flock(*arguments)
+
         def use(_):
             return (cache.ensure(self.folder, self.install) / "program").exists()
 
-        with ThreadPoolExecutor(4) as pool:
+        with mock.patch.object(fcntl, "flock", flock_together), ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(use, range(4))), [True] * 4)
         self.assertLen(self.installs, 1)
 

@@ -1,34 +1,31 @@
-"""The shell steps of the workflow that measures, run in a clone as GitHub's runner runs them."""
+"""Runs the measuring workflow's shell steps in a clone, as GitHub's runner does."""
 
 import json
 import os
-import re
 import shlex
 import signal
 import subprocess
-import textwrap
+from pathlib import Path
 
+import yaml
 from absl.testing import absltest
 
-from pairbench.starter.files import workflow_texts
 from pairbench.testing import processes
 from pairbench.testing.commands import CommandCase
 from pairbench.testing.repositories import Repo
 
-WORKFLOW = workflow_texts("pairbench", "pairbench.toml", "main")[
-    ".github/workflows/pairbench-measure.yml"
-]
-JOBS = dict(re.findall(r"(?m)^  (\w+):\n((?:    .*\n)+)", WORKFLOW.partition("\njobs:")[2]))
+WORKFLOW = Path(__file__).parents[1] / ".github/workflows/pairbench-measure.yml"
+JOBS = yaml.safe_load(WORKFLOW.read_bytes())["jobs"]
 
 
 def suite(command, entry="default"):
     return f'[entry.{entry}]\nworkload = [{{ name = "job", command = {json.dumps(command)} }}]\n'
 
 
-def script(job, name):
-    step = JOBS[job].partition(f"name: {name}")[2]
-    style, lines = re.search(r"run: (\||>-)?(.*\n(?: {10}.*\n)*)", step).groups()
-    return " ".join(lines.split()) + "\n" if style == ">-" else textwrap.dedent(lines)
+def find_step(job, key, prefix):
+    """Returns the job's one step whose `key` starts with `prefix`."""
+    (step,) = (step for step in JOBS[job]["steps"] if step.get(key, "").startswith(prefix))
+    return step
 
 
 class StepsTest(CommandCase):
@@ -56,7 +53,7 @@ class StepsTest(CommandCase):
         self.environment |= {"GITHUB_SHA": commit, "HEAD": commit}
 
     def propose(self, files, on_main):
-        """Returns the fork point and head. The event's commit is their test merge."""
+        """Opens a pull request, and returns its fork point and head. HEAD is its test merge."""
         fork_point = self.origin.commit({"readme": ""})
         head = self.origin.commit(files)
         self.origin.git("reset", "--hard", fork_point)
@@ -76,13 +73,13 @@ class StepsTest(CommandCase):
 
     def check_out(self, job):
         self.folder = processes.new_folder(self)
-        depth = int(re.search(r"fetch-depth: (\d+)", JOBS[job])[1])
+        depth = find_step(job, "uses", "actions/checkout@")["with"]["fetch-depth"]
         shallow = [f"--depth={depth}"] if depth else []
         self.origin.git("clone", *shallow, self.origin.root.as_uri(), self.folder)
         self.finish(self.step(job, "Switch to head"), 0)
 
     def step(self, job, name):
-        (self.temporary / "step.sh").write_text(script(job, name))
+        (self.temporary / "step.sh").write_text(find_step(job, "name", name)["run"])
         process = subprocess.Popen(
             ["bash", "-e", self.temporary / "step.sh"],
             cwd=self.folder,
@@ -130,7 +127,7 @@ class StepsTest(CommandCase):
         self.push({"pairbench.toml": suite(f"touch {shlex.quote(str(started))}; sleep 600")})
         self.check_out("measure")
         process = self.step("measure", "Measure")
-        processes.wait_until(started.exists)
+        self.assertTrue(processes.wait_until(started.exists))
         process.send_signal(signal.SIGTERM)
         process.wait(processes.PATIENCE)
         self.assertEqual(self.stored()["outcome"]["code"], "interrupted")
