@@ -6,6 +6,9 @@ BENCH := build/bench
 COMPILE_LOCK := pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest \
 	--generate-hashes --custom-compile-command 'make lock' $(LOCK_FLAGS)
 
+# Set on make's command line only, so that a stray variable cannot narrow `make test`.
+ONLY :=
+
 .PHONY: demo test lint format schemas wheel bench-env lock
 
 demo:
@@ -13,7 +16,8 @@ demo:
 
 test:
 	@dev=$$($(PROVIDE) dev) && tools=$$($(PROVIDE) checks) && \
-	"$$dev/bin/python" -B tools/checks/run_checks.py --tools "$$tools/bin" $(CHECKS)
+	"$$dev/bin/python" -B tools/checks/run_checks.py --tools "$$tools/bin" \
+		$(addprefix --only=,$(ONLY)) $(CHECKS)
 
 lint:
 	@$(MAKE) --no-print-directory test CHECKS='ruff ruff-format mypy layers buildifier actionlint'

@@ -6,7 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from selection import label_of
 from tally import Tally, count_bazel_tests
+
+_QUICK_CHECKS = ("bazel", "ruff", "ruff-format", "layers")
 
 
 def _run_command(command: list[str]) -> Tally:
@@ -19,11 +22,11 @@ def _run_bazel_tests(command: list[str]) -> Tally:
         return count_bazel_tests(Path(events.name)).given(success=status == 0)
 
 
-def _commands(tools: Path) -> dict[str, list[str]]:
+def _commands(tools: Path, tests: str) -> dict[str, list[str]]:
     module = [sys.executable, "-I", "-m"]
     flags = ["--keep_going", "--test_summary=terse", f"--test_env=PAIRBENCH_TEST_TOOLS={tools}"]
     return {
-        "bazel": ["tools/bazel", "test", *flags, "//..."],
+        "bazel": ["tools/bazel", "test", *flags, tests],
         "ruff": [*module, "ruff", "check"],
         "ruff-format": [*module, "ruff", "format", "--check"],
         "mypy": [*module, "mypy"],
@@ -38,14 +41,19 @@ def main() -> int:
     """Run every chosen check, even after one has failed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tools", type=Path, required=True, help="holds the checks' programs")
+    parser.add_argument("--only", type=Path, help="test one package or file, and lint quickly")
     parser.add_argument("checks", nargs="*", help="default: all")
     arguments = parser.parse_args()
-    commands = _commands(arguments.tools)
+    try:
+        tests = label_of(Path.cwd(), arguments.only) if arguments.only else "//..."
+    except ValueError as error:
+        parser.error(f"cannot test {arguments.only}: {error}")
+    commands = _commands(arguments.tools, tests)
     if unknown := set(arguments.checks) - commands.keys():
         parser.error(f"no check is named {min(unknown)}; choose from {', '.join(commands)}")
 
     results = {}
-    for name in arguments.checks or commands:
+    for name in arguments.checks or (_QUICK_CHECKS if arguments.only else commands):
         print(f"== {name}", flush=True)
         run = _run_bazel_tests if name == "bazel" else _run_command
         results[name] = run(commands[name])
