@@ -1,4 +1,4 @@
-"""The public Bazel rules, from a workspace that is a folder of a git repository."""
+"""Uses the public Bazel rules from a workspace that is a folder of a git repository."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Each example, through real git history. Its patch is a change that does the same work."""
+"""Measures each example through real git history. Its patch keeps the same work."""
 
 import os
 import shutil

@@ -28,7 +28,7 @@ class CommandCase(commands.CommandCase):
     program = (TOOLS / "benchmark_history",)
 
     def start(self, *arguments):
-        """As `bazel run` does: in the runfiles."""
+        """Starts the program in its runfiles, as `bazel run` does."""
         self.environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
         return super().start(*arguments, cwd=TOOLS.parent)
 

@@ -44,7 +44,7 @@ def command_names():
 
 
 def anchors(name):
-    """As GitHub makes them from the headings."""
+    """Returns a page's anchors, as GitHub makes them from its headings."""
     titles = (re.sub(r"[^\w -]", "", title.lower()) for title in manual.headings(name))
     return [title.replace(" ", "-") for title in titles]
 

@@ -46,7 +46,7 @@ def blocks(language):
 
 
 def commands(block):
-    """Those that are not excused. One may go on over several lines."""
+    """Returns a block's commands, except the excused ones. A command may span several lines."""
     found, command = [], ""
     for line in block.splitlines():
         command += line
@@ -84,7 +84,7 @@ class DocumentedCommandsTest(CommandCase):
         self.environment["GIT_CONFIG_GLOBAL"] = str(self.outside / "gitconfig")
 
     def prepare(self, block):
-        """The tag v1.4, a slow commit and another on main, and a change that is not committed."""
+        """Makes a repository: the tag v1.4, a slow commit, a harmless one, and a local change."""
         self.repo = Repo(self.folder, self.environment).init()
         shutil.copy(manual.ROOT / "README.md", self.folder)
         if "examples/" in block:
@@ -105,7 +105,7 @@ class DocumentedCommandsTest(CommandCase):
                 report_file.save_report(reports.summarized("work"), self.folder / name)
 
     def type_in(self, line, extra=()):
-        """The extra flags follow pairbench's own, and a `cd` lasts."""
+        """Runs a line in a shell, with `extra` after pairbench's own flags. A `cd` lasts."""
         where = self.outside / "where"
         line = line.replace("/tmp/", f"{shlex.quote(str(self.outside))}/")
         function = f'pairbench() {{ python3 -Pm pairbench "$@" {shlex.join(map(str, extra))}; }}'

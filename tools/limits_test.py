@@ -1,4 +1,4 @@
-"""The real commands, past each limit and under a cap on memory and CPU time."""
+"""Runs the real commands past each limit, under a cap on memory and CPU time."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""For a WORKSPACE file that uses pairbench, in Bazel 7. Bzlmod needs none of it."""
+"""Sets pairbench up from a WORKSPACE file, in Bazel 7. Bzlmod needs none of it."""
 
 load("//tools/build_defs:native_rules.bzl", "native_rule_sets")
 load("//tools/build_defs:pip_hub.bzl", "pip_hub")

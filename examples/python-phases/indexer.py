@@ -11,7 +11,7 @@ from pairbench.phases import Phases
 
 
 def count_words(texts: list[str]) -> collections.Counter[str]:
-    """How many times each word occurs."""
+    """Returns how many times each word occurs."""
     counts: collections.Counter[str] = collections.Counter()
     for text in texts:
         counts.update(text.split())
@@ -19,7 +19,7 @@ def count_words(texts: list[str]) -> collections.Counter[str]:
 
 
 def main(folder: str, metrics: str) -> None:
-    """`metrics` is the file for the verdict line."""
+    """Indexes `folder`, and writes the verdict line to the file `metrics`."""
     phases = Phases("read", "index", "report")
 
     def checksum(texts: list[str]) -> int:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 
 def root() -> Path:
-    """Return the folder that holds all cached tools."""
+    """Returns the folder that holds all cached tools."""
     caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(caches).absolute() / "pairbench" / "tools"
 
 
 def ensure(folder: Path, install: Callable[[Path, int], None]) -> Path:
-    """Return `folder`, after `install(folder, lock)` has once run to its end.
+    """Returns `folder`, first calling `install(folder, lock)` unless an earlier call finished.
 
     Installed tools record their own path, so they cannot be staged elsewhere and renamed. A marker
     file, written last, tells a whole folder from a partial one. `install` must pass the descriptor

@@ -1,4 +1,4 @@
-"""Print the command that starts Bazel, quoted for a shell.
+"""Prints the command that starts Bazel, quoted for a shell.
 
 Usage: choose_bazel.py FIRST_BAZEL_ARGUMENT
 """
@@ -23,7 +23,10 @@ _PROBING = "_PAIRBENCH_PROBING_BAZEL"
 
 
 def _conda_command(prefix: Path) -> list[str]:
-    """Start a conda environment's Bazel without its `bazel` script, which splits arguments."""
+    """Returns the command for a conda environment's Bazel.
+
+    It avoids the environment's `bazel` script, which splits arguments at spaces.
+    """
     return [
         str(prefix / "bin/bazel-real"),
         # Bazel's helper programs find their libraries relative to this folder.
@@ -32,7 +35,7 @@ def _conda_command(prefix: Path) -> list[str]:
     ]
 
 
-def _fits(bazel: str) -> bool:
+def _is_supported(bazel: str) -> bool:
     answer = subprocess.run(
         [bazel, "--version"],
         env={**os.environ, _PROBING: "1", "BAZEL_REAL": ""},
@@ -53,7 +56,7 @@ def _users_command() -> list[str] | None:
     prefix = Path(bazel).resolve().parent.parent
     from_conda = (prefix / "conda-meta").is_dir() and (prefix / "bin/bazel-real").exists()
     command = _conda_command(prefix) if from_conda else [bazel]
-    return command if _fits(command[0]) else None
+    return command if _is_supported(command[0]) else None
 
 
 def _air_gapped_command() -> list[str]:
@@ -64,7 +67,7 @@ def _air_gapped_command() -> list[str]:
 def _choose() -> list[str]:
     if _PROBING in os.environ:
         # Searching again would never end, so only a Bazel that the candidate hands over will do.
-        # `false` has no version, and so does not fit.
+        # `false` has no version, and so is not supported.
         return [os.environ.get("BAZEL_REAL") or "false"]
     choice = os.environ.get("PAIRBENCH_BAZEL") or "auto"
     if choice == "auto":

@@ -1,4 +1,4 @@
-"""Install packages from conda-forge, with no conda client on the machine.
+"""Installs packages from conda-forge, with no conda client on the machine.
 
 Usage: conda_forge.py PREFIX SPEC...
 """

@@ -1,4 +1,4 @@
-"""Install one of the project's tool environments if it is missing, and print its folder."""
+"""Installs one of the project's tool environments if it is missing, and prints its folder."""
 
 from __future__ import annotations
 
@@ -59,7 +59,10 @@ def _virtual_environment(name: str) -> Path:
 
 
 def _postdate(folder: Path) -> None:
-    """Bazel calls its own files corrupt unless they are dated more than nine years ahead."""
+    """Dates a folder's files far in the future.
+
+    Bazel calls its own files corrupt unless they are dated more than nine years ahead.
+    """
     future = time.time() + 30 * 365 * 24 * 3600
     for path in folder.rglob("*"):
         os.utime(path, (future, future))
@@ -79,7 +82,7 @@ def _conda_environment(name: str) -> Path:
 
 
 def environment(name: str) -> Path:
-    """Return the folder of an installed environment, whose programs are in `bin`."""
+    """Returns the folder of an installed environment, whose programs are in `bin`."""
     try:
         return _conda_environment(name) if name in _CONDA_PACKAGES else _virtual_environment(name)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Fill a Bazel repository with a lock's packages, and print the interpreter they are for.
+"""Fills a Bazel repository with a lock's packages, and prints the interpreter they are for.
 
 Usage: pip_hub.py LOCK REPOSITORY
 """
@@ -58,12 +58,12 @@ def _install(lock: Path, site: Path) -> None:
 
 
 def _target_name(requirement: str) -> str:
-    """Spell a package's name as rules_python does."""
+    """Spells a package's name as rules_python does."""
     return re.sub(r"[-.]", "_", re.split(r"[^\w.-]", requirement)[0]).lower()
 
 
 def _runtime_files(package: importlib.metadata.Distribution, site: Path) -> list[str]:
-    """List a package's files and their byte code, which is compiled here.
+    """Compiles a package, and returns its files with their byte code.
 
     Sandboxes start empty, so each test would otherwise compile all that it imports.
     """
@@ -80,7 +80,10 @@ def _runtime_files(package: importlib.metadata.Distribution, site: Path) -> list
 
 
 def _shebang(interpreter: str) -> str:
-    """Name the interpreter in full: a version manager's shim is slow, and changes PATH."""
+    """Returns a `#!` line with the interpreter's full path.
+
+    A version manager's shim would be slow, and would change PATH.
+    """
     if " " in interpreter:
         return f'#!/usr/bin/env -S "{interpreter}" -S'
     return f"#!{interpreter} -S"
@@ -111,7 +114,7 @@ def _write_build_files(repository: Path, interpreter: str) -> None:
 
 
 def main() -> None:
-    """Install the lock and describe the result to Bazel."""
+    """Installs the lock's packages, and writes BUILD files for them."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"{sys.executable} is older than Python 3.11; set PAIRBENCH_PYTHON")
     lock, repository = map(Path, sys.argv[1:])

@@ -8,7 +8,7 @@ load("@rules_python//python:py_test.bzl", "py_test")
 visibility("//...")
 
 def c_program(name, folder, **kwargs):
-    """An optimized C11 program that needs only libc.
+    """Defines an optimized C11 program that needs only libc.
 
     tools/packaging/build_hook.py compiles the same programs for the wheel.
 
@@ -41,7 +41,7 @@ def python_library(name, exclude = [], **kwargs):
     )
 
 def python_program(name, **kwargs):
-    """A program whose only source is NAME.py.
+    """Defines a program whose only source is NAME.py.
 
     Args:
       name: The program's name.

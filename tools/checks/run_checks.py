@@ -1,4 +1,4 @@
-"""Run the project's checks, from the top of the checkout, and print one total."""
+"""Runs the project's checks, from the top of the checkout, and prints one total."""
 
 import argparse
 import subprocess
@@ -19,7 +19,7 @@ def _run_command(command: list[str]) -> Tally:
 def _run_bazel_tests(command: list[str]) -> Tally:
     with tempfile.NamedTemporaryFile(suffix=".json") as events:
         status = subprocess.call([*command, f"--build_event_json_file={events.name}"])
-        return count_bazel_tests(Path(events.name)).given(success=status == 0)
+        return count_bazel_tests(Path(events.name)).with_status(success=status == 0)
 
 
 def _commands(tools: Path, tests: str) -> dict[str, list[str]]:
@@ -38,7 +38,7 @@ def _commands(tools: Path, tests: str) -> dict[str, list[str]]:
 
 
 def main() -> int:
-    """Run every chosen check, even after one has failed."""
+    """Runs every chosen check, even after one has failed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tools", type=Path, required=True, help="holds the checks' programs")
     parser.add_argument("--only", type=Path, help="test one package or file, and lint quickly")

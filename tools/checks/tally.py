@@ -1,4 +1,4 @@
-"""Count passed and failed checks, and the test cases of a Bazel run."""
+"""Counts passed and failed checks, and the test cases of a Bazel run."""
 
 import dataclasses
 import json
@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 @dataclasses.dataclass(frozen=True)
 class Tally:
-    """Numbers of results."""
+    """The numbers of passed, failed and skipped results."""
 
     passed: int = 0
     failed: int = 0
@@ -25,8 +25,11 @@ class Tally:
         text = f"{self.passed} passed, {self.failed} failed"
         return f"{text}, {self.skipped} skipped" if self.skipped else text
 
-    def given(self, *, success: bool) -> Self:
-        """Count a failure that no test case shows, such as a crash or a broken build."""
+    def with_status(self, *, success: bool) -> Self:
+        """Returns a tally with at least one failure, unless the whole run succeeded.
+
+        A crash or a broken build is a failure that no test case shows.
+        """
         return self if success or self.failed else dataclasses.replace(self, failed=1)
 
 
@@ -48,7 +51,7 @@ def _count_cases(report: Path) -> Tally:
 
 
 def count_bazel_tests(events: Path) -> Tally:
-    """Count the cases of the tests in a build event file, cached results included."""
+    """Counts the cases of the tests in a build event file, cached results included."""
     tally = Tally()
     for line in events.read_text(encoding="utf-8").splitlines():
         if result := json.loads(line).get("testResult"):
@@ -56,5 +59,5 @@ def count_bazel_tests(events: Path) -> Tally:
             for output in result.get("testActionOutput", []):
                 if output["name"] == "test.xml":
                     cases += _count_cases(Path(unquote(urlsplit(output["uri"]).path)))
-            tally += cases.given(success=result["status"] == "PASSED")
+            tally += cases.with_status(success=result["status"] == "PASSED")
     return tally

@@ -28,7 +28,7 @@ class TallyTest(parameterized.TestCase):
         self.assertEqual(str(count_bazel_tests(Path(file.full_path))), expected)
 
     def test_a_broken_build_is_a_failure(self):
-        self.assertEqual(Tally(passed=3).given(success=False), Tally(passed=3, failed=1))
+        self.assertEqual(Tally(passed=3).with_status(success=False), Tally(passed=3, failed=1))
 
 
 if __name__ == "__main__":

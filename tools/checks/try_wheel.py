@@ -1,4 +1,4 @@
-"""Build the wheel from the sdist, and use it in a new environment outside the checkout."""
+"""Builds the wheel from the sdist, and uses it in a new environment outside the checkout."""
 
 import json
 import os
@@ -45,7 +45,7 @@ def _install(wheel: Path, folder: Path) -> Path:
 
 
 def main() -> None:
-    """Exit with a message at the first step that fails."""
+    """Builds, installs and runs the wheel. Exits with a message at the first step that fails."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         wheel = _build(folder)

@@ -1,4 +1,4 @@
-"""Compile the launcher and the demo's programs into the wheel, with $CC."""
+"""Compiles the launcher and the demo's programs into the wheel, with $CC."""
 
 import os
 import shlex
@@ -12,13 +12,14 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from packaging import tags
 
-# As in c_program of tools/build_defs/rules.bzl.
+# The same flags as `c_program` in tools/build_defs/rules.bzl.
 _FLAGS = ["-std=c11", "-O2", "-Wall", "-Wextra"]
-# Bazel's default too. Lazy binding would map the loader's pages into the launcher's worker.
+# Binds symbols at start-up, as Bazel does by default. Lazy binding would map the loader's pages
+# into the launcher's worker.
 if sys.platform == "linux":
     _FLAGS.append("-Wl,-z,now")
 
-# Path in the package: folder of sources, and further flags.
+# Each program's path in the package, with its folder of sources and its extra flags.
 _PROGRAMS = {
     "probe/launcher": ("pairbench/probe/native", []),
     "demo/base/finder": ("fixtures/finder", []),
@@ -53,7 +54,7 @@ def _write_bundled_files(checkout: Path, package: Path) -> None:
 
 
 def _platform() -> str:
-    """Name this platform, without the promise of portability that a manylinux tag makes."""
+    """Returns this platform's wheel tag. A manylinux tag would promise too much portability."""
     return next(tag for tag in tags.platform_tags() if not tag.startswith(("many", "musl")))
 
 
@@ -61,7 +62,7 @@ class NativeProgramsHook(BuildHookInterface[Any]):
     """Adds the compiled programs. They do not link Python, so one wheel serves every version."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        """Compile before the wheel's files are collected."""
+        """Compiles the programs, before the wheel's files are collected."""
         checkout = Path(self.root)
         if version == "editable":
             _write_bundled_files(checkout, checkout / "pairbench")

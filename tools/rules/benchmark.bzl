@@ -1,4 +1,4 @@
-"""A benchmark: a target that compares, and a test that only runs its workloads."""
+"""Defines a benchmark: a target that compares, and a test that only runs its workloads."""
 
 load(":launch.bzl", "compare_revisions", "compare_targets", "workloads_test")
 
@@ -26,10 +26,10 @@ def pairbench_benchmark(
       data: Inputs that both sides share. A workload reaches one through `$(rootpath LABEL)`.
       baseline: Another executable target of this checkout, to compare with in place of a revision.
       build_arguments: Bazel's flags for both revisions. By default `-c opt`.
-      size: The test's.
-      tags: For both targets.
+      size: The size of the test.
+      tags: The tags of both targets.
       testonly: Needed if `baseline`, `data` or, with a baseline, `binary` is.
-      visibility: For both targets.
+      visibility: The visibility of both targets.
     """
     if type(workloads) != "list" or not workloads or [w for w in workloads if not hasattr(w, "pairbench_workload")]:
         _wrong(name, "workloads", "must be a list of pairbench_workload(...), with at least one")

@@ -1,4 +1,4 @@
-"""A fixture that benchmarks can share."""
+"""Defines a fixture that benchmarks can share."""
 
 visibility("//tools/...")
 

@@ -23,7 +23,7 @@ def _rlocation(ctx, short_path):
     return short_path[3:] if short_path.startswith("../") else ctx.workspace_name + "/" + short_path
 
 def _side(ctx, side, target):
-    """Links a binary into the runfiles, beside a whole tree of its own. Returns its path too."""
+    """Returns a binary's path in the runfiles, and the links that give it a runfiles tree of its own."""
     info = target[DefaultInfo]
     executable, runfiles = info.files_to_run.executable, info.default_runfiles
     path = "/".join([_SIDES, side, executable.basename])

@@ -1,14 +1,14 @@
-"""Makes a suite of a benchmark's attributes."""
+"""Turns a benchmark's attributes into a suite."""
 
 load(":fixture.bzl", "FixtureInfo")
 
 visibility("//tools/...")
 
 def write_suite(ctx, build):
-    """Writes it as JSON, in the package's folder of the runfiles.
+    """Writes a benchmark's suite as JSON, in the package's folder of the runfiles.
 
     Args:
-      ctx: Has `workloads`, `fixtures` and `data`.
+      ctx: The context of a rule with `workloads`, `fixtures` and `data`.
       build: The suite's table of that name.
 
     Returns:
@@ -28,7 +28,10 @@ def write_suite(ctx, build):
     return suite
 
 def _with_placeholders(ctx):
-    """Where `data` lies is known only at run time, so each `$(rootpath X)` becomes one of `paths`."""
+    """Returns the workloads' JSON with a placeholder for each `$(rootpath X)`, and their paths.
+
+    Where `data` lies is known only at run time.
+    """
     to_root = "../" * len([part for part in ctx.label.package.split("/") if part])
     pieces = ctx.attr.workloads.replace("$(location ", "$(rootpath ").split("$(rootpath ")
     text, paths = pieces[0], {}
@@ -44,5 +47,5 @@ def _with_placeholders(ctx):
     return text, paths
 
 def _unquoted(path):
-    """Bazel quotes a path for the shell if it has a space, an accent or the like."""
+    """Removes the shell quotes that Bazel puts around a path with a space, an accent or the like."""
     return path[1:-1].replace("'\\''", "'") if path.startswith("'") else path

@@ -1,4 +1,4 @@
-"""One workload of a benchmark."""
+"""Describes one workload of a benchmark."""
 
 visibility("//tools/...")
 

@@ -14,32 +14,35 @@ _UNIONS = ("anyOf", "oneOf")
 _COMPARED_APART = {*_NAMED, *_INNER, "prefixItems", "required", "const", "enum", "default"}
 
 
-def essence(schema: Any) -> Any:
-    """The schema without the words that are only for people."""
+def without_annotations(schema: Any) -> Any:
+    """Returns the schema without the keywords that are only for people, such as descriptions."""
     if isinstance(schema, list):
-        return [essence(one) for one in schema]
+        return [without_annotations(one) for one in schema]
     if not isinstance(schema, dict):
         return schema
     kept = {key: value for key, value in schema.items() if key not in _ANNOTATIONS}
     for key, value in kept.items():
         if key in _NAMED:
-            kept[key] = {name: essence(inner) for name, inner in value.items()}
+            kept[key] = {name: without_annotations(inner) for name, inner in value.items()}
         elif key in (*_INNER, *_UNIONS, "prefixItems"):
-            kept[key] = essence(value)
+            kept[key] = without_annotations(value)
     return kept
 
 
 def breaks(old: Schema, new: Schema) -> list[str]:
-    """Each lost field or branch, and each tighter constraint. A keyword that is new counts."""
-    return list(_Comparison(essence(old), essence(new)).of(essence(old), essence(new), "$"))
+    """Returns each lost field or branch, and each tighter constraint. A new keyword is tighter."""
+    old, new = without_annotations(old), without_annotations(new)
+    return list(_Comparison(old, new).breaks(old, new, "$"))
 
 
 class _Comparison:
+    """A walk through two schemas side by side, which follows their references."""
+
     def __init__(self, old: Schema, new: Schema) -> None:
         self._roots = old, new
         self._open: set[tuple[str, str]] = set()
 
-    def of(self, old: Any, new: Any, place: str) -> Iterator[str]:
+    def breaks(self, old: Any, new: Any, place: str) -> Iterator[str]:
         if new is True or old is False:
             return
         if new is False:
@@ -56,17 +59,17 @@ class _Comparison:
             _branches(s, root) for s, root in zip((old, new), self._roots, strict=True)
         )
         for branch in before:
-            attempts = [list(self._of_one(branch, other, place)) for other in after]
+            attempts = [list(self._branch_breaks(branch, other, place)) for other in after]
             if all(attempts):
                 lost = f"{place}: a branch was lost or narrowed"
                 yield from [lost, *min(attempts, key=len)] if len(before) > 1 else attempts[0]
         self._open.discard(references)
 
-    def _of_one(self, old: Schema, new: Schema, place: str) -> Iterator[str]:
+    def _branch_breaks(self, old: Schema, new: Schema, place: str) -> Iterator[str]:
         for key in sorted(new.keys() - _COMPARED_APART):
             if not _is_as_wide(key, old.get(key), new[key]):
                 yield f"{place}: {key} is tighter"
-        before, after = _values(old), _values(new)
+        before, after = _allowed_values(old), _allowed_values(new)
         if after is not None and (before is None or any(value not in after for value in before)):
             yield f"{place}: a value was lost"
         for name in sorted(set(new.get("required", ())) - set(old.get("required", ()))):
@@ -74,19 +77,20 @@ class _Comparison:
         for key in ("properties", "patternProperties"):
             for name, inner in old.get(key, {}).items():
                 if name in new.get(key, {}):
-                    yield from self.of(inner, new[key][name], f"{place}.{name}")
+                    yield from self.breaks(inner, new[key][name], f"{place}.{name}")
                 else:
                     yield f"{place}.{name}: the field was lost"
         for key in _INNER:
-            yield from self.of(old.get(key, True), new.get(key, True), f"{place}[{key}]")
+            yield from self.breaks(old.get(key, True), new.get(key, True), f"{place}[{key}]")
         earlier = old.get("prefixItems", [])
         for index, inner in enumerate(new.get("prefixItems", ())):
-            yield from self.of(
+            yield from self.breaks(
                 earlier[index] if earlier[index:] else True, inner, f"{place}[{index}]"
             )
 
 
 def _branches(schema: Schema, root: Schema) -> list[Schema]:
+    """Returns a schema's alternatives, with its unions flattened and references resolved."""
     own = {key: value for key, value in schema.items() if key not in (*_UNIONS, "$ref")}
     if "$ref" in schema:
         return _branches({**root["$defs"][schema["$ref"].rpartition("/")[2]], **own}, root)
@@ -94,7 +98,7 @@ def _branches(schema: Schema, root: Schema) -> list[Schema]:
     return [one for inner in union for one in _branches({**inner, **own}, root)] if union else [own]
 
 
-def _values(schema: Schema) -> list[Any] | None:
+def _allowed_values(schema: Schema) -> list[Any] | None:
     return [schema["const"]] if "const" in schema else schema.get("enum")
 
 

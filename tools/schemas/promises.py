@@ -5,21 +5,22 @@ from pathlib import Path
 
 from pairbench.formats import history, report, suite
 from pairbench.formats.schemas import schema
-from tools.schemas.breaks import breaks, essence
+from tools.schemas.breaks import breaks, without_annotations
 
 
 def promise_path(root: Path, name: str) -> Path:
-    """Of the format's current version."""
+    """Returns the file that holds the promised schema of a format's current version."""
     version = {"suite": suite.VERSION, "history": history.VERSION}.get(name, report.VERSION)
     return root / f"schemas/promised/{name}-{version}.json"
 
 
 def promise_text(name: str) -> str:
-    """What the format promises now. It is one line, as it is not for editing."""
-    return json.dumps(essence(schema(name)), separators=(",", ":"), sort_keys=True) + "\n"
+    """Returns the format's current schema as a promise: one line, as it is not for editing."""
+    promise = without_annotations(schema(name))
+    return json.dumps(promise, separators=(",", ":"), sort_keys=True) + "\n"
 
 
 def broken_promises(root: Path, name: str) -> list[str]:
-    """A new version has promised nothing yet."""
+    """Returns how a format breaks its version's promise. A new version has promised nothing."""
     path = promise_path(root, name)
     return breaks(json.loads(path.read_text()), schema(name)) if path.exists() else []

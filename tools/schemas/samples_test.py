@@ -1,4 +1,4 @@
-"""Every release opens, whole, the files that the real commands wrote for each format version.
+"""Checks that the files which the real commands wrote for each format version open with no loss.
 
 The files in `samples/VERSION/` are never edited. Only their paths and platform were made neutral.
 """
@@ -24,8 +24,8 @@ from pairbench.testing.repositories import Repo
 
 SAMPLES = Path(__file__).with_name("samples")
 # A later release may word these otherwise, or estimate better.
-FREE = ("headline", "reason", "text", "seconds_to_decide")
-OF_THE_PLACE = ("commands", "directory", "stdin", "pristine", "launch_bytes")
+MAY_CHANGE = ("headline", "reason", "text", "seconds_to_decide")
+MACHINE_DEPENDENT = ("commands", "directory", "stdin", "pristine", "launch_bytes")
 
 
 def each(*patterns):
@@ -53,7 +53,7 @@ def cells_in(stored):
 
 
 def losses(old, new, place="$"):
-    """Where the new data lacks or alters something of the old. It may have more fields."""
+    """Yields each place where the new data lacks or alters the old. It may have more fields."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             if key not in new:
@@ -61,7 +61,7 @@ def losses(old, new, place="$"):
             elif key == "notes":
                 gone = {note["code"] for note in value} - {note["code"] for note in new[key]}
                 yield from (f"{place} has lost the note {code}" for code in gone)
-            elif key not in FREE or (value is None) != (new[key] is None):
+            elif key not in MAY_CHANGE or (value is None) != (new[key] is None):
                 yield from losses(value, new[key], f"{place}.{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
@@ -74,14 +74,14 @@ def losses(old, new, place="$"):
 
 
 def keys_of(data):
-    """Its tables and their keys, without the values."""
+    """Returns the data's tables and their keys, without the values."""
     if isinstance(data, list) and all(isinstance(value, dict) for value in data):
         return [keys_of(value) for value in data]
     return {k: keys_of(v) for k, v in data.items()} if isinstance(data, dict) else None
 
 
 class SamplesCase(CommandCase):
-    def assertWhole(self, old, new):
+    def assertNoLoss(self, old, new):
         self.assertEmpty(list(losses(old, new)))
 
 
@@ -109,7 +109,7 @@ class ReportTest(SamplesCase):
     @each("report-*.json", "bundle-*.json")
     def test_it_has_all_its_runs_and_the_same_verdicts_and_figures(self, path):
         self.call("show", path, "--format", "json")
-        self.assertWhole(read(path), json.loads(self.stdout))
+        self.assertNoLoss(read(path), json.loads(self.stdout))
 
     @each("report-*.json", "bundle-*.json")
     def test_each_view_shows_it(self, path):
@@ -149,21 +149,21 @@ class ReportTest(SamplesCase):
         others = [path.with_name(f"report-{name}.json") for name in ("summarized", "phases")]
         self.call("merge", path, *others)
         merged = json.loads(self.stdout)
-        self.assertWhole([*map(read, others), *read(path)["reports"]], merged["reports"])
+        self.assertNoLoss([*map(read, others), *read(path)["reports"]], merged["reports"])
         self.assertEqual(merged["missing"], ["bazel"])
 
     @each("resources.json")
     def test_resources_prints_all_that_it_did(self, path):
         jsonschema.validate(read(path), schema("resources"))
         self.call("resources", "--observe", "--", "echo", "hello")
-        self.assertWhole(keys_of(read(path)), keys_of(json.loads(self.stdout)))
+        self.assertNoLoss(keys_of(read(path)), keys_of(json.loads(self.stdout)))
 
 
 class SuiteTest(SamplesCase):
     @each("project/pairbench.toml")
     def test_every_key_is_kept(self, path):
         loaded = load_suite(path).model_dump(by_alias=True, exclude_unset=True)
-        self.assertWhole(keys_of(tomllib.loads(path.read_text("utf-8"))), keys_of(loaded))
+        self.assertNoLoss(keys_of(tomllib.loads(path.read_text("utf-8"))), keys_of(loaded))
 
     @each("project/pairbench.toml")
     def test_it_means_what_it_did_so_that_no_trend_breaks(self, path):
@@ -177,10 +177,10 @@ class SuiteTest(SamplesCase):
             schedule = old["contract"]["policy"]["schedule"]
             flags = ("--schedule", "abba") if schedule == "abba" else ("--repetitions", "1")
             new = self.report("measure", "--base", "main", "--entry", old["entry"], *flags)
-            for scenario, key in itertools.product(old["contract"]["scenarios"], OF_THE_PLACE):
+            for scenario, key in itertools.product(old["contract"]["scenarios"], MACHINE_DEPENDENT):
                 del scenario[key]
             for key in ("scenarios", "fixtures", "build_identities", "entries"):
-                self.assertWhole(old["contract"][key], new["contract"][key])
+                self.assertNoLoss(old["contract"][key], new["contract"][key])
 
 
 class HistoryTest(SamplesCase):
@@ -193,7 +193,7 @@ class HistoryTest(SamplesCase):
         (added,) = set(histories.whole_site(site)) - set(keys)
         new = read(site / "history.json")
         new["records"] = [record for record in new["records"] if record["key"] != added]
-        self.assertWhole(old, new)
+        self.assertNoLoss(old, new)
         for file in path.glob("results/*/*"):
             self.assertEqual((site / file.relative_to(path)).read_bytes(), file.read_bytes())
         index, trends = ((site / f"{name}.html").read_text("utf-8") for name in ("index", "trends"))
@@ -209,7 +209,7 @@ class HistoryTest(SamplesCase):
         site = self.folder / "site"
         copy(path, site)
         self.call("publish", "--report", path.with_name("report-phases.json"), "--site", site)
-        self.assertWhole(read(path / "history.json"), read(site / "history.json"))
+        self.assertNoLoss(read(path / "history.json"), read(site / "history.json"))
 
 
 if __name__ == "__main__":

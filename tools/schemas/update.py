@@ -9,7 +9,7 @@ from tools.schemas.promises import broken_promises, promise_path, promise_text
 
 
 def main() -> None:
-    """Run it as `make schemas`."""
+    """Writes each format's schema and promise. `make schemas` runs this."""
     root = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"])
     if broken := [f"{name}: {one}" for name in FORMATS for one in broken_promises(root, name)]:
         sys.exit("\n".join([*broken, "Undo that, or raise the version and migrate older files."]))
