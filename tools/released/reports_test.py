@@ -45,7 +45,9 @@ REFUSALS = {
     "refused-refill-long-turns": "refill the caches",
     "refused-refill-cold-turns": "refill the caches",
 }
-SINGLE_REPORTS = (*CELLS, *REFUSALS, "failed", "aborted")
+# Simulated reports whose outcomes change if a limit on time-sliced runs moves by about a third.
+BORDERLINE = tuple(f"borderline-{number}" for number in range(1, 7))
+SINGLE_REPORTS = (*CELLS, *REFUSALS, *BORDERLINE, "failed", "aborted")
 WRONG_OUTCOME = {"kind": "summarized", "headline": "", "identical_binaries": True, "workloads": []}
 
 
