@@ -11,7 +11,7 @@ from pairbench.engine import reporting
 from pairbench.engine.clock import lift_hard_deadline
 from pairbench.engine.host import describe_host
 from pairbench.engine.listener import Listener
-from pairbench.engine.planning import Plan, plan_stages
+from pairbench.engine.planning import first_plan, plan_stages
 from pairbench.engine.request import Request
 from pairbench.engine.session import Session, open_session
 from pairbench.engine.subjects import BuiltSides, Revisions
@@ -57,8 +57,8 @@ class Measurement:
         self._created = datetime.datetime.now(datetime.UTC)
         self._host = describe_host(request.settings.environment)
         self._policy = reporting.policy_of(request)
-        self._plan = Plan()
         subject = request.subject
+        self._plan = first_plan(subject)
         self._steps = list(subject.setup_steps) if isinstance(subject, BuiltSides) else []
         self._runs: list[Run] = []
         self.runners: list[Runner] = []

@@ -67,6 +67,11 @@ class Plan:
         return Both[Side](base=self.sides[0].record, head=self.sides[1].record)
 
 
+def first_plan(subject: Subject) -> Plan:
+    """Returns what the subject itself tells, before any stage has run."""
+    return Plan(subject.entry.suite, subject.entry) if isinstance(subject, Commits) else Plan()
+
+
 def plan_stages(subject: Subject, rules: Rules, session: Session) -> Iterator[Plan]:
     """Runs the stages for a subject, and yields the plan so far after each.
 
@@ -89,7 +94,6 @@ def plan_stages(subject: Subject, rules: Rules, session: Session) -> Iterator[Pl
             side = revisions.one_side(subject, entry, session)
             yield from _prepare(entry, (side, side), rules, session)
         case Commits(entry):
-            yield Plan(entry.suite, entry)
             sides = _build_commits(subject, session)
             yield from _prepare(entry, sides, rules, session, cache=subject.fixtures)
         case BuiltSides(entry, sides):
@@ -189,8 +193,9 @@ def _prepare(
             plan = replace(plan, fixtures=[*plan.fixtures, fixture.record])
             yield plan
     places = Places(sides, fixtures, entry.folder, session.work)
-    scenarios = prepare_scenarios(entry.scenarios, places, session.environment, rules, rival)
-    yield replace(plan, scenarios=list(scenarios))
+    for ready in prepare_scenarios(entry.scenarios, places, session.environment, rules, rival):
+        plan = replace(plan, scenarios=[*plan.scenarios, ready])
+        yield plan
 
 
 def _plan_commands(subject: Commands, rules: Rules, session: Session) -> Plan:
