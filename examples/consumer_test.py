@@ -43,8 +43,8 @@ class ConsumerTest(parameterized.TestCase):
             path.write_text(path.read_text().replace("../..", str(CHECKOUT)))
         # Each of the builds would otherwise install the packages again.
         hub = [p for p in Path(np.__file__).resolve().parents if p.name == "pairbench_pypi"]
-        lines = [f"common '--override_repository=pairbench_pypi={path}'\n" for path in hub]
-        (cls.workspace / ".bazelrc").write_text("".join(lines))
+        with (cls.workspace / ".bazelrc").open("a") as bazelrc:
+            bazelrc.writelines(f"common '--override_repository=pairbench_pypi={p}'\n" for p in hub)
         own = f"XDG_CACHE_HOME='{os.environ.get('XDG_CACHE_HOME', '')}' PATH='{os.environ['PATH']}'"
         script = f"#!/bin/sh\n{own} exec '{CHECKOUT}/tools/bazel' \"$@\"\n"
         processes.write_files(cls.top, {"bin/bazel": script})
