@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pairbench.analysis.method_v1.betting import Values
+from pairbench.analysis.estimators import Values
 from pairbench.errors import PairbenchError
 from pairbench.formats.contract import SideName, title
 from pairbench.formats.run import Run, RunKind

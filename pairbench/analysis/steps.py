@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pairbench.analysis.comparability import build_change
-from pairbench.analysis.method_v1.shift import centre, order_effect
+from pairbench.analysis.estimators import interquartile_mean, order_effect
 from pairbench.analysis.pairs import Pair, by_scenario, order_of, pairs_of
 from pairbench.analysis.values import values_of
 from pairbench.formats.contract import SIDES, Scenario
@@ -56,7 +56,7 @@ def _step(pairs: Sequence[Pair], cell: Cell, scenario: Scenario) -> Step | None:
         variance = max(variance, float(np.log(head / base).var(ddof=1)) / len(shifts))
     margin = max(scenario.threshold / 100, scenario.floors[metric] / float(np.median(base)))
     return Step(
-        shift=_rounded(centre(shifts)),
+        shift=_rounded(interquartile_mean(shifts)),
         variance=_rounded(variance),
         freedom=kept - 1,
         margin=_rounded(min(margin, 1e6)),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pairbench.analysis import phases
-from pairbench.analysis.method_v1.betting import Values
+from pairbench.analysis.estimators import Values
 from pairbench.analysis.pairs import Pair, runs_of
 from pairbench.formats.contract import Scenario, SideName
 from pairbench.formats.metrics import BENCHMARK, PHASE, PHASE_TOTAL, UNITS, is_phase

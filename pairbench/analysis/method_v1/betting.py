@@ -11,9 +11,9 @@ These constants are part of method version 1: changing one changes stored report
 import math
 
 import numpy as np
-import numpy.typing as npt
 
-Values = npt.NDArray[np.float64]
+from pairbench.analysis.estimators import Values
+
 NONE: Values = np.empty(0)
 
 # Bold stakes win fastest when nearly every pair agrees; timid ones survive noise. Large scales

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pairbench.analysis.estimators import Values, robust_stdev
 from pairbench.analysis.method_v1 import betting
-from pairbench.analysis.method_v1.betting import Values
-from pairbench.analysis.method_v1.shift import Shift, estimate_shift, spread
+from pairbench.analysis.method_v1.shift import Shift, estimate_shift
 from pairbench.formats.outcome import Verdict
 
 EQUIVALENCE_PAIRS = 30
@@ -24,7 +24,7 @@ class Rule:
     threshold: float
     """As a fraction of base."""
     floor: float
-    typical: float
+    base_median: float
     """Base's median in whole runs."""
     error: float
 
@@ -80,7 +80,7 @@ class Finding:
         if self.lean:
             return to_refute(0, self.lean)
         # An estimate near a margin is more often noise than a change of just that size.
-        noise = spread(values - estimate) / math.sqrt(len(values))
+        noise = robust_stdev(values - estimate) / math.sqrt(len(values))
         values = values - min(max(estimate, -noise), noise)
         low, high = self.margins
         return max(EQUIVALENCE_PAIRS - self.pairs, to_refute(low, 1), to_refute(high, -1))
@@ -90,10 +90,10 @@ def find(
     base: Values, head: Values, order: Values, rule: Rule, earlier: Values = betting.NONE
 ) -> Finding:
     """Tests a series of pairs, going on from the log ratios of an earlier one."""
-    margin = max(rule.threshold * rule.typical, rule.floor)
-    if min(base.min(), head.min(), rule.typical) > 0:
+    margin = max(rule.threshold * rule.base_median, rule.floor)
+    if min(base.min(), head.min(), rule.base_median) > 0:
         error = rule.error * _RATIO_SHARE
-        share = margin / rule.typical
+        share = margin / rule.base_median
         margins = (math.log1p(-share) if share < 1 else -math.inf, math.log1p(share))
         shift = estimate_shift(np.log(head / base), order, error, earlier)
         return Finding(shift, None, margins, error, earlier)

@@ -4,7 +4,7 @@ import math
 
 from pairbench.analysis.method_v1.evidence import CellEvidence, Doubt
 from pairbench.analysis.method_v1.finding import EQUIVALENCE_PAIRS, Finding
-from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict
+from pairbench.formats.outcome import SIGNALS, Cell, Verdict
 
 ABBA_PAIRS = 4
 _HOPELESS_PAIRS = 100_000
@@ -17,10 +17,10 @@ _DOUBTS = {
 }
 
 
-def judge_abba(
-    cell: Cell, base: Distribution, head: Distribution, threshold: float, floor: float
-) -> Cell:
+def judge_abba(cell: Cell, threshold: float, floor: float) -> Cell:
     """The eight-run rule: no overlap, and medians at least `threshold` percent of base apart."""
+    base, head = cell.base, cell.head
+    assert base and head
     if base.count != ABBA_PAIRS:
         reason = f"undecided: the rule needs four runs a side, and there are {base.count}"
         return cell.model_copy(update={"verdict": "no-signal", "reason": reason})
@@ -42,9 +42,10 @@ def judge_abba(
 
 
 def judge_adaptive(
-    cell: Cell, typical: float, evidence: CellEvidence, threshold: float, pair_seconds: float
+    cell: Cell, evidence: CellEvidence, threshold: float, pair_seconds: float
 ) -> Cell:
     """Replaces the ratio of medians by the paired estimate, which drift does not reach."""
+    assert cell.base
     finding = evidence.best
     shift, unit = finding.shift, finding.unit
 
@@ -61,7 +62,7 @@ def judge_adaptive(
     return cell.model_copy(
         update={
             "ratio": estimate if unit is None else None,
-            "difference": typical * (estimate - 1) if unit is None else estimate,
+            "difference": cell.base.median * (estimate - 1) if unit is None else estimate,
             "interval": shift.interval and tuple(map(scaled, shift.interval)),
             "verdict": _for_what_is_better(finding.verdict, cell),
             "reason": reason,

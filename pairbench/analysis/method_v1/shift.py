@@ -1,14 +1,10 @@
 """Estimates how far head lies from base, from pairs that ran in a random order."""
 
-import math
 from dataclasses import dataclass
 
-import numpy as np
-
+from pairbench.analysis.estimators import Values, interquartile_mean, order_effect
 from pairbench.analysis.method_v1 import betting
-from pairbench.analysis.method_v1.betting import Values
 
-_MAD_TO_SIGMA = 1.4826
 _FIRST_REFIT = 6
 
 
@@ -22,18 +18,6 @@ class Shift:
     """Each pair's difference, less the effect of going first."""
     tested: Values
     """The same, less only what was known of that effect before each pair."""
-
-
-def centre(values: Values) -> float:
-    """The mean of the middle half: nearly as sharp as the mean, and deaf to outliers."""
-    ordered = np.sort(values)
-    cut = len(ordered) // 4
-    return float(ordered[cut : len(ordered) - cut].mean())
-
-
-def spread(residuals: Values) -> float:
-    """A standard deviation that ignores outliers."""
-    return _MAD_TO_SIGMA * float(np.median(np.abs(residuals)))
 
 
 def estimate_shift(
@@ -50,17 +34,7 @@ def estimate_shift(
         known = until
     interval = betting.interval(fair, error, earlier)
     values = differences - order * order_effect(differences, order)
-    estimate = centre(values)
+    estimate = interquartile_mean(values)
     if interval is not None:
         estimate = min(max(estimate, interval[0]), interval[1])
     return Shift(estimate, interval, values, fair)
-
-
-def order_effect(differences: Values, order: Values) -> float:
-    """What going first costs, if that stands out of the noise. A guess would only add noise."""
-    first, second = differences[order > 0], differences[order < 0]
-    if min(len(first), len(second)) < 2:
-        return 0.0
-    noise = spread(np.concatenate([first - centre(first), second - centre(second)]))
-    gap = centre(first) - centre(second)
-    return gap / 2 if abs(gap) > 5 * noise * math.sqrt(1 / len(first) + 1 / len(second)) else 0.0

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from pairbench.analysis.estimators import Values, interquartile_mean, robust_stdev
 from pairbench.analysis.method_v1 import betting
-from pairbench.analysis.method_v1.betting import Values
 from pairbench.analysis.method_v1.finding import Finding
-from pairbench.analysis.method_v1.shift import centre, spread
 from pairbench.formats.outcome import SIGNALS
 
 Mask = npt.NDArray[np.bool_]
@@ -48,13 +47,13 @@ def measure_refill(sliced: Finding, turns: Values, cold: Mask) -> Refill | None:
     if 2 * min(len(short), len(long)) < FEWEST_SLICED_PAIRS:
         return None
     factor = LONG_TURN_FACTOR
-    residuals = np.concatenate([short - centre(short), long - centre(long)])
-    noise = spread(residuals)
-    gap = centre(short) - centre(long)
+    residuals = np.concatenate([short - interquartile_mean(short), long - interquartile_mean(long)])
+    noise = robust_stdev(residuals)
+    gap = interquartile_mean(short) - interquartile_mean(long)
     # Evident refill ends slicing for good, so here outliers count as noise too.
     gap_error = max(noise, float(residuals.std())) * math.sqrt(1 / len(short) + 1 / len(long))
     return Refill(
-        without=(factor * centre(long) - centre(short)) / (factor - 1),
+        without=(factor * interquartile_mean(long) - interquartile_mean(short)) / (factor - 1),
         without_error=noise * math.sqrt(1 / len(short) + factor**2 / len(long)) / (factor - 1),
         inflation=gap if abs(gap) > 2.5 * gap_error else 0.0,
         evident=abs(gap) > max(4 * gap_error, sliced.margins[1]),
@@ -89,7 +88,7 @@ def holds_when_cold(sliced: Finding, cold: Mask) -> bool | None:
     Longer turns need not cost less, since a side's data also has longer to be evicted. But if
     refill costs the sides differently, the most refill that there can be moves their ratio.
     """
-    warm = centre(sliced.shift.values[~cold])
+    warm = interquartile_mean(sliced.shift.values[~cold])
     moved = (sliced.shift.values[cold] - warm) / max(_COLD_TOLERANCE, abs(warm) / 3)
     if len(moved) < 3:
         return True if len(moved) == 2 and np.abs(moved).max() <= 1 else None
@@ -105,7 +104,7 @@ def scatters_unsupported(sliced: Finding) -> bool:
     Turns cancel the noise that both sides feel alike. What is left comes from feeling it
     differently, as unlike working sets do, and those feel the turns differently too.
     """
-    if spread(sliced.shift.values - sliced.shift.estimate) < _STEADY_SPREAD:
+    if robust_stdev(sliced.shift.values - sliced.shift.estimate) < _STEADY_SPREAD:
         return False
     return not (sliced.lean and betting.shows_rise(sliced.lean * sliced.earlier, _SUPPORT_ERROR))
 
