@@ -1,21 +1,20 @@
 """A report's answer: one sentence for people, and one word for a gate."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
+from pairbench.analysis.outcomes import Located, cells_with, size_of_change
 from pairbench.formats.contract import title
 from pairbench.formats.metrics import BENCHMARK_TIME, PHASE
 from pairbench.formats.model import listed
-from pairbench.formats.outcome import Cell, Verdict, WorkloadResult
+from pairbench.formats.outcome import Cell, WorkloadResult
 
-_Found = list[tuple[WorkloadResult, Cell]]
-_UNSURE = ("changed", "unverified")
+_WORK_IN_DOUBT = ("changed", "unverified")
 
 
 def gate(workloads: Sequence[WorkloadResult]) -> Literal["regressed", "blind", "clear"]:
     """`blind` when no cell was put to a test that it could have failed."""
-    if _cells(workloads, "regressed"):
+    if cells_with(workloads, "regressed"):
         return "regressed"
     return "clear" if any(map(_was_tested, workloads)) else "blind"
 
@@ -31,20 +30,22 @@ def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
     """A regression leads, whatever else improved."""
     if refusal:
         return f"Not comparable: {refusal}."
-    regressed, improved = _cells(workloads, "regressed"), _cells(workloads, "improved")
-    unsure = [w for w in workloads if w.same_work.status in _UNSURE]
+    regressed, improved = cells_with(workloads, "regressed"), cells_with(workloads, "improved")
+    unsure = [w for w in workloads if w.same_work.status in _WORK_IN_DOUBT]
     if regressed:
-        sentence = _signal("Regressed", regressed, len(workloads))
+        sentence = _signal_sentence("Regressed", regressed, len(workloads))
     elif improved:
-        sentence = _signal("Improved", improved, len(workloads))
+        sentence = _signal_sentence("Improved", improved, len(workloads))
         # Less CPU is what a program that lost its parallelism, or now sleeps, shows first.
-        there = [w for w in workloads if _cells([w], "improved")]
-        if any(cell.metric == "elapsed" for _, cell in _cells(there, "no-signal")):
+        there = [w for w in workloads if cells_with([w], "improved")]
+        if any(cell.metric == "elapsed" for _, cell in cells_with(there, "no-signal")):
             sentence += " Elapsed time is undecided there."
     elif len(unsure) == len(workloads):
         return f"Not judged: {unsure[0].same_work.reason}."
     else:
-        sentence = _no_signal([w for w in workloads if w.same_work.status not in _UNSURE])
+        sentence = _no_signal_sentence(
+            [w for w in workloads if w.same_work.status not in _WORK_IN_DOUBT]
+        )
     if unsure:
         sentence += f" Not shown to do the same work: {len(unsure)} of {len(workloads)} workloads."
     if failed := [
@@ -54,25 +55,22 @@ def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
     return sentence
 
 
-def worst(workloads: Sequence[WorkloadResult]) -> tuple[WorkloadResult, Cell] | None:
+def worst(workloads: Sequence[WorkloadResult]) -> Located | None:
     """The regression that a headline names."""
-    return max(_cells(workloads, "regressed"), key=_weight, default=None)
+    return max(cells_with(workloads, "regressed"), key=_importance, default=None)
 
 
-def _weight(entry: tuple[WorkloadResult, Cell]) -> tuple[bool, float]:
-    return _is_time(entry[1]), abs(math.log(entry[1].ratio or 1))
+def _importance(located: Located) -> tuple[bool, float]:
+    _, cell = located
+    return _is_time(cell), size_of_change(cell)
 
 
 def _is_time(cell: Cell) -> bool:
     return cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME
 
 
-def _cells(workloads: Sequence[WorkloadResult], verdict: Verdict) -> _Found:
-    return [(w, cell) for w in workloads for cell in w.cells if cell.verdict == verdict]
-
-
-def _signal(word: str, found: _Found, workloads: int) -> str:
-    workload, cell = max(found, key=_weight)
+def _signal_sentence(word: str, found: list[Located], workloads: int) -> str:
+    workload, cell = max(found, key=_importance)
     sentence = f"{word}: {cell.name} {_movement(cell)}"
     if workloads > 1:
         sentence += f" in {title(workload.name, workload.fixture)}"
@@ -92,14 +90,14 @@ def _movement(cell: Cell) -> str:
     return ("rose" if (cell.verdict == "regressed") != (cell.better == "higher") else "fell") + size
 
 
-def _no_signal(workloads: Sequence[WorkloadResult]) -> str:
+def _no_signal_sentence(workloads: Sequence[WorkloadResult]) -> str:
     if not any(cell.verdict for workload in workloads for cell in workload.cells):
         return "No verdict: these figures only describe the runs."
     if {cell.verdict for w in workloads for cell in w.cells} <= {None, "not-measured"}:
         return "Not judged: no judged figure was measured by both sides."
     if gate(workloads) == "blind":
         return "Not judged: too few pairs were measured to decide anything."
-    equivalent, undecided = (len(_cells(workloads, v)) for v in ("equivalent", "no-signal"))
+    equivalent, undecided = (len(cells_with(workloads, v)) for v in ("equivalent", "no-signal"))
     if not undecided:
         return "Equivalent: every judged metric lies within its threshold or floor."
     if not equivalent:

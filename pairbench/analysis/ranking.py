@@ -1,9 +1,11 @@
 """Ranks contestants by their ratios to the one that each was paired with."""
 
+import collections
 from collections.abc import Sequence
 
+from pairbench.analysis import outcomes
 from pairbench.formats.outcome import Cell, Ranking, Standing, WorkloadResult
-from pairbench.formats.report import Report
+from pairbench.formats.report import Bundle, Report
 
 _Results = list[tuple[str, WorkloadResult]]
 _RESULTS = {"same": "same", "changed": "differ", "unverified": "unverified"}
@@ -15,12 +17,37 @@ def rankings(reports: Sequence[Report]) -> list[Ranking]:
         return []
     results: dict[tuple[str, str | None], _Results] = {}
     for report in reports:
-        for one in report.outcome.workloads if report.outcome.kind == "summarized" else ():
+        for _, one in outcomes.results(report):
             results.setdefault((one.name, one.fixture), []).append((report.entry, one))
     return [
         Ranking(name=name, fixture=fixture, standings=_standings(reports[0].sides.base.label, some))
         for (name, fixture), some in results.items()
     ]
+
+
+def leaders(ranking: Ranking) -> list[str]:
+    """Returns the contestants that have the first rank."""
+    return [standing.name for standing in ranking.standings if standing.rank == 1]
+
+
+def wins(bundle: Bundle) -> list[tuple[str, int]]:
+    """Returns how many rankings each contestant leads alone, the most first.
+
+    The empty name stands for the rankings that have no single leader.
+    """
+    groups = map(leaders, bundle.rankings)
+    return collections.Counter(g[0] if len(g) == 1 else "" for g in groups).most_common()
+
+
+def with_other_results(bundle: Bundle) -> list[str]:
+    """Returns the contestants whose results differ from the first's in some scenario."""
+    standings = (standing for ranking in bundle.rankings for standing in ranking.standings)
+    return list(dict.fromkeys(one.name for one in standings if one.results == "differ"))
+
+
+def error_bound(bundle: Bundle) -> float:
+    """Returns the greatest chance that any interval of a contest misses its true ratio."""
+    return sum(report.contract.policy.method.error_share for report in bundle.reports)
 
 
 def _standings(first: str, results: _Results) -> list[Standing]:

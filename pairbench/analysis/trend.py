@@ -1,24 +1,28 @@
 """Chains the paired ratios of successive commits. No figure of one run meets one of another."""
 
 import collections
+import enum
 import math
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pairbench.formats.history import EntryRecord, Record, Step, WorkloadSteps
+from pairbench.formats.outcome import Verdict
 
 ERROR_SHARE = 0.01
 _MOST_SHIFT = 100.0
 
-Break = Literal[
-    "a commit was not measured",
-    "a step could not be compared",
-    "the build identity changed",
-    "the fixture changed",
-    "the scenario changed",
-]
+
+class Break(enum.Enum):
+    """Why two successive steps cannot be chained."""
+
+    BUILD_CHANGED = enum.auto()
+    FIXTURE_CHANGED = enum.auto()
+    SCENARIO_CHANGED = enum.auto()
+    STEP_NOT_COMPARED = enum.auto()
+    COMMIT_NOT_MEASURED = enum.auto()
 
 
 class Commit(NamedTuple):
@@ -65,6 +69,13 @@ class Segment:
         last = self.points[-1]
         news = abs(math.expm1(last.shift)) >= self.margin
         return news * ((last.low > 0) - (last.high < 0))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Returns whether the drift is for the worse or the better, or None if there is none."""
+        if not self.drift:
+            return None
+        return "regressed" if (self.drift > 0) != self.higher_is_better else "improved"
 
 
 class Trend(NamedTuple):
@@ -145,15 +156,15 @@ def _chain(commits: Sequence[Commit], measured: _Measured, metric: str, z: float
 
 def _breaks(commits: Sequence[Commit], measured: _Measured, old: int, new: int) -> Iterator[Break]:
     if commits[old].entry.build_identity != commits[new].entry.build_identity:
-        yield "the build identity changed"
+        yield Break.BUILD_CHANGED
     if measured[old].fixture_identity != measured[new].fixture_identity:
-        yield "the fixture changed"
+        yield Break.FIXTURE_CHANGED
     if measured[old].scenario_identity != measured[new].scenario_identity:
-        yield "the scenario changed"
+        yield Break.SCENARIO_CHANGED
     if new > old + 1:
-        yield "a step could not be compared"
+        yield Break.STEP_NOT_COMPARED
     if commits[old].entry.head != commits[new].entry.base:
-        yield "a commit was not measured"
+        yield Break.COMMIT_NOT_MEASURED
 
 
 def _student(z: float, freedom: float) -> float:

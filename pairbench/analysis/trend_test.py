@@ -4,7 +4,7 @@ import random
 from absl.testing import absltest, parameterized
 
 from pairbench.analysis.steps import steps_of
-from pairbench.analysis.trend import trends
+from pairbench.analysis.trend import Break, trends
 from pairbench.formats.history import EntryRecord, Record, Source
 from pairbench.testing.fakes import took
 from pairbench.testing.histories import hour, measured, sha
@@ -97,16 +97,16 @@ class TrendTest(parameterized.TestCase):
         self.assertLess(abs(segment.points[-1].shift), 0.1)
 
     @parameterized.parameters(
-        (lambda: [record(3)], "a commit was not measured"),
-        (lambda: [record(2, pairs=2), record(3)], "a step could not be compared"),
-        (lambda: [altered(record(2), fixture_identity="new")], "the fixture changed"),
-        (lambda: [altered(record(2), scenario_identity="new")], "the scenario changed"),
+        (lambda: [record(3)], Break.COMMIT_NOT_MEASURED),
+        (lambda: [record(2, pairs=2), record(3)], Break.STEP_NOT_COMPARED),
+        (lambda: [altered(record(2), fixture_identity="new")], Break.FIXTURE_CHANGED),
+        (lambda: [altered(record(2), scenario_identity="new")], Break.SCENARIO_CHANGED),
         (
             lambda: [
                 record(2, 2.0, identities=("flags", "new"), accept_build_change=True),
                 record(3, identities=("new", "new")),
             ],
-            "the build identity changed",
+            Break.BUILD_CHANGED,
         ),
     )
     def test_the_chain_breaks_and_starts_again_from_zero(self, later, cause):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
-from pairbench.render import failures, figures
+from pairbench.render import figures
+from pairbench.render.failures import failures
 
 _SHORT = 12
 _MOST_OF_IT = 0.6
@@ -35,7 +36,7 @@ def step(head: str, base: str, report: Report, cell: Cell | None) -> str:
     if cell:
         return f"{start} {_change(cell)}, {cell.verdict}"
     outcome = report.outcome
-    why = outcome.headline if outcome.kind == "summarized" else failures.of(report)[0].what
+    why = outcome.headline if outcome.kind == "summarized" else failures(report)[0].what
     return f"{start} skipped. {why}"
 
 

@@ -1,8 +1,8 @@
 """A result as a pull request's comment."""
 
-import math
 from collections.abc import Iterator
 
+from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import SIGNALS, Cell
 from pairbench.formats.report import Bundle
@@ -62,21 +62,21 @@ def _answers(bundle: Bundle) -> Iterator[str]:
 def _cells(bundle: Bundle) -> Iterator[tuple[str, Cell]]:
     for report in bundle.reports:
         named = "" if report.entry == DEFAULT_ENTRY else f"{report.entry}: "
-        for workload in report.outcome.workloads if report.outcome.kind == "summarized" else ():
-            for cell in tables.overview_cells(workload):
+        for _, workload in outcomes.results(report):
+            for cell in outcomes.overview_cells(workload):
                 yield named + title(workload.name, workload.fixture), cell
 
 
 def _rank(cell: Cell) -> tuple[int, float]:
     if cell.verdict not in SIGNALS:
         return len(SIGNALS), 0
-    return SIGNALS.index(cell.verdict), -abs(math.log(cell.ratio or 1))
+    return SIGNALS.index(cell.verdict), -outcomes.size_of_change(cell)
 
 
 def _notes(bundle: Bundle) -> Iterator[str]:
     for report in bundle.reports:
         if report.outcome.kind == "summarized":
-            below = footnotes.below_table(report, report.outcome, tables.overview_cells)
+            below = footnotes.below_table(report, report.outcome, outcomes.overview_cells)
             for note in (*footnotes.beside_headline(report.outcome), *below):
                 label = "**Warning:**" if note.warning else "Note:"
                 yield f"{label} {escape(note.text[:_MOST_CHARACTERS])}"

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from pairbench.analysis.outcomes import Problem, entries_by_problem
+from pairbench.analysis.ranking import error_bound, leaders, wins, with_other_results
 from pairbench.formats.outcome import Note, Ranking, Standing
 from pairbench.formats.report import Bundle
 from pairbench.render import figures
@@ -11,16 +13,15 @@ HEADINGS = ("contestant", "rank", "elapsed time", "against the first", "interval
 
 def headline(bundle: Bundle) -> str:
     """Who is fastest, and who is not in the ranking."""
-    sentences = [_leaders(bundle)]
-    for kind in ("failed", "aborted"):
-        if names := [report.entry for report in bundle.reports if report.outcome.kind == kind]:
-            sentences.append(f"{kind.capitalize()}: {', '.join(names)}.")
-    if differing := {
-        s.name: 1 for r in bundle.rankings for s in r.standings if s.results == "differ"
-    }:
-        sentences.append(f"Other results than the first's: {', '.join(differing)}.")
-    if bundle.missing:
-        sentences.append(f"Missing: {', '.join(bundle.missing)}.")
+    sentences = [_who_is_fastest(bundle)]
+    entries = entries_by_problem(bundle)
+    lists = {
+        "Failed": entries[Problem.FAILED],
+        "Aborted": entries[Problem.ABORTED],
+        "Other results than the first's": with_other_results(bundle),
+        "Missing": entries[Problem.MISSING],
+    }
+    sentences += [f"{label}: {', '.join(names)}." for label, names in lists.items() if names]
     return " ".join(sentences)
 
 
@@ -53,7 +54,7 @@ def notes(bundle: Bundle) -> Iterator[Note]:
     for text, names in warned.items():
         yield Note(code="contest", text=f"With {', '.join(names)} as head: {text}", warning=True)
     if bundle.rankings:
-        chance = sum(report.contract.policy.method.error_share for report in bundle.reports)
+        chance = error_bound(bundle)
         text = "Each was paired with the first. Times are medians, each from its own pairs."
         if any(one.rank for ranking in bundle.rankings for one in ranking.standings):
             text += (
@@ -67,22 +68,16 @@ def _against_first(one: Standing) -> tuple[str, str]:
     if one.results == "first":
         return "the first", ""
     bounds = one.interval and " to ".join(map(figures.factor, one.interval))
-    return figures.ABSENT if one.ratio is None else figures.factor(
-        one.ratio
-    ), bounds or figures.ABSENT
+    ratio = figures.ABSENT if one.ratio is None else figures.factor(one.ratio)
+    return ratio, bounds or figures.ABSENT
 
 
-def _leaders(bundle: Bundle) -> str:
-    leaders = [[s.name for s in ranking.standings if s.rank == 1] for ranking in bundle.rankings]
-    if not any(leaders):
-        return "Nothing is ranked" + (": no ratio has an interval." if leaders else ".")
-    if len(leaders) == 1:
-        return (
-            f"{'Fastest' if len(leaders[0]) == 1 else 'Tied for fastest'}: {', '.join(leaders[0])}."
-        )
-    winners = [names[0] if len(names) == 1 else "" for names in leaders]
-    counts = {
-        name: winners.count(name) for name in sorted(winners, key=winners.count, reverse=True)
-    }
-    parts = (f"{name or 'undecided'} in {count}" for name, count in counts.items())
-    return f"Fastest, of {len(leaders)} workloads: {', '.join(parts)}."
+def _who_is_fastest(bundle: Bundle) -> str:
+    groups = [leaders(ranking) for ranking in bundle.rankings]
+    if not any(groups):
+        return "Nothing is ranked" + (": no ratio has an interval." if groups else ".")
+    if len(groups) == 1:
+        label = "Fastest" if len(groups[0]) == 1 else "Tied for fastest"
+        return f"{label}: {', '.join(groups[0])}."
+    parts = (f"{name or 'undecided'} in {count}" for name, count in wins(bundle))
+    return f"Fastest, of {len(groups)} workloads: {', '.join(parts)}."

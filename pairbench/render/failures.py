@@ -37,7 +37,7 @@ class Failure(NamedTuple):
         yield from (f"{label}: {text}" for label, text in self.finished)
 
 
-def of(report: Report) -> list[Failure]:
+def failures(report: Report) -> list[Failure]:
     """None for a summarized report."""
     outcome = report.outcome
     if outcome.kind == "aborted":

@@ -2,6 +2,7 @@
 
 import math
 
+from pairbench.analysis.outcomes import is_exact_difference
 from pairbench.formats.metrics import Unit
 from pairbench.formats.outcome import Cell, Distribution
 
@@ -66,10 +67,7 @@ def interval(cell: Cell) -> str:
     if cell.interval is None:
         return ABSENT
     if cell.ratio is None:
-        # Between constants, the interval's width is only the precision of its search.
-        constant = all(side and side.min == side.max for side in (cell.base, cell.head))
-        exact = constant and math.isclose(*cell.interval, rel_tol=0.01, abs_tol=0.01)
-        bounds = (cell.difference or 0.0,) * 2 if exact else cell.interval
+        bounds = (cell.difference or 0.0,) * 2 if is_exact_difference(cell) else cell.interval
         return " to ".join(_signed(bound, cell.unit) for bound in bounds)
     as_factor = cell.ratio >= 2 or cell.interval[1] >= 10
     return " to ".join(_relative(bound, as_factor=as_factor) for bound in cell.interval)

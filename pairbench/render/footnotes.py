@@ -3,12 +3,14 @@
 import collections
 from collections.abc import Callable, Iterator
 
-from pairbench.formats.contract import Scenario, title
+from pairbench.analysis import outcomes
+from pairbench.analysis.scaling import series_of
+from pairbench.formats.contract import title
 from pairbench.formats.metrics import BENCHMARK_TIME, PHASE, is_phase
 from pairbench.formats.model import listed
-from pairbench.formats.outcome import SIGNALS, Cell, Note, Summarized, WorkloadResult
+from pairbench.formats.outcome import Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
-from pairbench.render import figures, scaling, tables, wording
+from pairbench.render import figures, tables, wording
 
 Shown = Callable[[WorkloadResult], list[Cell]]
 """Picks the cells that a view shows."""
@@ -29,26 +31,19 @@ def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]
         *(note for note in outcome.notes if note.code not in _QUALIFYING),
     ]
     notes.sort(key=lambda note: not note.warning)
-    return [*_legend(report, outcome, shown), *scaling.growth_notes(report), *notes]
+    return [*_legend(report, outcome, shown), *_growth_notes(report), *notes]
 
 
 def time_to_decide(outcome: Summarized) -> list[Note]:
     """At most one note, however many workloads are open. One that has signalled is not open."""
-    quiet = [w for w in outcome.workloads if not any(c.verdict in SIGNALS for c in w.cells)]
-    waits = {_title(w): wait for w in quiet if (wait := _wait(w))}
+    waits = {_title(w): wait for w in outcome.workloads if (wait := outcomes.seconds_to_decide(w))}
     if not waits:
         return []
     if len(outcome.workloads) == 1:
-        return [Note(code="undecided", text=wording.time_to_decide(quiet[0]))]
+        return [Note(code="undecided", text=wording.time_to_decide(outcome.workloads[0]))]
     length = wording.span(*(figures.duration(pick(waits.values())) for pick in (min, max)))
     about = next(iter(waits)) if len(waits) == 1 else f"each of {len(waits)} workloads"
     return [Note(code="undecided", text=f"Deciding would take about {length} more for {about}.")]
-
-
-def _wait(workload: WorkloadResult) -> float:
-    """For the elapsed time, or once that is decided, for the slowest other cell."""
-    waits = {c.metric: c.seconds_to_decide for c in workload.cells if c.seconds_to_decide}
-    return waits.get("elapsed", max(waits.values(), default=0))
 
 
 def _title(workload: WorkloadResult) -> str:
@@ -63,21 +58,25 @@ def _legend(report: Report, outcome: Summarized, shown: Shown) -> Iterator[Note]
     if any(scenario.phases and scenario.phases.overlapping for scenario in scenarios):
         text = f"{tables.OVERLAP_MARK} Overlaps other phases, and is not in the total."
         yield Note(code="overlapping", text=text)
-    cells = [(s, [*shown(w), *tables.phase_cells(w)]) for s, w in tables.results(report)]
-    if floors := [f for scenario, chosen in cells for f in _deciding_floors(scenario, chosen)]:
+    floors: list[tuple[str, str]] = []
+    for scenario, workload in outcomes.results(report):
+        cells = [*shown(workload), *tables.phase_cells(workload)]
+        floors += wording.named_floors(scenario, outcomes.equivalent_by_floor(scenario, cells))
+    if floors:
         text = f"Equivalent by the floor, not the threshold: within {wording.floors(floors)}."
         yield Note(code="floor", text=text)
 
 
-def _deciding_floors(scenario: Scenario, cells: list[Cell]) -> Iterator[tuple[str, str]]:
-    """The floors of equivalent cells whose interval reaches past the threshold."""
-    wide = {
-        cell.metric
-        for cell in cells
-        if cell.verdict == "equivalent" and cell.ratio is not None and cell.interval
-        if max(abs(bound - 1) for bound in cell.interval) * 100 > scenario.threshold
-    }
-    return wording.named_floors(scenario, (metric for metric in scenario.floors if metric in wide))
+def _growth_notes(report: Report) -> Iterator[Note]:
+    for series in series_of(report):
+        if exponents := series.exponents:
+            low, high = series.parameters[-2:]
+            base, head = (f"{high.name}^{exponent:z.1f}" for exponent in exponents)
+            text = (
+                f"{series.title}: from {high.name}={low.value} to {high.value}, time grows as "
+                f"{base} in base and as {head} in head."
+            )
+            yield Note(code="growth", text=text)
 
 
 def _workload_notes(outcome: Summarized) -> Iterator[Note]:
@@ -89,7 +88,7 @@ def _workload_notes(outcome: Summarized) -> Iterator[Note]:
             text = f"Workload {workload.same_work.status}: {workload.same_work.reason}."
             notes.insert(0, Note(code="same-work", text=text, warning=True))
         for cell in workload.cells:
-            if is_phase(cell.metric) and cell.verdict in (None, "not-measured") and cell.reason:
+            if is_phase(cell.metric) and outcomes.is_uncompared(cell):
                 name = (
                     f"The phase {tables.phase_name(cell)}"
                     if cell.metric.startswith(PHASE)
@@ -110,11 +109,8 @@ def _workload_notes(outcome: Summarized) -> Iterator[Note]:
 def _benchmark_notes(workload: WorkloadResult) -> Iterator[Note]:
     lacking = collections.defaultdict(list)
     for cell in workload.cells:
-        unexplained = cell.verdict in (None, "not-measured") and cell.absence not in (
-            "added",
-            "removed",
-        )
-        if cell.measure == BENCHMARK_TIME and cell.reason and unexplained:
+        in_table = cell.absence in ("added", "removed")  # The verdict column says it all.
+        if cell.measure == BENCHMARK_TIME and outcomes.is_uncompared(cell) and not in_table:
             lacking[cell.reason, cell.absence == "failed"].append(cell.name)
     for (reason, failed), names in lacking.items():
         yield Note(
@@ -122,7 +118,7 @@ def _benchmark_notes(workload: WorkloadResult) -> Iterator[Note]:
             text=f"Not compared, {reason}: {listed(names, _MOST_NAMES)}.",
             warning=failed,
         )
-    if unjudged := sorted({c.measure for c in workload.cells if c.measure and not c.better}):
+    if unjudged := outcomes.measures_without_direction(workload):
         some = listed(unjudged, _MOST_NAMES)
         text = f"To have {some} judged, say in `better` whether higher or lower is."
         yield Note(code="direction-unknown", text=text)

@@ -1,7 +1,8 @@
 from absl.testing import absltest, parameterized
 
+from pairbench.analysis import outcomes
 from pairbench.formats.outcome import Note
-from pairbench.render import footnotes, tables
+from pairbench.render import footnotes
 from pairbench.testing import reports
 from pairbench.testing.fakes import took
 from pairbench.testing.simulation import simulate, workload
@@ -12,7 +13,7 @@ def steady(names):
     return simulate(lambda _: took(0.06), workloads, reports.SIDES, schedule="abba")
 
 
-def below_table(report, shown=tables.overview_cells):
+def below_table(report, shown=outcomes.overview_cells):
     return [note.text for note in footnotes.below_table(report, report.outcome, shown)]
 
 

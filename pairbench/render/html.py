@@ -9,23 +9,23 @@ from pathlib import Path
 
 import jinja2
 
+from pairbench.analysis import outcomes, scaling
+from pairbench.analysis.trend import Break
 from pairbench.formats.contract import SIDES, title
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import (
-    contests,
-    facts,
-    failures,
-    figures,
-    footnotes,
-    plots,
-    scaling,
-    tables,
-    wording,
-)
+from pairbench.render import contests, facts, figures, footnotes, plots, tables, wording
+from pairbench.render.failures import failures
 from pairbench.render.text import visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MARKS = {"regressed": "▲", "improved": "▼", "equivalent": "=", "no-signal": "?"}
+_BREAKS = {
+    Break.BUILD_CHANGED: "the build identity changed",
+    Break.FIXTURE_CHANGED: "the fixture changed",
+    Break.SCENARIO_CHANGED: "the scenario changed",
+    Break.STEP_NOT_COMPARED: "a step could not be compared",
+    Break.COMMIT_NOT_MEASURED: "a commit was not measured",
+}
 
 
 def render_html(shown: Report | Bundle) -> str:
@@ -55,9 +55,10 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    modules = (contests, facts, figures, plots, footnotes, scaling, failures, tables, wording)
+    modules = (contests, facts, figures, plots, footnotes, outcomes, scaling, tables, wording)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
-    environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "title": title}
+    environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "BREAKS": _BREAKS}
+    environment.globals |= {"failures": failures, "title": title}
     environment.filters |= {
         "moment": _moment,
         "percent": lambda shift: figures.relative(math.exp(shift)),

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import contests, failures, footnotes, tables, wording
+from pairbench.render import contests, footnotes, tables, wording
 from pairbench.render.facts import facts
+from pairbench.render.failures import Failure, failures
 from pairbench.render.text import visible
 
 # An underscore between two letters or digits is no markup.
@@ -25,7 +27,7 @@ _CUT = "\nThe rest does not fit here. `pairbench show` prints it all.\n"
 def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
     """The answer and the judged cells, with all statistics folded away below if they fit."""
     outcome = report.outcome
-    blocks = [block for failure in failures.of(report) for block in _stoppage(failure)]
+    blocks = [block for failure in failures(report) for block in _stoppage(failure)]
     details: list[str] = []
     if outcome.kind == "summarized":
         blocks, details = list(_summary(report, outcome)), list(_details(report))
@@ -83,7 +85,7 @@ def _list(items: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- {label}: {escape(text)}" for label, text in items)
 
 
-def _stoppage(failure: failures.Failure) -> Iterator[str]:
+def _stoppage(failure: Failure) -> Iterator[str]:
     yield f"**{escape(failure.what)}**"
     command = [f"$ {visible(failure.command)}"] if failure.command else []
     if text := "\n".join([*command, *failure.tail]):
@@ -99,12 +101,12 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     yield f"**{escape(outcome.headline)}**"
     yield from map(_note, footnotes.beside_headline(outcome))
     yield _list(wording.side_lines(report))
-    shown = tables.main_cells if len(outcome.workloads) == 1 else tables.overview_cells
+    shown = tables.main_cells if len(outcome.workloads) == 1 else outcomes.overview_cells
     cells = [(workload, cell) for workload in outcome.workloads for cell in shown(workload)]
     cells.sort(key=lambda entry: entry[1].verdict != "regressed")
     rows = ([title(w.name, w.fixture), *tables.comparison_row(cell)] for w, cell in cells)
     yield table(("workload", *tables.COMPARISON), rows)
-    for scenario, workload in tables.results(report):
+    for scenario, workload in outcomes.results(report):
         if reported := tables.reported(scenario, workload):
             yield f"#### {escape(title(workload.name, workload.fixture))}"
             yield from (table(headings, extra) for headings, extra in reported.items())
@@ -116,7 +118,7 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
 def _details(report: Report) -> Iterator[str]:
     yield "<details><summary>All metrics, and what was measured</summary>"
     yield _list(facts(report))
-    for scenario, workload in tables.results(report):
+    for scenario, workload in outcomes.results(report):
         yield f"#### {escape(title(workload.name, workload.fixture))}"
         yield table(tables.COMPARISON, map(tables.comparison_row, workload.cells))
         if rules := wording.rules(scenario, workload):

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pairbench.analysis.scaling import Series
 from pairbench.formats.outcome import Cell
 from pairbench.render import figures
 
@@ -14,6 +15,8 @@ _WIDEST = math.asinh(math.log(4) / _LINEAR_REACH)
 _BINS = 50
 _BAR_HEIGHT = 46
 _LEAST_TREND_REACH = 0.02
+_MOST_TICKS = 6
+_MARGIN = 6
 
 Points = Sequence[tuple[int, float, float, float]]
 """For each commit: its position, and the shift with its lower and upper bound."""
@@ -36,13 +39,23 @@ class Curve(NamedTuple):
     band: str
 
 
-class Chart(NamedTuple):
+class TrendChart(NamedTuple):
     """A trend. `top` and `bottom` are the shifts at its edges."""
 
     curves: list[Curve]
     zero: float
     top: float
     bottom: float
+
+
+class GrowthPlot(NamedTuple):
+    """With both axes logarithmic, a power is a straight line, and a higher one is steeper."""
+
+    base: list[tuple[float, float]]
+    head: list[tuple[float, float]]
+    ticks: list[tuple[float, str]]
+    top: str
+    bottom: str
 
 
 def ratio_position(ratio: float) -> float:
@@ -73,7 +86,7 @@ def histogram(cell: Cell) -> Histogram | None:
     return Histogram(base, head, *(figures.amount(value, cell.unit) for value in (least, most)))
 
 
-def chart(segments: Sequence[Points], commits: int) -> Chart:
+def trend_chart(segments: Sequence[Points], commits: int) -> TrendChart:
     """Each segment starts from no change, one step before its first commit."""
     points = [point for segment in segments for point in segment]
     top = max(_LEAST_TREND_REACH, *(point[3] for point in points))
@@ -93,4 +106,25 @@ def chart(segments: Sequence[Points], commits: int) -> Chart:
             for part in (1, 2, 3)
         )
         curves.append(Curve(start, " ".join(line), " ".join([*high, *reversed(low)])))
-    return Chart(curves, y(0), top, bottom)
+    return TrendChart(curves, y(0), top, bottom)
+
+
+def growth_plot(series: Series) -> GrowthPlot:
+    """Values that are no sizes are spaced evenly."""
+    count = len(series.cells)
+    xs = _positions([math.log(size) for size in series.sizes] if series.sizes else range(count))
+    medians = [*series.medians[0], *series.medians[1]]
+    ys = _positions([-math.log(median) for median in medians])
+    every = math.ceil(count / _MOST_TICKS)
+    ticks = [(x, str(p.value)) for x, p in zip(xs, series.parameters, strict=True)][::-every]
+    return GrowthPlot(
+        list(zip(xs, ys[:count], strict=True)),
+        list(zip(xs, ys[count:], strict=True)),
+        ticks,
+        *(figures.amount(pick(medians), series.cells[0].unit) for pick in (max, min)),
+    )
+
+
+def _positions(values: Sequence[float]) -> list[float]:
+    least, width = min(values), max(values) - min(values) or 1
+    return [round(_MARGIN + (100 - 2 * _MARGIN) * (value - least) / width, 1) for value in values]

@@ -1,18 +1,16 @@
 """The rows that the views share."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 
+from pairbench.analysis.outcomes import has_benchmarks, is_notable, median_share
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import (
-    BENCHMARK_TIME,
     JUDGED_BY_DEFAULT,
     PHASE,
     PHASE_TOTAL,
     is_phase,
 )
-from pairbench.formats.outcome import SIGNALS, Cell, Distribution, WorkloadResult
-from pairbench.formats.report import Report
+from pairbench.formats.outcome import Cell, Distribution, WorkloadResult
 from pairbench.render import figures, wording
 
 COMPARISON = ("metric", "base", "head", "change", "interval", "verdict")
@@ -35,13 +33,6 @@ LEFT_ALIGNED = (
 OVERLAP_MARK = "†"
 
 
-def results(report: Report) -> list[tuple[Scenario, WorkloadResult]]:
-    """Each workload's result, with its scenario. Only a summarized report has any."""
-    if report.outcome.kind != "summarized":
-        return []
-    return list(zip(report.contract.scenarios, report.outcome.workloads, strict=True))
-
-
 def all_cells(workload: WorkloadResult) -> list[Cell]:
     """For a view that leaves nothing out."""
     return workload.cells
@@ -50,8 +41,8 @@ def all_cells(workload: WorkloadResult) -> list[Cell]:
 def main_cells(workload: WorkloadResult) -> list[Cell]:
     """The judged cells, and those that most readers look for. Phases have a table of their own."""
     cells = (cell for cell in workload.cells if not is_phase(cell.metric))
-    if _has_benchmarks(workload):
-        return [c for c in cells if (_is_notable(c) if c.absence else c.verdict or c.measure)]
+    if has_benchmarks(workload):
+        return [c for c in cells if (is_notable(c) if c.absence else c.verdict or c.measure)]
     return [cell for cell in cells if cell.verdict or cell.metric in JUDGED_BY_DEFAULT]
 
 
@@ -63,20 +54,6 @@ def phase_cells(workload: WorkloadResult) -> list[Cell]:
 def phase_name(cell: Cell) -> str:
     """As the program reports it."""
     return "total" if cell.metric == PHASE_TOTAL else cell.metric.removeprefix(PHASE)
-
-
-def overview_cells(workload: WorkloadResult) -> list[Cell]:
-    """For one workload among many: its time or its benchmarks', and any other cell that signals."""
-    own = not _has_benchmarks(workload)
-    return [c for c in workload.cells if _is_notable(c) or (own and c.metric == "elapsed")]
-
-
-def _has_benchmarks(workload: WorkloadResult) -> bool:
-    return any(cell.measure for cell in workload.cells)
-
-
-def _is_notable(cell: Cell) -> bool:
-    return cell.measure == BENCHMARK_TIME or cell.verdict in SIGNALS
 
 
 def comparison_row(cell: Cell) -> list[str]:
@@ -136,5 +113,5 @@ def _count_rows(workload: WorkloadResult) -> Iterator[list[str]]:
 
 
 def _share(side: Distribution | None) -> str:
-    shares = [share for share in side.shares or () if share is not None] if side else []
-    return f" {f'({statistics.median(shares):.0%})':>6}" if shares else ""
+    share = median_share(side)
+    return "" if share is None else f" {f'({share:.0%})':>6}"

@@ -8,11 +8,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import contests, failures, figures, footnotes, tables, wording
+from pairbench.render import contests, figures, footnotes, tables, wording
 from pairbench.render.facts import facts
+from pairbench.render.failures import failures
 from pairbench.render.text import visible
 
 WIDTH = 80
@@ -42,7 +44,7 @@ def print_report(report: Report, console: Console, *, details: bool = False) -> 
     """Prints the answer, then the figures, then the notes."""
     if report.outcome.kind == "summarized":
         _print_summary(report, report.outcome, console, details=details)
-    for failure in failures.of(report):
+    for failure in failures(report):
         console.print(_text(failure.what, "bold"))
         if failure.command:  # Unbroken, so that it can be pasted.
             console.print(_text(f"command  {failure.command}"), soft_wrap=True)
@@ -77,9 +79,9 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
     several = len(outcome.workloads) > 1
     compact = len(outcome.workloads) > _FEW_WORKLOADS and not details
     if compact:
-        shown = tables.overview_cells
+        shown = outcomes.overview_cells
         _print_table(console, ("elapsed", *tables.COMPARISON[1:]), _overview(outcome))
-    for scenario, workload in tables.results(report):
+    for scenario, workload in outcomes.results(report):
         extras = tables.reported(scenario, workload)
         if workload.observed:
             extras[tables.OBSERVED] = list(tables.observed_rows(workload))
@@ -117,7 +119,7 @@ def _print_notes(console: Console, notes: Iterable[Note]) -> None:
 def _overview(outcome: Summarized) -> Iterable[list[str]]:
     for workload in outcome.workloads:
         name = title(workload.name, workload.fixture)
-        cells = tables.overview_cells(workload)
+        cells = outcomes.overview_cells(workload)
         if cells and cells[0].metric != "elapsed":
             yield [name, *[""] * len(tables.COMPARISON[1:])]
         for cell in cells:

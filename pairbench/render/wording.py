@@ -3,6 +3,7 @@
 import collections
 from collections.abc import Iterable, Iterator
 
+from pairbench.analysis.outcomes import Problem, entries_by_problem, is_judged
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import unit_of
 from pairbench.formats.outcome import Cell, WorkloadResult
@@ -10,6 +11,13 @@ from pairbench.formats.report import Bundle, Report, SetupStep
 from pairbench.render import contests, figures
 
 _MOST_WAITS = 8
+_PROBLEMS = {
+    Problem.REGRESSED: "Regressed",
+    Problem.FAILED: "Failed",
+    Problem.ABORTED: "Aborted",
+    Problem.NOT_JUDGED: "Not judged",
+    Problem.MISSING: "Missing",
+}
 
 
 def side_lines(report: Report) -> Iterator[tuple[str, str]]:
@@ -31,17 +39,8 @@ def bundle_headline(bundle: Bundle) -> str:
     """Which entries need a reader's attention."""
     if bundle.contest:
         return contests.headline(bundle)
-    states: dict[str, list[str]] = {"Regressed": [], "Failed": [], "Aborted": [], "Not judged": []}
-    for report in bundle.reports:
-        outcome = report.outcome
-        if outcome.kind != "summarized":
-            states[outcome.kind.capitalize()].append(report.entry)
-        elif any(c.verdict == "regressed" for w in outcome.workloads for c in w.cells):
-            states["Regressed"].append(report.entry)
-        elif not any(c.judged_on for w in outcome.workloads for c in w.cells):
-            states["Not judged"].append(report.entry)
-    states["Missing"] = bundle.missing
-    found = [f"{state}: {', '.join(names)}." for state, names in states.items() if names]
+    entries = entries_by_problem(bundle)
+    found = [f"{_PROBLEMS[kind]}: {', '.join(names)}." for kind, names in entries.items() if names]
     total = len(bundle.reports) + len(bundle.missing)
     count = f"Reports for {len(bundle.reports)} of {total} {'entry' if total == 1 else 'entries'}."
     return " ".join([*(found or ["No regression was found."]), count])
@@ -54,7 +53,7 @@ def method(report: Report) -> str:
     whole, sliced = kinds["sample"] // 2, kinds["sliced"] // 2
     text = f"{whole:,} whole and {sliced:,} sliced" if sliced else f"{whole:,}"
     text += f" {'pair' if whole + sliced == 1 else 'pairs'}, {policy.schedule} schedule"
-    if thresholds := sorted(s.threshold for s in scenarios if _is_judged(s)):
+    if thresholds := sorted(s.threshold for s in scenarios if is_judged(s)):
         text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
     if any(scenario.schedule == "adaptive" for scenario in scenarios):
         cells = "here" if all(s.schedule == "adaptive" for s in scenarios) else "in adaptive cells"
@@ -70,7 +69,7 @@ def verdict(cell: Cell) -> str:
 
 def rules(scenario: Scenario, workload: WorkloadResult) -> str:
     """A workload's threshold and floors, and how long its open cells would take to decide."""
-    if not _is_judged(scenario):
+    if not is_judged(scenario):
         return ""
     text = f"Threshold {scenario.threshold:g}%."
     if scenario.schedule == "adaptive":
@@ -118,7 +117,3 @@ def steps(chosen: Iterable[SetupStep]) -> str:
 def span(least: str, most: str) -> str:
     """A range, or one figure if both ends read the same."""
     return least if least == most else f"{least} to {most}"
-
-
-def _is_judged(scenario: Scenario) -> bool:
-    return scenario.schedule != "alternate" and bool(scenario.floors)

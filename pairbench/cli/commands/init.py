@@ -10,7 +10,7 @@ from pairbench.cli.listener import TerminalListener
 from pairbench.cli.output import print_lines
 from pairbench.engine.request import Settings
 from pairbench.errors import AbortError, UsageError
-from pairbench.render.failures import of as failures
+from pairbench.render.failures import failures
 from pairbench.starter import files
 from pairbench.starter.guesses import NAMES
 from pairbench.starter.start import Start, StartRequest, start
