@@ -1,4 +1,4 @@
-"""The cells of the benchmarks within a harness: their names, and why one may lack a value."""
+"""Names the cells of a harness's benchmarks, and says why one may lack a value."""
 
 import collections
 import re
@@ -11,7 +11,10 @@ from pairbench.formats.run import Mishap
 
 
 def labels(figures: Sequence[Figure]) -> dict[str, str]:
-    """By metric. A package or a file is named only where two have a benchmark of one name."""
+    """Returns the label of each figure's cell, by metric.
+
+    A label names the package or file only if two of them have a benchmark of the same name.
+    """
     groups = collections.defaultdict(set)
     for figure in figures:
         groups[figure.name].add(figure.group)
@@ -19,7 +22,10 @@ def labels(figures: Sequence[Figure]) -> dict[str, str]:
 
 
 def absence(pairs: Sequence[Pair], figure: Figure) -> tuple[Absence | None, str | None]:
-    """What became of a benchmark that some run has no value for, and the same in words."""
+    """Returns why some run has no value for a figure, as a code and in words.
+
+    Both are None if every run has one. The code alone is None if the value just comes and goes.
+    """
     sides = {side: runs_of(pairs, side) for side in SIDES}
     lacking = {
         side: [run for run in runs if figure.metric not in (run.figures or ())]
@@ -43,13 +49,16 @@ def absence(pairs: Sequence[Pair], figure: Figure) -> tuple[Absence | None, str 
 
 
 def mishap_of(name: str, mishaps: Mapping[str, Mishap] | None) -> Mishap | None:
-    """Of a benchmark, or of one that it is a part of."""
+    """Returns the mishap of this benchmark, or of a group that contains it."""
     return (
         next((mishaps[one] for one in lineage(name) if one in mishaps), None) if mishaps else None
     )
 
 
 def lineage(name: str) -> Iterator[str]:
-    """The name, and those that a mishap may have: less Go's CPUs, its parents' and its file's."""
+    """Yields the names under which a benchmark's mishap may be listed.
+
+    They are its own name, its file's, its parents', and its own without Go's count of CPUs.
+    """
     yield name
     yield from (name[: cut.start()] for cut in re.finditer(r"/|::|-[0-9]+$", name))

@@ -1,4 +1,4 @@
-"""Puts the reports of one change's entries side by side."""
+"""Gathers the reports of one change's entries into a bundle."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,11 @@ from pairbench.formats.report import Bundle, Report
 
 
 def bundle(reports: Sequence[Report], expected: Sequence[str]) -> Bundle:
-    """Besides `expected`, each report knows the entries of its suite. They give the order."""
+    """Returns the reports as a bundle, which also lists the entries that have no report.
+
+    An entry is expected if it is in `expected`, or in the suite of any report. The suites give the
+    order.
+    """
     by_entry: dict[str, Report] = {}
     for report in reports:
         if by_entry.setdefault(report.entry, report) != report:
@@ -34,6 +38,6 @@ def bundle(reports: Sequence[Report], expected: Sequence[str]) -> Bundle:
 
 
 def recomputed_bundle(stored: Bundle) -> Bundle:
-    """The bundle with the outcomes that its reports' raw runs give."""
+    """Returns the bundle with its outcomes and rankings derived again from the raw runs."""
     reports = [recomputed(one) for one in stored.reports]
     return stored.model_copy(update={"reports": reports, "rankings": rankings(reports)})

@@ -1,4 +1,4 @@
-"""What the two sides' identities allow."""
+"""Decides from the two sides' identities whether they may be compared."""
 
 import re
 
@@ -12,7 +12,7 @@ _MAY_OPTIMIZE = re.compile(r" (-c|--compilation_mode)[ =]opt\b| --config\b")
 
 
 def build_change(sides: Both[Side]) -> str | None:
-    """How the builds differ, if both identities are known and they do."""
+    """Returns how the builds differ, or None if their identities are equal or unknown."""
     base, head = sides.base, sides.head
     if None in (base.build_identity, head.build_identity):
         return None
@@ -25,26 +25,28 @@ def build_change(sides: Both[Side]) -> str | None:
 
 
 def refusal(contract: Contract, sides: Both[Side]) -> str | None:
-    """Why no ratio may be given."""
+    """Returns why the sides may not be compared, or None if they may."""
     return None if contract.policy.accept_build_change else build_change(sides)
 
 
 def identical_binaries(sides: Both[Side]) -> bool:
-    """Whether the binaries, and any runfiles, have the same bytes."""
+    """Returns whether the binaries, and any runfiles, have the same bytes."""
     base, head = ((s.binary_sha256, s.runfiles_sha256) for s in (sides.base, sides.head))
     return base[0] is not None and base == head
 
 
 def development_build(contract: Contract, sides: Both[Side]) -> str | None:
-    """Why the builds are not those that users get."""
+    """Returns why the builds count as unoptimized, or None if they do not."""
     if contract.policy.development:
         return "it was measured with --development"
     modes = {sides.of(side).compilation_mode for side in SIDES}
     arguments = " ".join(contract.build_arguments)
-    unseen = (
+    unoptimized_command = (
         None in modes and _BAZEL_BUILD.search(arguments) and not _MAY_OPTIMIZE.search(arguments)
     )
-    return "Bazel built it without `-c opt`" if modes - {None, "opt"} or unseen else None
+    return (
+        "Bazel built it without `-c opt`" if modes - {None, "opt"} or unoptimized_command else None
+    )
 
 
 def _same_arguments(contract: Contract) -> bool:
@@ -52,7 +54,7 @@ def _same_arguments(contract: Contract) -> bool:
 
 
 def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
-    """What a reader should know about the sides."""
+    """Returns the notes on the sides and their builds."""
     notes = []
     has_suite = contract.versions.suite is not None and not contract.policy.contest
     if identical_binaries(sides) and has_suite:

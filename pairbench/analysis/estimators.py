@@ -15,19 +15,23 @@ _MAD_TO_SIGMA = 1.4826
 
 
 def interquartile_mean(values: Values) -> float:
-    """The mean of the middle half: nearly as sharp as the mean, and deaf to outliers."""
+    """Returns the mean of the middle half: nearly as precise as the mean, and robust."""
     ordered = np.sort(values)
     cut = len(ordered) // 4
     return float(ordered[cut : len(ordered) - cut].mean())
 
 
 def robust_stdev(residuals: Values) -> float:
-    """A standard deviation that ignores outliers."""
+    """Returns a standard deviation that ignores outliers, from the median absolute residual."""
     return _MAD_TO_SIGMA * float(np.median(np.abs(residuals)))
 
 
 def order_effect(differences: Values, order: Values) -> float:
-    """What going first costs, if that stands out of the noise. A guess would only add noise."""
+    """Returns what going first adds to a run, or 0 if that does not stand out of the noise.
+
+    `order` is 1 where head went first, and -1 where base did. Correcting for an effect that may not
+    be there would only add noise.
+    """
     first, second = differences[order > 0], differences[order < 0]
     if min(len(first), len(second)) < 2:
         return 0.0

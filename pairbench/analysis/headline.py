@@ -1,4 +1,4 @@
-"""A report's answer: one sentence for people, and one word for a gate."""
+"""Sums up a report: in a sentence for people, and in one word for a gate."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -13,25 +13,31 @@ _WORK_IN_DOUBT = ("changed", "unverified")
 
 
 def gate(workloads: Sequence[WorkloadResult]) -> Literal["regressed", "blind", "clear"]:
-    """`blind` when no cell was put to a test that it could have failed."""
+    """Returns the answer for `--fail-on-regression`.
+
+    It is `blind` if no cell was put to a test that it could have failed.
+    """
     if cells_with(workloads, "regressed"):
         return "regressed"
     return "clear" if any(map(_was_tested, workloads)) else "blind"
 
 
 def _was_tested(workload: WorkloadResult) -> bool:
-    """Memory can be tested a pair sooner than time, which is no reason to pass a gate."""
+    """Returns whether elapsed time was tested or, if that is not judged, any other cell.
+
+    Memory can be tested a pair sooner than time, which is no reason to pass a gate.
+    """
     judged = [cell for cell in workload.cells if cell.verdict]
     deciding = [cell for cell in judged if cell.metric == "elapsed"] or judged
     return any(cell.judged_on for cell in deciding)
 
 
 def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
-    """A regression leads, whatever else improved."""
+    """Returns the sentences that open a report. A regression leads, whatever else improved."""
     if refusal:
         return f"Not comparable: {refusal}."
     regressed, improved = cells_with(workloads, "regressed"), cells_with(workloads, "improved")
-    unsure = [w for w in workloads if w.same_work.status in _WORK_IN_DOUBT]
+    in_doubt = [w for w in workloads if w.same_work.status in _WORK_IN_DOUBT]
     if regressed:
         sentence = _signal_sentence("Regressed", regressed, len(workloads))
     elif improved:
@@ -40,14 +46,15 @@ def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
         there = [w for w in workloads if cells_with([w], "improved")]
         if any(cell.metric == "elapsed" for _, cell in cells_with(there, "no-signal")):
             sentence += " Elapsed time is undecided there."
-    elif len(unsure) == len(workloads):
-        return f"Not judged: {unsure[0].same_work.reason}."
+    elif len(in_doubt) == len(workloads):
+        return f"Not judged: {in_doubt[0].same_work.reason}."
     else:
         sentence = _no_signal_sentence(
             [w for w in workloads if w.same_work.status not in _WORK_IN_DOUBT]
         )
-    if unsure:
-        sentence += f" Not shown to do the same work: {len(unsure)} of {len(workloads)} workloads."
+    if in_doubt:
+        count = f"{len(in_doubt)} of {len(workloads)}"
+        sentence += f" Not shown to do the same work: {count} workloads."
     if failed := [
         c.name for w in workloads for c in w.cells if c.absence == "failed" and _is_time(c)
     ]:
@@ -56,11 +63,12 @@ def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
 
 
 def worst(workloads: Sequence[WorkloadResult]) -> Located | None:
-    """The regression that a headline names."""
+    """Returns the regression that the headline names, or None if there is none."""
     return max(cells_with(workloads, "regressed"), key=_importance, default=None)
 
 
 def _importance(located: Located) -> tuple[bool, float]:
+    """Returns a sort key that puts times above other metrics, and then larger changes."""
     _, cell = located
     return _is_time(cell), size_of_change(cell)
 
@@ -84,6 +92,7 @@ def _signal_sentence(word: str, found: list[Located], workloads: int) -> str:
 
 
 def _movement(cell: Cell) -> str:
+    """Returns words such as "rose by 4.0%" for a cell that has a signal."""
     size = ""
     if cell.ratio:
         size = f" to {cell.ratio:.2f}x" if cell.ratio >= 2 else f" by {abs(cell.ratio - 1):.1%}"

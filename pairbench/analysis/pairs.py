@@ -1,4 +1,4 @@
-"""Groups a workload's runs into pairs."""
+"""Groups runs by scenario, and into pairs."""
 
 import collections
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from pairbench.formats.run import Run, RunKind
 
 
 class Pair(NamedTuple):
-    """One run of each side, made together."""
+    """A run of base and a run of head that were made together."""
 
     base: Run
     head: Run
@@ -21,7 +21,7 @@ class Pair(NamedTuple):
 
 
 def by_scenario(runs: Iterable[Run]) -> dict[tuple[str, str | None], list[Run]]:
-    """Each scenario's runs, in order."""
+    """Returns the runs of each scenario, in order, by the scenario's key."""
     grouped = collections.defaultdict(list)
     for run in runs:
         grouped[run.key].append(run)
@@ -29,7 +29,10 @@ def by_scenario(runs: Iterable[Run]) -> dict[tuple[str, str | None], list[Run]]:
 
 
 def pairs_of(runs: Iterable[Run], kind: RunKind) -> list[Pair]:
-    """The pairs of this kind, in order. A pair's two runs follow each other."""
+    """Returns one scenario's pairs of this kind, in order.
+
+    Raises PairbenchError unless the two runs of each pair follow each other.
+    """
     chosen = [run for run in runs if run.kind == kind]
     pairs = []
     for number, index in enumerate(range(0, len(chosen), 2)):
@@ -45,10 +48,10 @@ def pairs_of(runs: Iterable[Run], kind: RunKind) -> list[Pair]:
 
 
 def runs_of(pairs: Iterable[Pair], side: SideName) -> list[Run]:
-    """One side's runs."""
+    """Returns one side's run from each pair."""
     return [pair.base if side == "base" else pair.head for pair in pairs]
 
 
 def order_of(pairs: Sequence[Pair]) -> Values:
-    """1 where head went first, and -1 where base did."""
+    """Returns 1 for each pair in which head went first, and -1 where base did."""
     return np.array([1.0 if pair.head_first else -1.0 for pair in pairs])

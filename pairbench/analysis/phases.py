@@ -1,4 +1,4 @@
-"""The metrics that programs report themselves: their values, and when two sides' compare."""
+"""Reads the phases that a program times itself, and decides whether the sides' compare."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,14 @@ from pairbench.formats.contract import SIDES, PhaseRules
 from pairbench.formats.metrics import PHASE, PHASE_TOTAL, is_phase
 from pairbench.formats.run import PhaseValue, Run
 
-_PAST = {"not-run": "run", "not-recorded": "record"}
+_VERBS = {"not-run": "run", "not-recorded": "record"}
 
 
 def value_of(run: Run, metric: str) -> float | None:
-    """Of a phase, or of the total. One that was not run or not recorded has none."""
+    """Returns a run's seconds for a phase or the total, or None if it has none.
+
+    The total leaves out the phases that overlap others.
+    """
     if metric == PHASE_TOTAL:
         overlapping = run.overlapping or ()
         states = (state for name, state in (run.phases or {}).items() if name not in overlapping)
@@ -23,7 +26,7 @@ def value_of(run: Run, metric: str) -> float | None:
 
 
 def shares_of(runs: Sequence[Run], metrics: Sequence[str]) -> dict[str, list[float | None]]:
-    """For each phase among these, and each run with a value, that value over the run's total."""
+    """Returns each phase's share of its run's total, by metric, for the runs that have it."""
     totals = [(run, value_of(run, PHASE_TOTAL)) for run in runs]
     return {
         metric: [
@@ -36,7 +39,10 @@ def shares_of(runs: Sequence[Run], metrics: Sequence[str]) -> dict[str, list[flo
 
 
 def obstacle(pairs: Sequence[Pair], metric: str, rules: PhaseRules | None) -> str | None:
-    """Why the sides' values of a phase, or of the total, do not measure the same thing."""
+    """Returns why the sides' values of a phase or the total do not measure the same thing.
+
+    It is None if they do, and for any other metric.
+    """
     if rules is None or not is_phase(metric):
         return None
     if metric == PHASE_TOTAL:
@@ -46,21 +52,21 @@ def obstacle(pairs: Sequence[Pair], metric: str, rules: PhaseRules | None) -> st
         states = [_state(run, name) for run in runs_of(pairs, side)]
         if absent := [state for state in states if isinstance(state, str)]:
             sometimes = "" if len(absent) == len(states) else " every time"
-            return f"{side} did not {_PAST[absent[0]]} it{sometimes}"
+            return f"{side} did not {_VERBS[absent[0]]} it{sometimes}"
     for inner in rules.contained.get(name, ()):
-        if older := _lacking(pairs, inner):
+        if older := _side_lacking(pairs, inner):
             return f"in {older} it contains {inner}"
     return None
 
 
 def _total_obstacle(pairs: Sequence[Pair], rules: PhaseRules) -> str | None:
-    """A phase that one side lacks must be in both totals, or in neither."""
+    """Returns why the totals do not compare. Each phase must be in both, or in neither."""
     runs = [run for side in SIDES for run in runs_of(pairs, side)]
     for name in rules.names:
         measured = (run for run in runs if not isinstance(_state(run, name), str))
         if len({name in (run.overlapping or ()) for run in measured}) > 1:
             return f"{name} is sequential in some runs, and overlapping in others"
-        if older := _lacking(pairs, name):
+        if older := _side_lacking(pairs, name):
             outers = (outer for outer, inners in rules.contained.items() if name in inners)
             in_older = any(outer not in rules.overlapping for outer in outers)
             if in_older and name in rules.overlapping:
@@ -72,8 +78,8 @@ def _total_obstacle(pairs: Sequence[Pair], rules: PhaseRules) -> str | None:
     return None
 
 
-def _lacking(pairs: Sequence[Pair], name: str) -> str | None:
-    """The side that does not record a phase which some other run does."""
+def _side_lacking(pairs: Sequence[Pair], name: str) -> str | None:
+    """Returns a side that does not always record this phase, unless no run records it."""
     unrecorded = {
         side: [_state(run, name) == "not-recorded" for run in runs_of(pairs, side)]
         for side in SIDES

@@ -1,4 +1,4 @@
-"""Ranks contestants by their ratios to the one that each was paired with."""
+"""Ranks a contest's contestants by their ratios to the first, with which each was paired."""
 
 import collections
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _RESULTS = {"same": "same", "changed": "differ", "unverified": "unverified"}
 
 
 def rankings(reports: Sequence[Report]) -> list[Ranking]:
-    """One for each workload. There are none unless every report is of a contest."""
+    """Returns a ranking for each scenario, or none unless every report is part of a contest."""
     if not all(report.contract.policy.contest for report in reports):
         return []
     results: dict[tuple[str, str | None], _Results] = {}
@@ -70,7 +70,11 @@ def _standings(first: str, results: _Results) -> list[Standing]:
 
 
 def _rank(low: float, intervals: Sequence[tuple[float, float]]) -> int:
-    """Overlaps chain, so that a better rank always means an interval that lies wholly lower."""
+    """Returns the rank of the interval whose lower bound is `low`.
+
+    Intervals that overlap, even through others, share a rank. So a better rank always means an
+    interval that lies wholly lower.
+    """
     while (lower := min(start for start, end in intervals if end >= low)) < low:
         low = lower
     return 1 + sum(end < low for _, end in intervals)

@@ -1,4 +1,4 @@
-"""Whether both sides did the same work."""
+"""Checks that both sides did the same work."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,28 +11,31 @@ _Runs = Mapping[SideName, Sequence[Run]]
 
 
 def output_digests(runs: Sequence[Run], side: SideName) -> set[str]:
-    """The digests of those of a side's runs whose output was kept."""
+    """Returns the digests of a side's output, from the runs whose output was kept."""
     return {run.output_digest for run in runs if run.side == side and run.output_digest}
 
 
 def check_same_work(scenario: Scenario, runs: Sequence[Run]) -> SameWork:
-    """What cannot be verified goes first: work that varies has not been seen to change."""
+    """Returns whether the sides did the same work in one scenario, and why not.
+
+    `unverified` wins over `changed`: work that varies within a side has not been seen to change.
+    """
     finished = [run for run in runs if run.kind != "sliced" and run.status == "ok"]
     by_side = {side: [run for run in finished if run.side == side] for side in SIDES}
     base, head = (next((r.counts for r in by_side[side] if r.counts), {}) for side in SIDES)
     counts = Both[Counts](base=base, head=head) if base or head else None
 
-    findings = list(_findings(scenario, by_side, counts))
-    if unverified := [one for one in findings if one.status == "unverified"]:
+    problems = list(_problems(scenario, by_side, counts))
+    if unverified := [one for one in problems if one.status == "unverified"]:
         return SameWork(status="unverified", reason=unverified[0].reason, counts=counts)
-    if findings:
-        reason = "; ".join(str(one.reason) for one in findings)
-        differing = [name for one in findings for name in one.differing]
+    if problems:
+        reason = "; ".join(str(one.reason) for one in problems)
+        differing = [name for one in problems for name in one.differing]
         return SameWork(status="changed", reason=reason, differing=differing, counts=counts)
     return SameWork(status="unchecked" if scenario.same_work == "none" else "same", counts=counts)
 
 
-def _findings(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> Iterator[SameWork]:
+def _problems(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> Iterator[SameWork]:
     if scenario.fixture_altered:
         yield _unverified(
             f"a workload writes to the fixture {scenario.fixture}, and must list it in `pristine`"
@@ -48,12 +51,12 @@ def _findings(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> I
         yield from _compare_counts(runs, counts)
     elif scenario.same_work == "counts":
         yield _unverified(f"{'head' if counts and counts.base else 'base'} reports no counts")
-    if not scenario.harness:  # Which benchmark failed is told by its own cells.
+    if not scenario.harness:  # A harness's cells already say which benchmark failed.
         yield from _compare_exit_codes(runs)
 
 
 def _compare_output(scenario: Scenario, runs: _Runs) -> Iterator[SameWork]:
-    """By the digests of the runs whose output was kept, and by the size of every run's."""
+    """Yields the problems that the digests of kept outputs, and all outputs' sizes, show."""
     for side in SIDES:
         digests = output_digests(runs[side], side)
         sizes = {run.stdout_bytes for run in runs[side] if scenario.has_steady_output}
@@ -100,5 +103,5 @@ def _changed(reason: str, *differing: str) -> SameWork:
 
 
 def differing_names(base: Mapping[str, object], head: Mapping[str, object]) -> list[str]:
-    """The names that only one side has, or that have different values."""
+    """Returns the keys that only one side has, or whose values differ."""
     return sorted(name for name in base.keys() | head.keys() if base.get(name) != head.get(name))

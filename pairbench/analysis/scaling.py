@@ -1,4 +1,4 @@
-"""Cost against a workload's parameter, for both sides. Positions are percentages of a plot."""
+"""Finds how each side's time grows with a workload's parameter."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from pairbench.formats.report import Report
 
 
 class Series(NamedTuple):
-    """One cell of one workload, at each value of its parameter."""
+    """The cells of one metric of one workload, at each value of its parameter."""
 
     title: str
     parameters: list[Parameter]
@@ -19,13 +19,13 @@ class Series(NamedTuple):
 
     @property
     def sizes(self) -> list[float] | None:
-        """None unless all the values are different numbers above zero."""
+        """Returns the parameter's values, or None unless they are distinct positive numbers."""
         sizes = [parameter.size for parameter in self.parameters if parameter.size]
         return sizes if len(set(sizes)) == len(self.parameters) else None
 
     @property
     def medians(self) -> tuple[list[float], list[float]]:
-        """Base's and head's."""
+        """Returns base's medians, and head's."""
         return (
             [cell.base.median for cell in self.cells if cell.base],
             [cell.head.median for cell in self.cells if cell.head],
@@ -44,7 +44,7 @@ class Series(NamedTuple):
 
 
 def series_of(report: Report) -> list[Series]:
-    """Those with two values or more, each in the order of size."""
+    """Returns the report's series of times that have two points or more, sorted by size."""
     found: dict[tuple[str, str], list[tuple[Parameter, Cell]]] = {}
     for scenario, result in outcomes.results(report):
         if parameter := scenario.parameter:

@@ -1,4 +1,4 @@
-"""What one report adds to a trend: for each judged cell, a log ratio and its variance."""
+"""Derives what one report adds to a trend: a log ratio and its variance for each judged cell."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +19,11 @@ _DIGEST_LENGTH = 16
 
 
 def steps_of(report: Report, outcome: Summarized) -> Iterator[WorkloadSteps]:
-    """A cell whose sides may not be compared has no step, even if a build change was accepted."""
+    """Yields the steps of each scenario.
+
+    A cell has no step if its sides did other work or were built differently, even if that build
+    change was accepted.
+    """
     fixtures = {one.name: one.identity[:_DIGEST_LENGTH] for one in report.contract.fixtures}
     runs, same_build = by_scenario(report.runs), not build_change(report.sides)
     for scenario, result in zip(report.contract.scenarios, outcome.workloads, strict=True):
@@ -40,7 +44,10 @@ def steps_of(report: Report, outcome: Summarized) -> Iterator[WorkloadSteps]:
 
 
 def _step(pairs: Sequence[Pair], cell: Cell, scenario: Scenario) -> Step | None:
-    """The variance of the middle half's mean is Yuen's, from the winsorized values."""
+    """Returns a cell's step, or None if there are too few pairs or some value is zero.
+
+    The shift is an interquartile mean. Its variance is Yuen's, from the winsorized values.
+    """
     metric = cell.metric
     base, head = (values_of(pairs, side, metric) for side in SIDES)
     if len(pairs) < _FEWEST_PAIRS or not ((base > 0) & (head > 0)).all():

@@ -30,7 +30,7 @@ from pairbench.formats.run import FailureCode, Run
 
 
 def recomputed(report: Report) -> Report:
-    """The report with the outcome that its raw runs give."""
+    """Returns the report with its outcome derived again from the raw runs."""
     if report.outcome.kind == "aborted":
         return report
     outcome = summarize(report.contract, report.sides, report.runs)
@@ -38,7 +38,7 @@ def recomputed(report: Report) -> Report:
 
 
 def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Summarized | Failed:
-    """A pure function: the same arguments always give the same verdicts."""
+    """Returns the outcome of these runs. The same arguments always give the same verdicts."""
     invalid = [
         InvalidRun(
             run=index,
@@ -72,6 +72,7 @@ def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Sum
 def _workload(
     scenario: Scenario, runs: list[Run], policy: Policy, refusal: str | None, method: VerdictMethod
 ) -> WorkloadResult:
+    """Returns one scenario's result. The method judges only the cells that can be tested."""
     pairs = pairs_of(runs, "sample")
     if not pairs or any(run.status != "ok" for run in runs if run.kind == "sample"):
         raise PairbenchError(f"The report is damaged: {title(*scenario.key)} lacks samples.")

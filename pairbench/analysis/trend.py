@@ -1,4 +1,7 @@
-"""Chains the paired ratios of successive commits. No figure of one run meets one of another."""
+"""Chains the paired ratios of successive commits into trends.
+
+Only ratios are combined. A time from one measurement is never compared with one from another.
+"""
 
 import collections
 import enum
@@ -12,6 +15,8 @@ from pairbench.formats.history import EntryRecord, Record, Step, WorkloadSteps
 from pairbench.formats.outcome import Verdict
 
 ERROR_SHARE = 0.01
+"""About the chance that any band of a history misses the truth at its end."""
+
 _MOST_SHIFT = 100.0
 
 
@@ -26,14 +31,14 @@ class Break(enum.Enum):
 
 
 class Commit(NamedTuple):
-    """One entry's measurement of one commit against the one before it."""
+    """One entry's measurement of a commit against its parent."""
 
     record: Record
     entry: EntryRecord
 
 
 class Point(NamedTuple):
-    """The change since a segment began, as log ratios, after the commit with this position."""
+    """The change from a segment's start to the commit at this position, in log ratios."""
 
     position: int
     shift: float
@@ -43,32 +48,37 @@ class Point(NamedTuple):
 
 @dataclass
 class Segment:
-    """An unbroken chain. `cause` is what parts it from the one before."""
+    """An unbroken chain of steps. `cause` says why it does not continue the one before."""
 
     cause: Break | None
     points: list[Point] = field(default_factory=list)
     margin: float = 0.0
     higher_is_better: bool = False
     _variance: float = 0.0
-    _doubt: float = 0.0
+    _welch_denominator: float = 0.0
 
     def add(self, position: int, step: Step, z: float) -> None:
-        """Variances add, and Welch and Satterthwaite's rule gives their degrees of freedom."""
+        """Appends the point that this step leads to. `z` is the band's normal quantile.
+
+        Variances add up, and the Welch-Satterthwaite equation gives their degrees of freedom.
+        """
         self._variance += step.variance
-        self._doubt += step.variance**2 / step.freedom
-        freedom = self._variance**2 / self._doubt if self._doubt else math.inf
-        reach = min(_student(z, freedom) * math.sqrt(self._variance), _MOST_SHIFT)
+        self._welch_denominator += step.variance**2 / step.freedom
+        freedom = (
+            self._variance**2 / self._welch_denominator if self._welch_denominator else math.inf
+        )
+        half_width = min(_student_quantile(z, freedom) * math.sqrt(self._variance), _MOST_SHIFT)
         shift = (self.points[-1].shift if self.points else 0.0) + step.shift
         shift = min(max(shift, -_MOST_SHIFT), _MOST_SHIFT)
-        self.points.append(Point(position, shift, shift - reach, shift + reach))
+        self.points.append(Point(position, shift, shift - half_width, shift + half_width))
         self.margin, self.higher_is_better = step.margin, step.better == "higher"
 
     @property
     def drift(self) -> int:
-        """1 or -1 if the band excludes no change and the estimate passes the margin."""
+        """Returns 1 for a rise or -1 for a fall that is sure and passes the margin, else 0."""
         last = self.points[-1]
-        news = abs(math.expm1(last.shift)) >= self.margin
-        return news * ((last.low > 0) - (last.high < 0))
+        matters = abs(math.expm1(last.shift)) >= self.margin
+        return matters * ((last.low > 0) - (last.high < 0))
 
     @property
     def verdict(self) -> Verdict | None:
@@ -79,7 +89,7 @@ class Segment:
 
 
 class Trend(NamedTuple):
-    """One entry's commits in order, and the segments for each workload and fixture, and metric."""
+    """One entry's commits in order, with its segments by scenario and then by metric."""
 
     entry: str
     commits: list[Commit]
@@ -87,7 +97,7 @@ class Trend(NamedTuple):
 
 
 def trends(records: Sequence[Record]) -> list[Trend]:
-    """`records` are the oldest first. The bands' ends hold together, but for `ERROR_SHARE`."""
+    """Returns each entry's trend, from records that are sorted with the oldest first."""
     newest: dict[str, dict[str | None, Commit]] = collections.defaultdict(dict)
     for record in records:
         for entry in record.entries:
@@ -106,7 +116,10 @@ def trends(records: Sequence[Record]) -> list[Trend]:
 
 
 def _in_order(commits: list[Commit]) -> list[Commit]:
-    """A commit follows its base, since runs finish out of order and commits' times can lie."""
+    """Returns the commits of the main line, each after its base.
+
+    Times only break ties, since measurements finish out of order and commits' times can be wrong.
+    """
     commits.sort(key=lambda one: one.record.source.committed or one.record.source.measured)
     # Of two commits on one base, the one that was not built upon and is older has left the line.
     bases, last = {c.entry.base for c in commits}, {c.entry.base: c for c in commits}
@@ -130,11 +143,11 @@ def _in_order(commits: list[Commit]) -> list[Commit]:
     return list(ordered.values())
 
 
-_Measured = dict[int, WorkloadSteps]
+_StepsByPosition = dict[int, WorkloadSteps]
 
 
-def _by_series(commits: Sequence[Commit]) -> dict[tuple[str, str | None, str], _Measured]:
-    found: dict[tuple[str, str | None, str], _Measured] = collections.defaultdict(dict)
+def _by_series(commits: Sequence[Commit]) -> dict[tuple[str, str | None, str], _StepsByPosition]:
+    found: dict[tuple[str, str | None, str], _StepsByPosition] = collections.defaultdict(dict)
     for position, commit in enumerate(commits):
         for workload in commit.entry.workloads:
             for metric in workload.metrics:
@@ -142,7 +155,10 @@ def _by_series(commits: Sequence[Commit]) -> dict[tuple[str, str | None, str], _
     return found
 
 
-def _chain(commits: Sequence[Commit], measured: _Measured, metric: str, z: float) -> list[Segment]:
+def _chain(
+    commits: Sequence[Commit], measured: _StepsByPosition, metric: str, z: float
+) -> list[Segment]:
+    """Returns one metric's steps as segments, with a new segment at each break."""
     segments: list[Segment] = []
     before = None
     for position, workload in measured.items():
@@ -154,7 +170,9 @@ def _chain(commits: Sequence[Commit], measured: _Measured, metric: str, z: float
     return segments
 
 
-def _breaks(commits: Sequence[Commit], measured: _Measured, old: int, new: int) -> Iterator[Break]:
+def _breaks(
+    commits: Sequence[Commit], measured: _StepsByPosition, old: int, new: int
+) -> Iterator[Break]:
     if commits[old].entry.build_identity != commits[new].entry.build_identity:
         yield Break.BUILD_CHANGED
     if measured[old].fixture_identity != measured[new].fixture_identity:
@@ -167,8 +185,11 @@ def _breaks(commits: Sequence[Commit], measured: _Measured, old: int, new: int) 
         yield Break.COMMIT_NOT_MEASURED
 
 
-def _student(z: float, freedom: float) -> float:
-    """The quantile of Student's t that matches a normal one. With few degrees it errs wide."""
+def _student_quantile(z: float, freedom: float) -> float:
+    """Returns about the quantile of Student's t that matches the normal quantile `z`.
+
+    With few degrees of freedom it is too large, which errs on the safe side.
+    """
     if freedom > 1e6:
         return z
     return math.sqrt(freedom * math.expm1(min(z * z / (freedom - 0.5), _MOST_SHIFT)))

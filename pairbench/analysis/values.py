@@ -1,4 +1,4 @@
-"""A scenario's metrics, and what a run has for each: its own, a phase's or a benchmark's."""
+"""Lists a scenario's metrics, and reads their values from runs."""
 
 from collections.abc import Iterable
 
@@ -13,14 +13,14 @@ from pairbench.formats.run import Run
 
 
 def metrics_of(scenario: Scenario) -> list[str]:
-    """In the order of its cells."""
+    """Returns the scenario's metrics, in the order of its cells."""
     names = scenario.phases.names if scenario.phases else []
     reported = [*(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
     return [*UNITS, *reported, *(figure.metric for figure in scenario.figures)]
 
 
 def value_of(run: Run, metric: str) -> float | None:
-    """None if the run has none."""
+    """Returns a run's value of any metric, phase or figure, or None if it has none."""
     if is_phase(metric):
         return phases.value_of(run, metric)
     if metric.startswith(BENCHMARK):
@@ -30,5 +30,5 @@ def value_of(run: Run, metric: str) -> float | None:
 
 
 def values_of(pairs: Iterable[Pair], side: SideName, metric: str) -> Values:
-    """One side's values, with NaN where a run has none."""
+    """Returns one side's value from each pair, with NaN where a run has none."""
     return np.array([value_of(run, metric) for run in runs_of(pairs, side)], dtype=np.float64)

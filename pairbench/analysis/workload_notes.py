@@ -1,4 +1,4 @@
-"""Notes on what could mislead a reader of one workload's figures."""
+"""Writes the notes on what could mislead a reader of one scenario's results."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -14,11 +14,11 @@ from pairbench.formats.run import Run
 _EMPTY_DIGESTS = {"stdout": hashlib.sha256().hexdigest(), "sorted-lines": "0" * 64}
 _SLOW_FACTOR = 2.5
 _SLOW_SHARE = 0.03
-_PREEMPTION = 0.01  # Seconds that a neighbour can take from any run.
+_PREEMPTION_SECONDS = 0.01  # What another process can take from any run.
 
 
 def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> Iterator[Note]:
-    """The notes for one scenario."""
+    """Yields the notes on one scenario that do not depend on the verdict method."""
     if not scenario.harness:
         yield from _slow_tails(runs)
     for side in SIDES:
@@ -67,7 +67,10 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
 
 
 def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:
-    """A misspelled name would put an overlapping phase into the total."""
+    """Yields a warning if phases that the suite expects were never reported.
+
+    A misspelled name would put an overlapping phase into the total.
+    """
     seen = {name for run in runs for name in run.phases or ()}
     mentioned = {*rules.names, *rules.overlapping, *rules.contained}.union(
         *rules.contained.values()
@@ -81,6 +84,7 @@ def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:
 
 
 def _shows_no_work(scenario: Scenario, runs: Sequence[Run]) -> bool:
+    """Returns whether both outputs are empty, and no counts can be compared instead."""
     empty = {_EMPTY_DIGESTS.get(scenario.same_work)}
     counting = {run.side for run in runs if run.counts}
     return len(counting) < len(SIDES) and all(output_digests(runs, s) == empty for s in SIDES)
@@ -95,7 +99,10 @@ def _outputs_differ(runs: Sequence[Run]) -> bool:
 
 
 def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
-    """Verdicts concern the typical run, and are blind to one in ten that is slow."""
+    """Yields a warning for a side that has many more very slow runs than the other.
+
+    Verdicts concern the typical run, and are blind to one in ten that is slow.
+    """
     slow = {side: count_slow(runs, side) for side in SIDES}
     total = sum(run.kind in ("sample", "sliced") for run in runs) // 2
     for side, other in (SIDES, SIDES[::-1]):
@@ -109,13 +116,13 @@ def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
 
 
 def count_slow(runs: Sequence[Run], side: SideName) -> int:
-    """How many of a side's timed runs took far longer than its typical one."""
+    """Returns how many of a side's timed runs took far longer than its median."""
     count = 0
     for kind in ("sample", "sliced"):
         times = [(r.elapsed, r.cpu) for r in runs if r.side == side and r.kind == kind]
         if times:
             elapsed, cpu = np.array(times).T
             usual = np.median(elapsed)
-            own_doing = (cpu > 2 * np.median(cpu)) | (elapsed > usual + _PREEMPTION)
-            count += int(((elapsed > _SLOW_FACTOR * usual) & own_doing).sum())
+            not_preempted = (cpu > 2 * np.median(cpu)) | (elapsed > usual + _PREEMPTION_SECONDS)
+            count += int(((elapsed > _SLOW_FACTOR * usual) & not_preempted).sum())
     return count

@@ -1,4 +1,4 @@
-"""A report, or a warning, as one workflow command of GitHub Actions."""
+"""Renders a report, or a warning, as one workflow command of GitHub Actions."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _COMMANDS: dict[Problem | None, str] = {
 
 
 def annotation(report: Report) -> str:
-    """One line, whatever the names and the programs' output hold."""
+    """Returns a report's annotation. It is one line, whatever names and output it quotes."""
     outcome = report.outcome
     if outcome.kind == "summarized":
         notes = (note.text for note in footnotes.beside_headline(outcome))
@@ -35,14 +35,14 @@ def annotation(report: Report) -> str:
 
 
 def contest_annotation(bundle: Bundle) -> str:
-    """A rival that is slower is no regression."""
+    """Returns a contest's annotation: its headline, and why any contestant failed."""
     command = _COMMANDS.get(contest_problem(bundle), _NOTICE)
     why = (line for r in bundle.reports for one in failures(r) for line in one.lines())
     return _command(command, [contests.headline(bundle), *why])
 
 
 def warning(text: str) -> str:
-    """For what went amiss in a job that still passes, whose log nobody would read."""
+    """Returns a warning annotation, for a CI job that passes and whose log nobody would read."""
     return _command("warning title=Bench", [text])
 
 

@@ -1,4 +1,4 @@
-"""A result as a pull request's comment."""
+"""Renders a result as a comment on a pull request."""
 
 from collections.abc import Iterator
 
@@ -16,10 +16,13 @@ _MOST_NOTES = 10
 
 
 def render_comment(bundle: Bundle, link: str, most_bytes: int) -> str:
-    """The largest regressions come first, and the rows that do not fit are counted."""
+    """Returns the comment for a bundle, in at most `most_bytes`.
+
+    The largest regressions come first, and the rows that do not fit are counted.
+    """
     head = escape(str(bundle.reports[0].sides.head.commit)[:12])
-    intro = [f"### Benchmarks of {head}", *_answers(bundle)]
-    ranked = sorted(_cells(bundle), key=lambda entry: _rank(entry[1]))
+    intro = [f"### Benchmarks of {head}", *_headlines(bundle)]
+    ranked = sorted(_cells(bundle), key=lambda entry: _row_order(entry[1]))
     rows = ([name[:_MOST_CHARACTERS], *tables.comparison_row(cell)] for name, cell in ranked)
     lines = table(("workload", *tables.COMPARISON), rows).split("\n")
     outro = "\n\n".join(
@@ -35,7 +38,7 @@ def render_comment(bundle: Bundle, link: str, most_bytes: int) -> str:
 
 
 def render_no_result(commit: str, cause: str, link: str) -> str:
-    """Replaces a result that no longer describes the pull request."""
+    """Returns the comment that replaces a result which no longer fits the pull request."""
     return (
         f"### Benchmarks of {escape(commit[:12])}\n\n"
         f"There is no result: {escape(cause)}. [The run]({link})\n"
@@ -43,11 +46,11 @@ def render_no_result(commit: str, cause: str, link: str) -> str:
 
 
 def _clipped(text: str, most_bytes: int) -> str:
-    """Whole lines."""
+    """Returns as many whole lines of the text as fit."""
     return (text + "\n").encode()[:most_bytes].rpartition(b"\n")[0].decode()
 
 
-def _answers(bundle: Bundle) -> Iterator[str]:
+def _headlines(bundle: Bundle) -> Iterator[str]:
     several = len(bundle.reports) > 1 or bundle.missing
     if several:
         yield f"**{escape(wording.bundle_headline(bundle)[:_MOST_CHARACTERS])}**"
@@ -67,7 +70,7 @@ def _cells(bundle: Bundle) -> Iterator[tuple[str, Cell]]:
                 yield named + title(workload.name, workload.fixture), cell
 
 
-def _rank(cell: Cell) -> tuple[int, float]:
+def _row_order(cell: Cell) -> tuple[int, float]:
     if cell.verdict not in SIGNALS:
         return len(SIGNALS), 0
     return SIGNALS.index(cell.verdict), -outcomes.size_of_change(cell)

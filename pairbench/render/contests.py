@@ -1,4 +1,4 @@
-"""What the views say of a ranked bundle. It holds users' text, not yet escaped."""
+"""The headline, rows and notes that the views share for a contest."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ HEADINGS = ("contestant", "rank", "elapsed time", "against the first", "interval
 
 
 def headline(bundle: Bundle) -> str:
-    """Who is fastest, and who is not in the ranking."""
+    """Returns sentences on who is fastest, and on who is absent or gave other results."""
     sentences = [_who_is_fastest(bundle)]
     entries = entries_by_problem(bundle)
     lists = {
@@ -26,7 +26,7 @@ def headline(bundle: Bundle) -> str:
 
 
 def rows(ranking: Ranking) -> Iterator[list[str]]:
-    """Under `HEADINGS`. A rank that is shared has an equals sign."""
+    """Yields a row under `HEADINGS` for each contestant. A shared rank has an equals sign."""
     ranks = [standing.rank for standing in ranking.standings]
     for one in ranking.standings:
         yield [
@@ -39,12 +39,12 @@ def rows(ranking: Ranking) -> Iterator[list[str]]:
 
 
 def versions(bundle: Bundle) -> Iterator[tuple[str, str]]:
-    """What each rival says that it is."""
+    """Yields the name and version of each rival that states one."""
     return ((r.entry, r.sides.head.version) for r in bundle.reports if r.sides.head.version)
 
 
 def notes(bundle: Bundle) -> Iterator[Note]:
-    """The reports' warnings, and what a rank is worth."""
+    """Yields the reports' warnings, each once, and then a note on how to read the ranks."""
     warned: dict[str, dict[str, None]] = {}
     for report in bundle.reports:
         if (outcome := report.outcome).kind == "summarized":

@@ -1,4 +1,4 @@
-"""What was measured and where, for a view's details. It holds users' text, not yet escaped."""
+"""The facts on what was measured and where, for a view's details."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from pairbench.render import figures, wording
 
 
 def facts(report: Report, digits: int = 16) -> Iterator[tuple[str, str]]:
-    """Labels and values. What is unknown is left out."""
+    """Yields a label and a text for each known fact. Digests are cut to `digits` characters."""
     for name in SIDES:
         side = report.sides.of(name)
         digests = {

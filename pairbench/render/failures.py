@@ -1,4 +1,4 @@
-"""What the views say of a failed or aborted report. It holds users' text, not yet escaped."""
+"""The explanation that the views share for a failed or aborted report."""
 
 import collections
 import shlex
@@ -20,25 +20,25 @@ _LEAST_STEP_SECONDS = 0.05
 
 
 class Failure(NamedTuple):
-    """Why there is no comparison."""
+    """One reason why a report has no comparison, with what to do about it."""
 
     what: str
     next_action: str | None = None
     command: str | None = None
     tail: tuple[str, ...] = ()
-    """A program's last lines, already safe to print."""
+    """The last lines that the program printed, with control characters spelled out."""
     finished: tuple[tuple[str, str], ...] = ()
-    """Labels and times of what was done until then."""
+    """A label and a text for each group of setup steps or runs that had finished."""
 
     def lines(self) -> Iterator[str]:
-        """As plain text."""
+        """Yields the failure as lines of plain text."""
         yield from filter(None, (self.what, self.next_action, self.command and f"$ {self.command}"))
         yield from self.tail
         yield from (f"{label}: {text}" for label, text in self.finished)
 
 
 def failures(report: Report) -> list[Failure]:
-    """None for a summarized report."""
+    """Returns why the report has no comparison: empty if it has one."""
     outcome = report.outcome
     if outcome.kind == "aborted":
         return [_abort(report, outcome)]
@@ -56,6 +56,7 @@ def _abort(report: Report, outcome: Aborted) -> Failure:
 
 
 def _finished(report: Report) -> Iterator[tuple[str, str]]:
+    """Yields the times of the setup steps and runs that finished before an abort."""
     steps = [step for step in report.setup_steps if step.seconds >= _LEAST_STEP_SECONDS]
     if steps:
         yield "steps", wording.steps(steps)
@@ -71,9 +72,8 @@ def _finished(report: Report) -> Iterator[tuple[str, str]]:
 def _failure(report: Report, invalid: InvalidRun) -> Failure:
     run = report.runs[invalid.run]
     scenario = next(one for one in report.contract.scenarios if one.key == run.key)
-    unusable = (
-        f"gave no usable {'results' if scenario.harness else 'verdict line'}{_exit(run.exit_code)}"
-    )
+    wanted = "results" if scenario.harness else "verdict line"
+    unusable = f"gave no usable {wanted}{_exit_clause(run.exit_code)}"
     what = {
         "nonzero-exit": f"exited with {run.exit_code}",
         "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
@@ -107,7 +107,10 @@ def _remedy(run: Run, invalid: InvalidRun) -> str:
 
 
 def _quoted(word: str) -> str:
-    """For pasting. A control character is spelled out, which a shell undoes only within $'...'."""
+    """Quotes a word so that it can be pasted into a shell.
+
+    A control character is spelled out, which a shell undoes only within $'...'.
+    """
     if visible(word) == word:
         return shlex.quote(word)
     escapes = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\t": "\\t"}
@@ -120,7 +123,7 @@ def _quoted(word: str) -> str:
     return f"$'{''.join(escapes.get(c) or spelled(c) for c in word)}'"
 
 
-def _exit(code: int | None) -> str:
+def _exit_clause(code: int | None) -> str:
     return "" if code is None else f", and exited with {code},"
 
 

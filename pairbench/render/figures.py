@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Formats numbers for people to read."""
 
 import math
 
@@ -20,7 +20,10 @@ _SCALES: dict[Unit, tuple[tuple[float, str], ...]] = {
 
 
 def amount(value: float | None, unit: Unit, like: float | None = None) -> str:
-    """Three significant digits or more, in the unit that suits `like`, or else the value."""
+    """Formats a value with at least three significant digits, and a symbol such as ms.
+
+    The symbol is the one that suits `like`, or else the value itself.
+    """
     if value is None:
         return ABSENT
     scales = _SCALES[unit]
@@ -37,7 +40,7 @@ def amount(value: float | None, unit: Unit, like: float | None = None) -> str:
 
 
 def medians(cell: Cell) -> tuple[str, str]:
-    """Both sides' medians, in one unit unless they are far apart."""
+    """Formats both sides' medians, in the same unit unless they are far apart."""
     values = [side.median if side else None for side in (cell.base, cell.head)]
     known = [value for value in values if value]
     like = min(known) if known and max(known) < 100 * min(known) else None
@@ -45,7 +48,7 @@ def medians(cell: Cell) -> tuple[str, str]:
 
 
 def statistics(side: Distribution | None, unit: Unit) -> list[str]:
-    """Count, median, minimum, maximum and standard deviation."""
+    """Formats a side's count, median, minimum, maximum and standard deviation."""
     if side is None:
         return ["0", *[ABSENT] * 4]
     values = (side.median, side.min, side.max, side.stdev)
@@ -53,17 +56,17 @@ def statistics(side: Distribution | None, unit: Unit) -> list[str]:
 
 
 def change(cell: Cell) -> str:
-    """Head against base: a percentage, a factor if that is large, or else a difference."""
+    """Formats head against base: as `relative` does, or as a difference if there is no ratio."""
     return difference(cell) if cell.ratio is None else relative(cell.ratio)
 
 
 def difference(cell: Cell) -> str:
-    """Head minus base."""
+    """Formats head minus base, with its sign."""
     return ABSENT if cell.difference is None else _signed(cell.difference, cell.unit)
 
 
 def interval(cell: Cell) -> str:
-    """The bounds of `change`."""
+    """Formats the confidence interval, in the same terms as `change`."""
     if cell.interval is None:
         return ABSENT
     if cell.ratio is None:
@@ -74,19 +77,19 @@ def interval(cell: Cell) -> str:
 
 
 def duration(seconds: float) -> str:
-    """A rough length of time."""
+    """Formats a length of time roughly, in whole seconds, minutes or hours."""
     if seconds < 120:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
 
 
 def relative(ratio: float) -> str:
-    """A ratio as a percentage, or as a factor if it is large."""
+    """Formats a ratio as a percentage change, or as a factor if it is 2 or more."""
     return _relative(ratio, as_factor=ratio >= 2)
 
 
 def factor(ratio: float) -> str:
-    """A ratio as a factor, however small."""
+    """Formats a ratio as a factor, such as 0.50x."""
     return f"{ratio:.3g}x" if ratio < 0.1 else _relative(ratio, as_factor=True)
 
 

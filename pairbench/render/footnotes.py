@@ -1,4 +1,4 @@
-"""The notes around a view's table. They hold users' text, not yet escaped."""
+"""The notes that the views print around their tables."""
 
 import collections
 from collections.abc import Callable, Iterator
@@ -13,29 +13,29 @@ from pairbench.formats.report import Report
 from pairbench.render import figures, tables, wording
 
 Shown = Callable[[WorkloadResult], list[Cell]]
-"""Picks the cells that a view shows."""
+"""A function that picks the cells that a view shows."""
 
 _MOST_NAMES = 3
-_QUALIFYING = ("abba-bound", "build-change-accepted")
+_HEADLINE_CAVEATS = ("abba-bound", "build-change-accepted")
 
 
 def beside_headline(outcome: Summarized) -> list[Note]:
-    """The notes without which the headline would claim too much."""
-    return [note for note in outcome.notes if note.code in _QUALIFYING]
+    """Returns the notes without which the headline would claim too much."""
+    return [note for note in outcome.notes if note.code in _HEADLINE_CAVEATS]
 
 
 def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]:
-    """The table's legend, then the warnings, then the other notes."""
+    """Returns the notes under the table: its legend, growth, warnings, and then the rest."""
     notes = [
         *_workload_notes(outcome),
-        *(note for note in outcome.notes if note.code not in _QUALIFYING),
+        *(note for note in outcome.notes if note.code not in _HEADLINE_CAVEATS),
     ]
     notes.sort(key=lambda note: not note.warning)
     return [*_legend(report, outcome, shown), *_growth_notes(report), *notes]
 
 
 def time_to_decide(outcome: Summarized) -> list[Note]:
-    """At most one note, however many workloads are open. One that has signalled is not open."""
+    """Returns one note on how much longer the undecided scenarios need, or none."""
     waits = {_title(w): wait for w in outcome.workloads if (wait := outcomes.seconds_to_decide(w))}
     if not waits:
         return []
@@ -80,7 +80,7 @@ def _growth_notes(report: Report) -> Iterator[Note]:
 
 
 def _workload_notes(outcome: Summarized) -> Iterator[Note]:
-    """A note that several workloads share is given once."""
+    """Yields the scenarios' notes. One that several share is given once, with their names."""
     shared: dict[Note, list[str]] = collections.defaultdict(list)
     for workload in outcome.workloads:
         notes = list(workload.notes)

@@ -17,14 +17,14 @@ def below_table(report, shown=outcomes.overview_cells):
     return [note.text for note in footnotes.below_table(report, report.outcome, shown)]
 
 
-class RemarksTest(parameterized.TestCase):
+class FootnotesTest(parameterized.TestCase):
     @parameterized.parameters(
         ([9], "9 s more for elapsed"),
         ([None, 9], "9 s more for b"),
         ([9, 9], "9 s more for each of 2 workloads"),
         ([300, None, 9, 70], "9 s to 5 min more for each of 3 workloads"),
     )
-    def test_times_to_decide_make_one_remark(self, waits, expected):
+    def test_times_to_decide_make_one_note(self, waits, expected):
         outcome = steady("abcd"[: len(waits)]).outcome
         for result, wait in zip(outcome.workloads, waits, strict=True):
             result.cells[0] = result.cells[0].model_copy(update={"seconds_to_decide": wait})

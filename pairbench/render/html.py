@@ -1,4 +1,4 @@
-"""Pages that need no other file, no script and no network."""
+"""Renders HTML pages that need no other file, no script and no network."""
 
 import base64
 import datetime
@@ -29,7 +29,7 @@ _BREAKS = {
 
 
 def render_html(shown: Report | Bundle) -> str:
-    """One file, with the raw JSON inside it."""
+    """Returns a report or a bundle as one page, with its raw JSON inside it."""
     raw = (
         "data:application/json;base64,"
         + base64.b64encode(shown.model_dump_json().encode()).decode()
@@ -40,7 +40,10 @@ def render_html(shown: Report | Bundle) -> str:
 
 
 def page(name: str, **context: object) -> str:
-    """Every value that a template prints is escaped, and its control characters spelled out."""
+    """Returns the page that a template of `templates/` makes of this context.
+
+    Every value that a template prints is escaped, and its control characters are spelled out.
+    """
     return _environment().get_template(f"{name}.html").render(context)
 
 

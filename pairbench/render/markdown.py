@@ -1,4 +1,4 @@
-"""A report as GitHub-flavoured Markdown."""
+"""Renders a report or a bundle as GitHub-flavoured Markdown."""
 
 import math
 import re
@@ -19,15 +19,15 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
 # GitHub links these after it has undone escapes, so only a character in between stops it.
 _AUTOLINK = re.compile(r"(?<=[@#])(?=\S)|(?<=:)(?=//|[\w+-]+:)|(?<=www)(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "&#8288;"
-# Up to the mark that would make a line a list item or a rule.
+# Matches the start of a line, up to a mark that would make it a list item or a rule.
 _BLOCK_MARK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+]))")
-_CUT = "\nThe rest does not fit here. `pairbench show` prints it all.\n"
+_TRUNCATION_NOTICE = "\nThe rest does not fit here. `pairbench show` prints it all.\n"
 
 
 def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
-    """The answer and the judged cells, with all statistics folded away below if they fit."""
+    """Returns a report's headline and tables, with all statistics folded below if they fit."""
     outcome = report.outcome
-    blocks = [block for failure in failures(report) for block in _stoppage(failure)]
+    blocks = [block for failure in failures(report) for block in _failure_blocks(failure)]
     details: list[str] = []
     if outcome.kind == "summarized":
         blocks, details = list(_summary(report, outcome)), list(_details(report))
@@ -36,23 +36,23 @@ def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
     text = "\n\n".join([*blocks, *details]) + "\n"
     if len(text.encode()) <= most_bytes:
         return text
-    return _cut("\n\n".join(blocks) + "\n", most_bytes)
+    return _truncated("\n\n".join(blocks) + "\n", most_bytes)
 
 
 def render_bundle_markdown(bundle: Bundle, most_bytes: float = math.inf) -> str:
-    """Which entries need attention, or how a contest ended, and then each report."""
+    """Returns a bundle's headline, any rankings, and then each report."""
     parts = [f"**{escape(wording.bundle_headline(bundle))}**\n"]
     parts += [f"{block}\n" for block in _contest(bundle)] if bundle.contest else []
     for report in bundle.reports:
         heading = f"### {DEFAULT_ENTRY}\n\n" if report.entry == DEFAULT_ENTRY else ""
         parts.append(heading + render_markdown(report))
     text = "\n".join(parts)
-    return text if len(text.encode()) <= most_bytes else _cut(text, most_bytes)
+    return text if len(text.encode()) <= most_bytes else _truncated(text, most_bytes)
 
 
-def _cut(text: str, most_bytes: float) -> str:
-    kept = text.encode()[: max(int(most_bytes) - len(_CUT), 0)]
-    return kept[: kept.rfind(b"\n") + 1].decode() + _CUT if kept else ""
+def _truncated(text: str, most_bytes: float) -> str:
+    kept = text.encode()[: max(int(most_bytes) - len(_TRUNCATION_NOTICE), 0)]
+    return kept[: kept.rfind(b"\n") + 1].decode() + _TRUNCATION_NOTICE if kept else ""
 
 
 def _contest(bundle: Bundle) -> Iterator[str]:
@@ -67,13 +67,13 @@ def _contest(bundle: Bundle) -> Iterator[str]:
 
 
 def escape(text: str) -> str:
-    """Text that stays text within a line: no markup, link, mention or new table cell."""
+    """Escapes text so that, within a line, it makes no markup, link, mention or table cell."""
     pieces = _AUTOLINK.split(visible(text))
     return _WORD_JOINER.join(_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces)
 
 
 def _paragraph(text: str) -> str:
-    """Text that stays text at the start of a line."""
+    """Escapes text so that it is also safe at the start of a line."""
     return _BLOCK_MARK.sub(r"\g<0>\\", escape(text).lstrip())
 
 
@@ -85,7 +85,7 @@ def _list(items: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- {label}: {escape(text)}" for label, text in items)
 
 
-def _stoppage(failure: Failure) -> Iterator[str]:
+def _failure_blocks(failure: Failure) -> Iterator[str]:
     yield f"**{escape(failure.what)}**"
     command = [f"$ {visible(failure.command)}"] if failure.command else []
     if text := "\n".join([*command, *failure.tail]):
@@ -107,7 +107,7 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     rows = ([title(w.name, w.fixture), *tables.comparison_row(cell)] for w, cell in cells)
     yield table(("workload", *tables.COMPARISON), rows)
     for scenario, workload in outcomes.results(report):
-        if reported := tables.reported(scenario, workload):
+        if reported := tables.phases_and_counts(scenario, workload):
             yield f"#### {escape(title(workload.name, workload.fixture))}"
             yield from (table(headings, extra) for headings, extra in reported.items())
     yield from map(_note, footnotes.below_table(report, outcome, shown))
@@ -130,7 +130,7 @@ def _details(report: Report) -> Iterator[str]:
 
 
 def table(headings: Sequence[str], rows: Iterable[list[str]]) -> str:
-    """A line for each row, whose texts are escaped."""
+    """Returns a table with a line for each row. It escapes the rows' texts."""
     rule = [":--" if heading in tables.LEFT_ALIGNED else "--:" for heading in headings]
     lines = [headings, rule, *([escape(text) for text in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -1,4 +1,4 @@
-"""Where the marks of the pages' plots go. Positions are percentages of a plot's width or height."""
+"""Lays out the plots of the HTML pages. Positions are percentages of a width or a height."""
 
 import collections
 import math
@@ -10,11 +10,11 @@ from pairbench.formats.outcome import Cell
 from pairbench.render import figures
 
 TICKS = {0.5: "-50%", 0.9: "-10%", 1: "0", 1.1: "+10%", 2: "2x"}
-_LINEAR_REACH = 0.04
-_WIDEST = math.asinh(math.log(4) / _LINEAR_REACH)
+_LINEAR_RANGE = 0.04
+_WIDEST = math.asinh(math.log(4) / _LINEAR_RANGE)
 _BINS = 50
 _BAR_HEIGHT = 46
-_LEAST_TREND_REACH = 0.02
+_LEAST_TREND_RANGE = 0.02
 _MOST_TICKS = 6
 _MARGIN = 6
 
@@ -23,7 +23,10 @@ Points = Sequence[tuple[int, float, float, float]]
 
 
 class Histogram(NamedTuple):
-    """Base's bars stand on the axis, and head's hang from it."""
+    """Both sides' bars as SVG paths, and the labels of the axis's ends.
+
+    Base's bars stand on the axis, and head's hang from it.
+    """
 
     base: str
     head: str
@@ -32,7 +35,7 @@ class Histogram(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """One unbroken part of a trend."""
+    """One segment of a trend: where it starts, and the SVG points of its line and its band."""
 
     start: float
     line: str
@@ -40,7 +43,7 @@ class Curve(NamedTuple):
 
 
 class TrendChart(NamedTuple):
-    """A trend. `top` and `bottom` are the shifts at its edges."""
+    """The plot of one trend. `top` and `bottom` are the shifts at its edges."""
 
     curves: list[Curve]
     zero: float
@@ -49,7 +52,10 @@ class TrendChart(NamedTuple):
 
 
 class GrowthPlot(NamedTuple):
-    """With both axes logarithmic, a power is a straight line, and a higher one is steeper."""
+    """The plot of both sides' time against a parameter.
+
+    Both axes are logarithmic, so a power is a straight line, and a higher one is steeper.
+    """
 
     base: list[tuple[float, float]]
     head: list[tuple[float, float]]
@@ -59,13 +65,19 @@ class GrowthPlot(NamedTuple):
 
 
 def ratio_position(ratio: float) -> float:
-    """One scale for every page: linear for a few percent, and compressed out to four times."""
-    place = math.asinh(math.log(max(ratio, 1e-9)) / _LINEAR_REACH) / _WIDEST
+    """Returns where a ratio lies on the scale that all pages share.
+
+    The scale is linear for a few percent, and compressed from there out to four times.
+    """
+    place = math.asinh(math.log(max(ratio, 1e-9)) / _LINEAR_RANGE) / _WIDEST
     return round(50 + 48 * min(max(place, -1), 1), 1)
 
 
 def histogram(cell: Cell) -> Histogram | None:
-    """The axis is logarithmic if there is no zero, so that a slow run does not hide the rest."""
+    """Returns the histogram of a cell's samples, or None if it has none.
+
+    The axis is logarithmic if there is no zero, so that a slow run does not hide the rest.
+    """
     sides = [side.samples if side else [] for side in (cell.base, cell.head)]
     if not any(sides):
         return None
@@ -87,10 +99,10 @@ def histogram(cell: Cell) -> Histogram | None:
 
 
 def trend_chart(segments: Sequence[Points], commits: int) -> TrendChart:
-    """Each segment starts from no change, one step before its first commit."""
+    """Lays out a trend. Each segment starts from no change, one step before its first commit."""
     points = [point for segment in segments for point in segment]
-    top = max(_LEAST_TREND_REACH, *(point[3] for point in points))
-    bottom = min(-_LEAST_TREND_REACH, *(point[2] for point in points))
+    top = max(_LEAST_TREND_RANGE, *(point[3] for point in points))
+    bottom = min(-_LEAST_TREND_RANGE, *(point[2] for point in points))
 
     def x(position: int) -> float:
         return round(100 * (position + 1) / commits, 1)
@@ -110,7 +122,7 @@ def trend_chart(segments: Sequence[Points], commits: int) -> TrendChart:
 
 
 def growth_plot(series: Series) -> GrowthPlot:
-    """Values that are no sizes are spaced evenly."""
+    """Lays out a series. Values of the parameter that are not sizes are spaced evenly."""
     count = len(series.cells)
     xs = _positions([math.log(size) for size in series.sizes] if series.sizes else range(count))
     medians = [*series.medians[0], *series.medians[1]]

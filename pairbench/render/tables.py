@@ -1,4 +1,4 @@
-"""The rows that the views share."""
+"""The headings and rows of the tables that the views share."""
 
 from collections.abc import Iterator, Sequence
 
@@ -34,12 +34,15 @@ OVERLAP_MARK = "†"
 
 
 def all_cells(workload: WorkloadResult) -> list[Cell]:
-    """For a view that leaves nothing out."""
+    """Returns every cell, for a view that leaves nothing out."""
     return workload.cells
 
 
 def main_cells(workload: WorkloadResult) -> list[Cell]:
-    """The judged cells, and those that most readers look for. Phases have a table of their own."""
+    """Returns the cells of the main table: those judged, and those most readers look for.
+
+    Phases are left out, since they have a table of their own.
+    """
     cells = (cell for cell in workload.cells if not is_phase(cell.metric))
     if has_benchmarks(workload):
         return [c for c in cells if (is_notable(c) if c.absence else c.verdict or c.measure)]
@@ -47,17 +50,17 @@ def main_cells(workload: WorkloadResult) -> list[Cell]:
 
 
 def phase_cells(workload: WorkloadResult) -> list[Cell]:
-    """The phases, and their total."""
+    """Returns the cells of the phases, and of their total."""
     return [cell for cell in workload.cells if is_phase(cell.metric)]
 
 
 def phase_name(cell: Cell) -> str:
-    """As the program reports it."""
+    """Returns a phase's name as the program reports it, or "total"."""
     return "total" if cell.metric == PHASE_TOTAL else cell.metric.removeprefix(PHASE)
 
 
 def comparison_row(cell: Cell) -> list[str]:
-    """Under the headings `COMPARISON`."""
+    """Returns a cell's row under the headings `COMPARISON`."""
     return [
         cell.name,
         *figures.medians(cell),
@@ -68,14 +71,14 @@ def comparison_row(cell: Cell) -> list[str]:
 
 
 def statistics_rows(workload: WorkloadResult) -> Iterator[list[str]]:
-    """Under the headings `STATISTICS`."""
+    """Yields two rows for each cell, under the headings `STATISTICS`."""
     for cell in workload.cells:
         yield [cell.name, "base", *figures.statistics(cell.base, cell.unit)]
         yield ["", "head", *figures.statistics(cell.head, cell.unit)]
 
 
 def observed_rows(workload: WorkloadResult) -> Iterator[list[str]]:
-    """Under the headings `OBSERVED`."""
+    """Yields the rows of what `--observe` measured, under the headings `OBSERVED`."""
     if workload.observed is None:
         return
     sides = [workload.observed.of(side) for side in SIDES]
@@ -85,8 +88,10 @@ def observed_rows(workload: WorkloadResult) -> Iterator[list[str]]:
     yield ["tree memory", *(figures.amount(side.tree_peak_memory, "bytes") for side in sides)]
 
 
-def reported(scenario: Scenario, workload: WorkloadResult) -> dict[Sequence[str], list[list[str]]]:
-    """The headings and rows of the program's own phases and counts, if it has any."""
+def phases_and_counts(
+    scenario: Scenario, workload: WorkloadResult
+) -> dict[Sequence[str], list[list[str]]]:
+    """Returns the rows of the program's own phases and counts, if any, by their headings."""
     rows = {PHASES: list(_phase_rows(workload, scenario)), COUNTS: list(_count_rows(workload))}
     return {headings: some for headings, some in rows.items() if some}
 

@@ -1,4 +1,4 @@
-"""A report for a terminal of 80 columns."""
+"""Prints a report or a bundle for a terminal of 80 columns or more."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -41,7 +41,7 @@ def print_bundle(bundle: Bundle, console: Console, *, details: bool = False) -> 
 
 
 def print_report(report: Report, console: Console, *, details: bool = False) -> None:
-    """Prints the answer, then the figures, then the notes."""
+    """Prints the headline, then the tables, then the notes."""
     if report.outcome.kind == "summarized":
         _print_summary(report, report.outcome, console, details=details)
     for failure in failures(report):
@@ -82,7 +82,7 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
         shown = outcomes.overview_cells
         _print_table(console, ("elapsed", *tables.COMPARISON[1:]), _overview(outcome))
     for scenario, workload in outcomes.results(report):
-        extras = tables.reported(scenario, workload)
+        extras = tables.phases_and_counts(scenario, workload)
         if workload.observed:
             extras[tables.OBSERVED] = list(tables.observed_rows(workload))
         if several and (extras or not compact):
@@ -130,7 +130,7 @@ def _overview(outcome: Summarized) -> Iterable[list[str]]:
 def _print_table(
     console: Console, headings: Sequence[str], rows: Iterable[list[str]], *, spaced: bool = True
 ) -> None:
-    """Columns with nothing to say are left out. What does not fit wraps, and is never cut."""
+    """Prints a table without its empty columns. What does not fit wraps, and is never cut."""
     columns = {
         heading: [visible(text) for text in texts]
         for heading, *texts in zip(headings, *rows, strict=True)
@@ -138,7 +138,7 @@ def _print_table(
     }
     table = Table(box=None, padding=(0, _GAP // 2), pad_edge=False, header_style="dim")
     widths = _widths(columns, console.width)
-    columns[headings[0]] = [_folded(name, widths[0]) for name in columns[headings[0]]]
+    columns[headings[0]] = [_wrapped_name(name, widths[0]) for name in columns[headings[0]]]
     for heading, width in zip(columns, widths, strict=True):
         table.add_column(
             heading,
@@ -155,7 +155,10 @@ def _print_table(
 
 
 def _widths(columns: dict[str, list[str]], room: int) -> list[int]:
-    """Names give way first, and then the interval, which can break between its bounds."""
+    """Returns the columns' widths, narrowed to fit the room.
+
+    Names give way first, and then the interval, which can break between its bounds.
+    """
     widths = {heading: max(map(cell_len, [heading, *texts])) for heading, texts in columns.items()}
     first = next(iter(widths))
     steps = [(first, _NARROWEST_NAME), (first, 1)]
@@ -168,8 +171,8 @@ def _widths(columns: dict[str, list[str]], room: int) -> list[int]:
     return list(widths.values())
 
 
-def _folded(name: str, width: int) -> str:
-    """A benchmark's name has no spaces, so it also breaks between its parts."""
+def _wrapped_name(name: str, width: int) -> str:
+    """Wraps a name at spaces and between its parts, since a benchmark's has no spaces."""
     lines = [""]
     for part in _BETWEEN_PARTS.split(name):
         if lines[-1].strip() and cell_len((lines[-1] + part).rstrip()) > width:

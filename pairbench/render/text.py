@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 _JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelled with them.
-# The runner trims blanks, and its comparison of strings may pass over unseen characters.
+# These match what GitHub's runner might read as a command. It trims blanks, and its comparison of
+# strings may pass over invisible characters.
 _COMMAND_START = re.compile(r"^[^!-~\n]*:[^ -~\n]*:", re.MULTILINE)
 _OLD_COMMAND = re.compile(r"#[^ -~\n]*\[")
 
@@ -22,5 +23,5 @@ def visible(text: str) -> str:
 
 
 def defused(text: str) -> str:
-    """The lines, with none that GitHub's runner would take for a workflow command."""
+    """Returns the text, altered so that GitHub's runner takes no line for a workflow command."""
     return _COMMAND_START.sub(r"| \g<0>", _OLD_COMMAND.sub("# [", text))

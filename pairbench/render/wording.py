@@ -1,4 +1,4 @@
-"""The words that the views share. They hold users' text, not yet escaped."""
+"""The sentences and phrases that the views share."""
 
 import collections
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ _PROBLEMS = {
 
 
 def side_lines(report: Report) -> Iterator[tuple[str, str]]:
-    """Each side's name, and what it is."""
+    """Yields each side's name, with a line that says what it is."""
     for name in SIDES:
         side = report.sides.of(name)
         label, commit = side.label, f" at {side.commit[:12]}" if side.commit else ""
@@ -36,7 +36,7 @@ def side_lines(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def bundle_headline(bundle: Bundle) -> str:
-    """Which entries need a reader's attention."""
+    """Returns sentences on which entries need attention, or on how a contest ended."""
     if bundle.contest:
         return contests.headline(bundle)
     entries = entries_by_problem(bundle)
@@ -47,7 +47,7 @@ def bundle_headline(bundle: Bundle) -> str:
 
 
 def method(report: Report) -> str:
-    """How the runs were made, and what a verdict is worth."""
+    """Returns sentences on how the runs were made, and on the chance of a false signal."""
     policy, scenarios = report.contract.policy, report.contract.scenarios
     kinds = collections.Counter(run.kind for run in report.runs)
     whole, sliced = kinds["sample"] // 2, kinds["sliced"] // 2
@@ -63,12 +63,12 @@ def method(report: Report) -> str:
 
 
 def verdict(cell: Cell) -> str:
-    """The verdict, starred if it rests on sliced runs, or what became of a benchmark."""
+    """Returns the verdict, or why a benchmark has none. A star marks time-sliced runs."""
     return (cell.absence or cell.verdict or "") + ("*" if cell.judged_on == "sliced" else "")
 
 
 def rules(scenario: Scenario, workload: WorkloadResult) -> str:
-    """A workload's threshold and floors, and how long its open cells would take to decide."""
+    """Returns sentences on a scenario's threshold and floors, and its time to decide."""
     if not is_judged(scenario):
         return ""
     text = f"Threshold {scenario.threshold:g}%."
@@ -78,7 +78,10 @@ def rules(scenario: Scenario, workload: WorkloadResult) -> str:
 
 
 def named_floors(scenario: Scenario, metrics: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each floor as text, with what it is for. A harness's benchmarks share theirs."""
+    """Yields a name and a formatted floor for each metric in seconds or bytes.
+
+    A harness's benchmarks share their floors, so they are named by their measure.
+    """
     own = {figure.metric: figure for figure in scenario.figures}
     for metric in metrics:
         name, unit = (
@@ -89,7 +92,7 @@ def named_floors(scenario: Scenario, metrics: Iterable[str]) -> Iterator[tuple[s
 
 
 def floors(values: Iterable[tuple[str, str]]) -> str:
-    """Each floor once, with the metrics that have it."""
+    """Returns a phrase that gives each floor once, with the names that have it."""
     metrics: dict[str, list[str]] = collections.defaultdict(list)
     for metric, floor in dict.fromkeys(values):
         metrics[floor].append(metric)
@@ -97,7 +100,7 @@ def floors(values: Iterable[tuple[str, str]]) -> str:
 
 
 def time_to_decide(workload: WorkloadResult) -> str:
-    """A sentence on the workload's undecided cells, or nothing."""
+    """Returns a sentence on how much longer the undecided cells need, or "" if none do."""
     waits = [
         f"{figures.duration(cell.seconds_to_decide)} more for {cell.name}"
         for cell in workload.cells
@@ -110,10 +113,10 @@ def time_to_decide(workload: WorkloadResult) -> str:
 
 
 def steps(chosen: Iterable[SetupStep]) -> str:
-    """How long each piece of preparation took."""
+    """Returns a phrase that gives the time of each setup step."""
     return ", ".join(f"{step.name} {figures.amount(step.seconds, 'seconds')}" for step in chosen)
 
 
 def span(least: str, most: str) -> str:
-    """A range, or one figure if both ends read the same."""
+    """Returns "least to most", or just one of them if they read the same."""
     return least if least == most else f"{least} to {most}"

@@ -1,4 +1,4 @@
-"""Weighs a workload's whole and sliced pairs, for the report and for the sampler alike."""
+"""Tests a scenario's whole and time-sliced pairs, for the report and for the sampler alike."""
 
 import enum
 from collections.abc import Sequence
@@ -16,34 +16,39 @@ from pairbench.formats.metrics import Metric
 from pairbench.formats.run import Run
 
 SLICED_METRICS: tuple[Metric, ...] = ("elapsed", "cpu")
-_REFILL = "the sides differ in what it costs them to refill the caches after a turn"
+_REFILL_OBSTACLE = "the sides differ in what it costs them to refill the caches after a turn"
 
 
 class Doubt(enum.Enum):
-    """Why a finding from time-sliced runs is not a verdict."""
+    """A reason why a finding from time-sliced runs may not become a verdict."""
 
-    TOO_FEW = enum.auto()
-    UNTRIED_COLD = enum.auto()
-    REFILL = enum.auto()
-    CONTRADICTED = enum.auto()
-    UNSUPPORTED = enum.auto()
+    TOO_FEW = enum.auto()  # There are too few pairs of short turns, or of long ones.
+    UNTRIED_COLD = enum.auto()  # It awaits pairs whose turns start with emptied caches.
+    REFILL = enum.auto()  # The signal may be the cost of refilling the caches.
+    CONTRADICTED = enum.auto()  # The whole runs speak against it.
+    UNSUPPORTED = enum.auto()  # Its values scatter, and the whole runs show no change.
 
 
 @dataclass(frozen=True)
 class CellEvidence:
-    """What each kind of run shows about one metric."""
+    """What the whole runs and the time-sliced runs each show about one metric."""
 
     whole: Finding
     sliced: Finding | None = None
     doubt: Doubt | None = None
-    """Why the sliced finding does not stand."""
+    """Why the time-sliced finding may not be used."""
     refill_evident: bool = False
-    clock: Metric | None = None
-    """The metric of the sliced runs that was tested."""
+    """Whether refilling the caches plainly costs one side more, which rules out slicing."""
+    tested_metric: Metric | None = None
+    """The metric tested in the time-sliced runs: CPU time may stand in for elapsed time."""
 
     @property
     def best(self) -> Finding:
-        """The whole runs' finding, unless that is open and the slices' is sharper."""
+        """Returns the finding that gives the verdict.
+
+        That is the whole runs', unless it is undecided and the time-sliced finding is free of doubt
+        and either decided or narrower.
+        """
         if self.whole.verdict != "no-signal" or self.sliced is None or self.doubt:
             return self.whole
         if self.sliced.verdict != "no-signal" or _width(self.sliced) < _width(self.whole):
@@ -53,15 +58,18 @@ class CellEvidence:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The judged metrics that every run has a value for."""
+    """What one scenario's runs show about each judged metric that all of them have."""
 
     cells: dict[str, CellEvidence]
     obstacle: str | None
-    """Why slices are not used, though they are allowed."""
+    """Why time-sliced runs are not used although they are allowed, in words for a note."""
 
 
 def series_error(contract: Contract) -> float:
-    """An equal part of the report's error share for each series of pairs that may be tested."""
+    """Returns the chance of a false signal that each series of pairs may have.
+
+    The report's error share is split evenly among all the series that may be tested.
+    """
     series = sum(
         2 if scenario.slicing and metric in SLICED_METRICS else 1
         for scenario in contract.scenarios
@@ -71,7 +79,10 @@ def series_error(contract: Contract) -> float:
 
 
 def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: float) -> Evidence:
-    """Tests a scenario that has at least one whole pair. `error` is from `series_error`."""
+    """Returns the evidence of a scenario that has at least one whole pair.
+
+    `error` comes from `series_error`.
+    """
     whole = pairs_of(runs, "sample")
     obstacle = sliceable.obstacle(runs, contract.host) if scenario.slicing else None
     sliced = pairs_of(runs, "sliced") if scenario.slicing and obstacle is None else []
@@ -84,25 +95,35 @@ def weigh(scenario: Scenario, runs: Sequence[Run], contract: Contract, error: fl
         cells[metric] = CellEvidence(find(base, head, order_of(whole), rule))
         if sliced and metric in SLICED_METRICS:
             serial = sliceable.is_serial(runs)
-            clock: Metric = "cpu" if serial or metric == "cpu" else "elapsed"
-            witnesses = [cells[metric].whole]
-            if clock != metric:  # In whole runs too, CPU time is the sharper of the two.
-                base, head = (values_of(whole, side, clock) for side in SIDES)
-                witnesses.append(find(base, head, order_of(whole), rule))
-            cells[metric] = _with_slices(witnesses, sliced, clock, rule, serial=serial)
+            tested_metric: Metric = "cpu" if serial or metric == "cpu" else "elapsed"
+            whole_findings = [cells[metric].whole]
+            if tested_metric != metric:  # CPU time is less noisy in whole runs too.
+                base, head = (values_of(whole, side, tested_metric) for side in SIDES)
+                whole_findings.append(find(base, head, order_of(whole), rule))
+            cells[metric] = _with_slices(whole_findings, sliced, tested_metric, rule, serial=serial)
     if any(cell.refill_evident for cell in cells.values()):
-        return Evidence({metric: CellEvidence(c.whole) for metric, c in cells.items()}, _REFILL)
+        return Evidence(
+            {metric: CellEvidence(c.whole) for metric, c in cells.items()}, _REFILL_OBSTACLE
+        )
     return Evidence(cells, obstacle)
 
 
 def _with_slices(
-    witnesses: list[Finding], pairs: list[Pair], clock: Metric, rule: Rule, *, serial: bool
+    whole_findings: list[Finding],
+    pairs: list[Pair],
+    tested_metric: Metric,
+    rule: Rule,
+    *,
+    serial: bool,
 ) -> CellEvidence:
-    """`witnesses` are findings from whole runs: the cell's own first, and the clock's last."""
-    whole = witnesses[0]
-    base, head = (values_of(pairs, side, clock) for side in SIDES)
-    sliced = find(base, head, order_of(pairs), rule, witnesses[-1].shift.tested)
-    if any(finding.unit is not None for finding in (*witnesses, sliced)):
+    """Returns a cell's evidence, with its time-sliced pairs tested and checked.
+
+    `whole_findings` starts with the cell's own metric, and ends with `tested_metric`.
+    """
+    whole = whole_findings[0]
+    base, head = (values_of(pairs, side, tested_metric) for side in SIDES)
+    sliced = find(base, head, order_of(pairs), rule, whole_findings[-1].shift.tested)
+    if any(finding.unit is not None for finding in (*whole_findings, sliced)):
         return CellEvidence(whole)
     cold = np.array([bool(pair.base.cold) for pair in pairs])
     turns = np.array([pair.base.turn or 0.0 for pair in pairs])
@@ -116,11 +137,11 @@ def _with_slices(
         doubt = Doubt.UNTRIED_COLD
     elif not sliced_checks.survives_refill(sliced, refill):
         doubt = Doubt.REFILL
-    elif any(sliced_checks.contradicts(witness, sliced) for witness in witnesses):
+    elif any(sliced_checks.contradicts(one, sliced) for one in whole_findings):
         doubt = Doubt.CONTRADICTED
     elif serial and sliced_checks.scatters_unsupported(sliced):
         doubt = Doubt.UNSUPPORTED
-    return CellEvidence(whole, sliced, doubt, refill.evident or holds is False, clock)
+    return CellEvidence(whole, sliced, doubt, refill.evident or holds is False, tested_metric)
 
 
 def _width(finding: Finding) -> float:

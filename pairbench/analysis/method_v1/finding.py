@@ -1,4 +1,4 @@
-"""The adaptive verdict rule: what one series of pairs shows about one metric."""
+"""The adaptive verdict rule, which tests one metric in one series of pairs."""
 
 import math
 from dataclasses import dataclass
@@ -11,54 +11,62 @@ from pairbench.analysis.method_v1.shift import Shift, estimate_shift
 from pairbench.formats.outcome import Verdict
 
 EQUIVALENCE_PAIRS = 30
-"""Fewer would too often miss a run in ten that is slow."""
+"""The fewest pairs for `equivalent`. Fewer would too often miss one slow run in ten."""
 
-# Whether a cell has zeros is known only from its data, so both tests need a share of the error.
+# The share of the error that goes to the test of ratios. The rest goes to the test of differences,
+# which is for cells with zeros. Only the data show which applies, so each needs a share.
 _RATIO_SHARE = 0.97
 
 
 @dataclass(frozen=True)
 class Rule:
-    """What counts as a change in one cell."""
+    """The limits that decide what counts as a change in one cell."""
 
     threshold: float
-    """As a fraction of base."""
+    """The least relative change that matters, as a fraction of base."""
     floor: float
+    """The least absolute change that matters, in the metric's unit."""
     base_median: float
     """Base's median in whole runs."""
     error: float
+    """The greatest chance of a false signal that this test may have."""
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A shift, in log ratios or, where there are zeros, in differences over `unit`."""
+    """What one series of pairs shows: a shift, and the margins that it is judged against."""
 
     shift: Shift
     unit: float | None
+    """None if the shift is a log ratio. With zeros, it is a difference divided by this."""
     margins: tuple[float, float]
-    """The shifts beyond which a change is news."""
+    """The shifts, down and up, at which a change is large enough to matter."""
     error: float
     earlier: Values
-    """Log ratios of another kind of run, which also count towards the interval."""
+    """The whole runs' log ratios, which count towards a time-sliced finding's interval too."""
 
     @property
     def pairs(self) -> int:
-        """How many pairs it rests on."""
+        """Returns how many pairs the finding rests on."""
         return len(self.shift.values) + len(self.earlier)
 
     def direction(self, shift: float) -> int:
-        """1 or -1 for a shift that is news, and otherwise 0."""
+        """Returns 1 or -1 for a shift that reaches the upper or lower margin, else 0."""
         low, high = self.margins
         return (shift >= high and shift > 0) - (shift <= low and shift < 0)
 
     @property
     def lean(self) -> int:
-        """The direction of the estimate."""
+        """Returns the direction of the estimate, whether or not the interval confirms it."""
         return self.direction(self.shift.estimate)
 
     @property
     def verdict(self) -> Verdict:
-        """A signal, `equivalent` or `no-signal`."""
+        """Returns the verdict, calling any rise `regressed`.
+
+        A signal needs an estimate past a margin, and an interval that excludes no change.
+        `equivalent` needs an interval within both margins, and enough pairs.
+        """
         if self.shift.interval is None:
             return "no-signal"
         low, high = self.shift.interval
@@ -70,7 +78,7 @@ class Finding:
         return "equivalent" if within and self.pairs >= EQUIVALENCE_PAIRS else "no-signal"
 
     def pairs_to_decide(self) -> float:
-        """About how many more pairs like these a verdict would take."""
+        """Returns about how many more pairs like these a verdict would take."""
         values, estimate = self.shift.values, self.shift.estimate
 
         def to_refute(shift: float, direction: int) -> float:
@@ -87,9 +95,12 @@ class Finding:
 
 
 def find(
-    base: Values, head: Values, order: Values, rule: Rule, earlier: Values = betting.NONE
+    base: Values, head: Values, order: Values, rule: Rule, earlier: Values = betting.NO_VALUES
 ) -> Finding:
-    """Tests a series of pairs, going on from the log ratios of an earlier one."""
+    """Tests a series of pairs: by ratios, or by differences if some value is zero.
+
+    `earlier` holds the log ratios of an earlier series, from which a test of ratios goes on.
+    """
     margin = max(rule.threshold * rule.base_median, rule.floor)
     if min(base.min(), head.min(), rule.base_median) > 0:
         error = rule.error * _RATIO_SHARE
@@ -103,9 +114,9 @@ def find(
     unit = float(larger[larger > 0][0]) if larger.any() else max(rule.floor, 1e-9)
     error = rule.error * (1 - _RATIO_SHARE)
     shift = estimate_shift((head - base) / unit, order, error)
-    return Finding(shift, unit, (-margin / unit, margin / unit), error, betting.NONE)
+    return Finding(shift, unit, (-margin / unit, margin / unit), error, betting.NO_VALUES)
 
 
 def fewest_pairs(error: float) -> int:
-    """The fewest pairs that can give a signal, for a `Rule` with this error."""
+    """Returns the fewest pairs that can give a signal, under a `Rule` with this error."""
     return betting.fewest_values(error * _RATIO_SHARE)

@@ -1,4 +1,4 @@
-"""Gives a described cell its verdict, under each schedule's rule."""
+"""Gives one cell its verdict and its reason, by the rule of each schedule."""
 
 import math
 
@@ -7,7 +7,9 @@ from pairbench.analysis.method_v1.finding import EQUIVALENCE_PAIRS, Finding
 from pairbench.formats.outcome import SIGNALS, Cell, Verdict
 
 ABBA_PAIRS = 4
-_HOPELESS_PAIRS = 100_000
+"""The pairs that the eight-run rule takes."""
+
+_MOST_PAIRS_TO_FORECAST = 100_000
 _DOUBTS = {
     Doubt.TOO_FEW: "there are too few sliced pairs",
     Doubt.UNTRIED_COLD: "the sliced runs have not been checked for cache refill",
@@ -18,7 +20,11 @@ _DOUBTS = {
 
 
 def judge_abba(cell: Cell, threshold: float, floor: float) -> Cell:
-    """The eight-run rule: no overlap, and medians at least `threshold` percent of base apart."""
+    """Returns the cell with the verdict of the eight-run rule.
+
+    A signal needs samples that do not overlap, and medians that differ by at least `floor` and by
+    at least `threshold` percent of base.
+    """
     base, head = cell.base, cell.head
     assert base and head
     if base.count != ABBA_PAIRS:
@@ -35,7 +41,7 @@ def judge_abba(cell: Cell, threshold: float, floor: float) -> Cell:
     else:
         verdict = "regressed" if head.median > base.median else "improved"
         reason = "the samples do not overlap"
-    verdict = _for_what_is_better(verdict, cell)
+    verdict = _oriented(verdict, cell)
     return cell.model_copy(
         update={"verdict": verdict, "reason": reason, "judged_on": "whole", "pairs": ABBA_PAIRS}
     )
@@ -44,7 +50,11 @@ def judge_abba(cell: Cell, threshold: float, floor: float) -> Cell:
 def judge_adaptive(
     cell: Cell, evidence: CellEvidence, threshold: float, pair_seconds: float
 ) -> Cell:
-    """Replaces the ratio of medians by the paired estimate, which drift does not reach."""
+    """Returns the cell with the verdict, estimate and interval of its best finding.
+
+    The paired estimate replaces the ratio of medians, since a drift in the machine's speed does not
+    affect it. `pair_seconds` is how long a pair takes.
+    """
     assert cell.base
     finding = evidence.best
     shift, unit = finding.shift, finding.unit
@@ -55,28 +65,30 @@ def judge_adaptive(
 
     estimate = scaled(shift.estimate)
     kind = "whole" if finding is evidence.whole else "sliced"
-    more = finding.pairs_to_decide() if finding.verdict == "no-signal" else math.inf
+    more_pairs = finding.pairs_to_decide() if finding.verdict == "no-signal" else math.inf
     reason = _reason(finding, evidence.doubt, threshold)
-    if kind == "sliced" and evidence.clock != cell.metric:
+    if kind == "sliced" and evidence.tested_metric != cell.metric:
         reason += ", going by CPU time, as each side runs one task at a time and never waits"
     return cell.model_copy(
         update={
             "ratio": estimate if unit is None else None,
             "difference": cell.base.median * (estimate - 1) if unit is None else estimate,
             "interval": shift.interval and tuple(map(scaled, shift.interval)),
-            "verdict": _for_what_is_better(finding.verdict, cell),
+            "verdict": _oriented(finding.verdict, cell),
             "reason": reason,
             "judged_on": kind if shift.interval else None,
             "pairs": finding.pairs,
             "seconds_to_decide": (
-                float(f"{more * pair_seconds:.2g}") if more < _HOPELESS_PAIRS else None
+                float(f"{more_pairs * pair_seconds:.2g}")
+                if more_pairs < _MOST_PAIRS_TO_FORECAST
+                else None
             ),
         }
     )
 
 
-def _for_what_is_better(verdict: Verdict, cell: Cell) -> Verdict:
-    """The tests call any rise a regression."""
+def _oriented(verdict: Verdict, cell: Cell) -> Verdict:
+    """Swaps the signals of a cell where higher is better. The tests call any rise a regression."""
     if cell.better == "higher" and verdict in SIGNALS:
         return "improved" if verdict == "regressed" else "regressed"
     return verdict

@@ -5,36 +5,40 @@ from dataclasses import dataclass
 from pairbench.analysis.estimators import Values, interquartile_mean, order_effect
 from pairbench.analysis.method_v1 import betting
 
-_FIRST_REFIT = 6
+_FIRST_REFIT = 6  # The pairs after which the effect of going first is first estimated.
 
 
 @dataclass(frozen=True)
 class Shift:
-    """The typical pair's difference, on the scale of the values that it came from."""
+    """The typical difference between head and base in a pair, with its confidence interval."""
 
     estimate: float
     interval: tuple[float, float] | None
     values: Values
     """Each pair's difference, less the effect of going first."""
     tested: Values
-    """The same, less only what was known of that effect before each pair."""
+    """What the interval rests on: the same, corrected only by what earlier pairs showed."""
 
 
 def estimate_shift(
-    differences: Values, order: Values, error: float, earlier: Values = betting.NONE
+    differences: Values, order: Values, error: float, earlier: Values = betting.NO_VALUES
 ) -> Shift:
-    """`order` is 1 where head went first, and -1 where base did. See `betting.interval`."""
+    """Returns the shift that the pairs' differences show, less the effect of going first.
+
+    `order` is 1 where head went first, and -1 where base did. For `error` and `earlier`, see
+    `betting.interval`.
+    """
     # Each pair is corrected by what earlier pairs showed. The correction then changes sign with
     # the pair's own coin toss, as its noise does, so the value stays symmetric and the test valid.
-    fair = differences.copy()
+    tested = differences.copy()
     known = _FIRST_REFIT
-    while known < len(fair):
+    while known < len(tested):
         until = known + known // 2
-        fair[known:until] -= order[known:until] * order_effect(differences[:known], order[:known])
+        tested[known:until] -= order[known:until] * order_effect(differences[:known], order[:known])
         known = until
-    interval = betting.interval(fair, error, earlier)
+    interval = betting.interval(tested, error, earlier)
     values = differences - order * order_effect(differences, order)
     estimate = interquartile_mean(values)
     if interval is not None:
         estimate = min(max(estimate, interval[0]), interval[1])
-    return Shift(estimate, interval, values, fair)
+    return Shift(estimate, interval, values, tested)

@@ -1,4 +1,8 @@
-"""Whether a workload's sides may take turns, and on which clock their turns are compared."""
+"""Decides whether a scenario may be time-sliced, and whether CPU time may stand for elapsed.
+
+A look is what watching one run's threads and processes showed: a `Tasks` record. An obstacle is a
+reason against slicing, in words for a note. Callers ask only whether there is one.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -11,25 +15,29 @@ from pairbench.formats.contract import SIDES, Host, SideName
 from pairbench.formats.run import Run, Tasks
 
 WAITING_LIMIT = 0.005
-"""A wait goes on while its side is stopped, so slices can miss this share of the time."""
+"""The greatest share of a run that a side may spend waiting.
+
+A wait goes on while its side is stopped, so time-sliced runs can miss that much of the time.
+"""
 
 _PARALLEL_LIMIT = 0.01
-# Looks at the ends of turns are few and coarse. They only catch what slicing itself brings about.
+# The limits for time-sliced runs are looser, since their tasks are inspected only as a turn ends.
+# They only have to catch what slicing itself brings about.
 _SLICED_WAITING_LIMIT = 0.01
 _SLICED_PARALLEL_LIMIT = 0.1
 _CPU_FACTOR_LIMIT = 1.6
 _PAIRS_TO_COMPARE = 3
-_SHARING = "the sides might share a socket, or a file that they write outside {scratch}"
+_SHARING_OBSTACLE = "the sides might share a socket, or a file that they write outside {scratch}"
 
 
 def last_look(runs: Sequence[Run], side: SideName) -> Tasks | None:
-    """The side's latest watched run."""
+    """Returns the look at the side's latest whole run that was watched."""
     watched = (r for r in reversed(runs) if r.side == side and r.kind != "sliced" and r.tasks)
     return next((run.tasks for run in watched), None)
 
 
 def lasting_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
-    """What rules slicing out even if a later look does not show it."""
+    """Returns an obstacle in a side's runs that no later look can clear, or None."""
     looks = [run for run in runs if run.kind != "sliced" and run.tasks]
     own = [run.tasks for run in looks if run.side == side and run.tasks]
     if not own:
@@ -40,17 +48,20 @@ def lasting_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
         return f"{side} leaves processes behind"
     if any(tasks.sleeping > WAITING_LIMIT * tasks.watched for tasks in own):
         return f"{side} waits for a timer, a lock or something else outside it"
-    # One look alone may have seen a cache being filled.
+    # A single run that writes may only have been filling a cache.
     if sum(bool(run.tasks and run.tasks.writes) for run in looks) > 1:
-        return _SHARING
+        return _SHARING_OBSTACLE
     return None
 
 
 def passing_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
-    """What the latest look showed, which a cold disk or a busy machine could also explain."""
+    """Returns an obstacle in a side's latest look that another look may clear, or None.
+
+    A cold disk or a busy machine could also explain what it showed.
+    """
     tasks = last_look(runs, side)
     if tasks and tasks.writes:
-        return _SHARING
+        return _SHARING_OBSTACLE
     if tasks and tasks.waiting > WAITING_LIMIT * tasks.watched:
         share = tasks.waiting / tasks.watched
         return f"{side} may be waiting for something outside it, for {share:.1%} of a run"
@@ -58,7 +69,7 @@ def passing_obstacle(runs: Sequence[Run], side: SideName) -> str | None:
 
 
 def obstacle(runs: Sequence[Run], host: Host) -> str | None:
-    """Why the workload cannot be sliced, or why its sliced runs cannot be trusted."""
+    """Returns why the scenario cannot be sliced, or its sliced runs not trusted, or None."""
     for check, side in itertools.product((lasting_obstacle, passing_obstacle), SIDES):
         if reason := check(runs, side):
             return reason
@@ -72,6 +83,7 @@ def obstacle(runs: Sequence[Run], host: Host) -> str | None:
 
 
 def _changed_by_slicing(whole: list[Pair], sliced: list[Pair], *, serial: bool) -> str | None:
+    """Returns how a side behaves differently when it is time-sliced, or None."""
     for side in SIDES:
         turns = runs_of(sliced, side)
         looks = [run.tasks for run in turns if run.tasks]
@@ -97,15 +109,18 @@ def _changed_by_slicing(whole: list[Pair], sliced: list[Pair], *, serial: bool) 
 
 
 def nearly_serial(look: Tasks) -> bool:
-    """Whether tasks overlap so little that a parent's wait for a CPU after a fork may be all."""
+    """Returns whether tasks overlapped, but so little that another look may find no overlap.
+
+    All of it may have been a parent that waited for a CPU after a fork.
+    """
     return _PARALLEL_LIMIT < look.parallel / max(look.watched, 1e-9) < _SLICED_PARALLEL_LIMIT
 
 
 def is_serial(runs: Sequence[Run]) -> bool:
-    """Whether each side had one runnable task at all times, before slicing began.
+    """Returns whether each side had one runnable task at all times, before slicing began.
 
-    Such a side's turns add up to its CPU time plus what neighbours took from it. So its CPU time
-    is its elapsed time with that noise left out.
+    Such a side's turns add up to its CPU time plus what other processes took from it. So its CPU
+    time is its elapsed time with that noise left out.
     """
     earlier = list(itertools.takewhile(lambda run: run.kind != "sliced", runs))
     looks = [last_look(earlier, side) for side in SIDES]

@@ -1,4 +1,9 @@
-"""What a finding from sliced runs must survive before it is a verdict."""
+"""The checks that a finding from time-sliced runs must pass to become a verdict.
+
+Slicing has a cost of its own, called refill: at each turn, a side reloads the CPU caches that the
+other side has used. If that costs one side more, it looks like a change. So pairs are run with
+short turns, with long turns, and cold, which is with the caches emptied before each turn.
+"""
 
 import dataclasses
 import math
@@ -15,7 +20,10 @@ from pairbench.formats.outcome import SIGNALS
 Mask = npt.NDArray[np.bool_]
 
 LONG_TURN_FACTOR = 4
+"""How many times longer a long turn is than a short one."""
 FEWEST_SLICED_PAIRS = 8
+"""The pairs needed to measure refill: half of short turns, and half of long ones."""
+
 _INFLATION_LIMIT = 0.15
 _COLD_TOLERANCE = 0.025
 _MOST_COLD_PAIRS = 7
@@ -24,22 +32,23 @@ _SUPPORT_ERROR = 0.05
 
 
 class Refill(NamedTuple):
-    """What the length of the turns does to the shift.
+    """How the shift depends on the length of the turns.
 
-    Each turn starts with cold caches. That costs a large working set more, and long turns less.
+    Refill costs a large working set more, and long turns less.
     """
 
-    without: float
+    extrapolated: float
     """The shift, extrapolated to turns of endless length."""
-    without_error: float
+    extrapolated_error: float
+    """The standard error of that."""
     inflation: float
     """How much more the shift is in short turns than in long ones; 0 if that may be noise."""
     evident: bool
-    """Short and long turns disagree so plainly that no extrapolation is to be trusted."""
+    """Whether short and long turns disagree too plainly for any extrapolation."""
 
 
 def measure_refill(sliced: Finding, turns: Values, cold: Mask) -> Refill | None:
-    """None while there are too few pairs of either length."""
+    """Compares the pairs of short and of long turns. Returns None if either are too few."""
     values, turns = sliced.shift.values[~cold], turns[~cold]
     if len(values) == 0:
         return None
@@ -53,40 +62,41 @@ def measure_refill(sliced: Finding, turns: Values, cold: Mask) -> Refill | None:
     # Evident refill ends slicing for good, so here outliers count as noise too.
     gap_error = max(noise, float(residuals.std())) * math.sqrt(1 / len(short) + 1 / len(long))
     return Refill(
-        without=(factor * interquartile_mean(long) - interquartile_mean(short)) / (factor - 1),
-        without_error=noise * math.sqrt(1 / len(short) + factor**2 / len(long)) / (factor - 1),
+        extrapolated=(factor * interquartile_mean(long) - interquartile_mean(short)) / (factor - 1),
+        extrapolated_error=noise * math.sqrt(1 / len(short) + factor**2 / len(long)) / (factor - 1),
         inflation=gap if abs(gap) > 2.5 * gap_error else 0.0,
         evident=abs(gap) > max(4 * gap_error, sliced.margins[1]),
     )
 
 
 def widened(sliced: Finding, refill: Refill) -> Finding:
-    """The finding, with an interval that also holds the shift without refill."""
+    """Returns the finding, with its interval widened to hold the shift without refill."""
     if sliced.shift.interval is None:
         return sliced
     low, high = sliced.shift.interval
-    interval = (min(low, refill.without), max(high, refill.without))
+    interval = (min(low, refill.extrapolated), max(high, refill.extrapolated))
     return dataclasses.replace(sliced, shift=dataclasses.replace(sliced.shift, interval=interval))
 
 
 def survives_refill(sliced: Finding, refill: Refill) -> bool:
-    """Whether a signal is still there, and clear of the noise, without the cost of refill.
+    """Returns False for a signal that, without refill, would be gone or lost in the noise.
 
-    The extrapolation takes that cost to be the same in each turn, but a working set that a short
-    turn cannot reload costs more in a long one. So a signal that plainly shrinks does not stand.
+    The extrapolation takes refill to cost the same in each turn, but a working set that a short
+    turn cannot reload costs more in a long one. So a signal that plainly shrinks fails too.
     """
     return sliced.verdict not in SIGNALS or (
-        sliced.direction(refill.without) == sliced.lean
-        and abs(refill.without) > 2 * refill.without_error
+        sliced.direction(refill.extrapolated) == sliced.lean
+        and abs(refill.extrapolated) > 2 * refill.extrapolated_error
         and refill.inflation / sliced.shift.estimate < _INFLATION_LIMIT
     )
 
 
 def holds_when_cold(sliced: Finding, cold: Mask) -> bool | None:
-    """Whether the shift stays put when every turn starts with empty caches. None if unknown yet.
+    """Returns whether cold pairs show the same shift as the others, or None if unknown yet.
 
-    Longer turns need not cost less, since a side's data also has longer to be evicted. But if
-    refill costs the sides differently, the most refill that there can be moves their ratio.
+    Longer turns need not cost less, since a side's data also has longer to be evicted. But cold
+    pairs have the most refill that there can be. If it costs the sides differently, their ratio
+    moves.
     """
     warm = interquartile_mean(sliced.shift.values[~cold])
     moved = (sliced.shift.values[cold] - warm) / max(_COLD_TOLERANCE, abs(warm) / 3)
@@ -99,10 +109,11 @@ def holds_when_cold(sliced: Finding, cold: Mask) -> bool | None:
 
 
 def scatters_unsupported(sliced: Finding) -> bool:
-    """For sides on one CPU: whether their ratio scatters, and whole runs do not show the shift.
+    """Returns whether the ratios scatter widely, and whole runs do not show the shift.
 
-    Turns cancel the noise that both sides feel alike. What is left comes from feeling it
-    differently, as unlike working sets do, and those feel the turns differently too.
+    This is for sides that share one CPU. Turns cancel the noise that both sides feel alike. What is
+    left comes from feeling it differently, as unlike working sets do, and those feel the turns
+    differently too.
     """
     if robust_stdev(sliced.shift.values - sliced.shift.estimate) < _STEADY_SPREAD:
         return False
@@ -110,7 +121,7 @@ def scatters_unsupported(sliced: Finding) -> bool:
 
 
 def contradicts(whole: Finding, sliced: Finding) -> bool:
-    """Whether the whole runs speak against what the slices show.
+    """Returns whether the whole runs speak against the time-sliced finding.
 
     It takes less to doubt a finding than to make one: the bounds here are those of a sign test at
     about 95%, which five pairs can give.

@@ -1,1 +1,1 @@
-"""Results in other tools' formats, one module for each."""
+"""Exports results in other tools' formats, with one module for each."""

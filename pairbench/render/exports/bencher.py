@@ -1,4 +1,4 @@
-"""The Bencher Metric Format: head's figures, and their paired ratios to base."""
+"""Exports the Bencher Metric Format: head's values, and their paired ratios to base."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,10 @@ _NANOSECONDS = 1e9
 
 
 def export(reports: Sequence[Report]) -> str:
-    """A phase or a benchmark is a benchmark of its own. Times are nanoseconds, as in Bencher."""
+    """Returns the reports as Bencher's JSON, with times in nanoseconds.
+
+    Each phase, and each benchmark of a harness, becomes a benchmark of its own.
+    """
     benchmarks: dict[str, dict[str, dict[str, float]]] = {}
     for row in rows_of(reports):
         for cell in row.workload.cells:

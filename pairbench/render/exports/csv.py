@@ -1,4 +1,4 @@
-"""A row for each cell, for spreadsheets and data frames."""
+"""Exports CSV with a row for each cell, for spreadsheets and data frames."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ _HEADINGS = (
 
 
 def export(reports: Sequence[Report]) -> str:
-    """Text is quoted, and numbers are not. What is absent is empty."""
+    """Returns the reports as CSV. Text is quoted, numbers are not, and absent values are empty."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_HEADINGS)
@@ -31,7 +31,9 @@ def export(reports: Sequence[Report]) -> str:
                 *(cell.ratio, cell.difference, *(cell.interval or (None, None))),
                 *(cell.verdict, cell.reason),
             )
-            writer.writerow(_inert(field) if isinstance(field, str) else field for field in fields)
+            writer.writerow(
+                _formula_safe(field) if isinstance(field, str) else field for field in fields
+            )
     return text.getvalue()
 
 
@@ -39,7 +41,10 @@ def _statistics(side: Distribution | None) -> list[float | None]:
     return [getattr(side, name) if side else None for name in _STATISTICS]
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet reads even a quoted field as a formula if it starts like one."""
+def _formula_safe(text: str) -> str:
+    """Puts an apostrophe before text that starts like a formula.
+
+    A spreadsheet would evaluate it, even in a quoted field.
+    """
     text = visible(text)
     return f"'{text}" if unicodedata.normalize("NFKC", text).lstrip()[:1] in tuple("=+-@") else text

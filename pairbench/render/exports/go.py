@@ -1,4 +1,4 @@
-"""Go's benchmark format, with a line for each sample. `benchstat -col side` compares the sides."""
+"""Exports Go's benchmark format, in which `benchstat -col side` compares the sides."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _SPECIAL = re.compile(r"[^\w.:,()\[\]+-]|-(?=[0-9]+$)")
 
 
 def export(reports: Sequence[Report]) -> str:
-    """A metric other than the time is named in its unit, as in `cpu-sec/op`."""
+    """Returns a line for each sample. A metric other than time is in the unit: `cpu-sec/op`."""
     cells = [(row, cell) for row in rows_of(reports) for cell in row.workload.cells]
     higher = dict.fromkeys(_unit(cell) for _, cell in cells if cell.better == "higher")
     lines = [f"Unit {unit} better=higher" for unit in higher]
@@ -39,18 +39,20 @@ def export(reports: Sequence[Report]) -> str:
 
 def _parts(row: Row, cell: Cell) -> Iterator[str]:
     if row.report.entry != DEFAULT_ENTRY:
-        yield f"entry={_word(row.report.entry)}"
-    yield f"workload={_word(row.workload.name)}"
+        yield f"entry={_percent_encoded(row.report.entry)}"
+    yield f"workload={_percent_encoded(row.workload.name)}"
     if row.workload.fixture:
-        yield f"fixture={_word(row.workload.fixture)}"
+        yield f"fixture={_percent_encoded(row.workload.fixture)}"
     if cell.measure:
-        yield f"benchmark={_word(cell.name.removesuffix(f' [{cell.measure}]'))}"
+        yield f"benchmark={_percent_encoded(cell.name.removesuffix(f' [{cell.measure}]'))}"
 
 
 def _unit(cell: Cell) -> str:
     name = cell.measure or cell.metric
-    return ("" if name in ("elapsed", BENCHMARK_TIME) else f"{_word(name)}-") + _UNITS[cell.unit]
+    return ("" if name in ("elapsed", BENCHMARK_TIME) else f"{_percent_encoded(name)}-") + _UNITS[
+        cell.unit
+    ]
 
 
-def _word(text: str) -> str:
+def _percent_encoded(text: str) -> str:
     return _SPECIAL.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), text)

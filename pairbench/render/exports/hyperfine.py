@@ -1,4 +1,4 @@
-"""hyperfine's JSON: one result for each side of each workload, from its whole runs."""
+"""Exports hyperfine's JSON: one result for each side of each scenario, from its whole runs."""
 
 import collections
 import itertools
@@ -23,7 +23,7 @@ _MEASUREMENTS = {
 
 
 def export(reports: Sequence[Report]) -> str:
-    """It has the keys of hyperfine 1 and those of 2, so that readers of either can use it."""
+    """Returns the reports as JSON with the keys of both hyperfine 1 and 2, for either's readers."""
     results = [result for report in reports for result in _results(report)]
     return json.dumps(
         {"schema_version": 2, "primary_metric": "time_wall_clock", "results": results}, indent=2

@@ -1,4 +1,4 @@
-"""The workloads that an export walks."""
+"""Lists the scenarios' results of several reports, for the exports."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,20 +10,20 @@ from pairbench.formats.suite import DEFAULT_ENTRY
 
 
 class Row(NamedTuple):
-    """One workload of one report."""
+    """One scenario's result, with its report."""
 
     report: Report
     workload: WorkloadResult
 
     @property
     def name(self) -> str:
-        """With its entry and its fixture."""
+        """Returns the scenario's title, after its entry's name unless that is the default."""
         entry = "" if self.report.entry == DEFAULT_ENTRY else f"{self.report.entry}: "
         return entry + title(self.workload.name, self.workload.fixture)
 
 
 def rows_of(reports: Sequence[Report]) -> Iterator[Row]:
-    """A failed or aborted report has none."""
+    """Yields a row for each scenario. A failed or aborted report has none."""
     for report in reports:
         if report.outcome.kind == "summarized":
             yield from (Row(report, workload) for workload in report.outcome.workloads)
