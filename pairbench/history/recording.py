@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
+from pairbench.analysis.outcomes import leading_verdict
 from pairbench.analysis.steps import steps_of
-from pairbench.formats.history import EntryRecord, Pull, Record, Source, State
+from pairbench.formats.history import EntryRecord, Pull, Record, Source
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.history import pages
@@ -56,22 +57,13 @@ def _entry_record(report: Report, source: Source) -> EntryRecord:
         name=report.entry[:_MAX_CHARACTERS],
         id=report.id[:_MAX_CHARACTERS],
         digest=_digest(json.dumps(measured, sort_keys=True)),
-        state=_state(outcome),
+        state=leading_verdict(outcome.workloads),
         headline=outcome.headline[:_MAX_CHARACTERS],
         base=base.commit and base.commit[:_MAX_CHARACTERS],
         head=head.commit and head.commit[:_MAX_CHARACTERS],
         build_identity=head.build_identity and _digest(head.build_identity)[:16],
         workloads=list(steps_of(report, outcome)) if is_step else [],
     )
-
-
-def _state(outcome: Summarized) -> State:
-    """Returns the most important of a report's verdicts."""
-    verdicts = {cell.verdict for workload in outcome.workloads for cell in workload.cells}
-    if "workload-unverified" in verdicts:
-        verdicts.add("no-signal")
-    states: tuple[State, ...] = get_args(State)
-    return next((state for state in states if state in verdicts), "no-signal")
 
 
 def _digest(text: str) -> str:
