@@ -1,4 +1,4 @@
-"""The questions that views, gates and the history ask about a finished outcome.
+"""The questions that views and gates ask about a finished outcome.
 
 Nothing here is stored in a report, and nothing here loads numpy.
 """
@@ -7,10 +7,8 @@ import enum
 import math
 import statistics
 from collections.abc import Iterable
-from typing import get_args
 
 from pairbench.formats.contract import Scenario
-from pairbench.formats.history import State
 from pairbench.formats.metrics import BENCHMARK_TIME
 from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict, WorkloadResult
 from pairbench.formats.report import Bundle, Report
@@ -68,15 +66,6 @@ def contest_problem(bundle: Bundle) -> Problem | None:
         return stopped[0]
     regressed = bundle.contest == "commands" and Problem.REGRESSED in problems
     return Problem.REGRESSED if regressed else None
-
-
-def leading_verdict(workloads: Iterable[WorkloadResult]) -> State:
-    """Returns the most important of the verdicts, which is a report's badge in a history."""
-    verdicts = {cell.verdict for workload in workloads for cell in workload.cells}
-    if "workload-unverified" in verdicts:
-        verdicts.add("no-signal")
-    states: tuple[State, ...] = get_args(State)
-    return next((state for state in states if state in verdicts), "no-signal")
 
 
 def is_judged(scenario: Scenario) -> bool:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pairbench.analysis.outcomes import leading_verdict
+from pairbench.analysis.badge import leading_verdict
 from pairbench.analysis.steps import steps_of
 from pairbench.formats.history import EntryRecord, Pull, Record, Source
 from pairbench.formats.outcome import Summarized
