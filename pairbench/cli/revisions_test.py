@@ -381,7 +381,10 @@ class ReuseTest(RevisionsCase):
         self.assertEmpty(os.listdir(temporary))
 
     def test_two_measurements_at_once_do_not_share_a_checkout(self):
-        self.write(source(200))
+        # No run ends before a second checkout is in use, so the measurements must overlap.
+        wait = "until [ $(sort -u $BUILDS.used | wc -l) -gt 1 ]; do sleep 0.01; done"
+        command = f'"echo {{checkout}} >> $BUILDS.used; {wait}; {{binary}}"'
+        self.write({"pairbench.toml": suite(command=command), **source(200)})
         flags = ("measure", "--base", "main", *ONE_PAIR, "--output")
         outputs = [self.outside / f"{number}.json" for number in range(2)]
         for process, self.output in zip(
@@ -389,6 +392,7 @@ class ReuseTest(RevisionsCase):
         ):
             self.finish(process, 0)
             self.assertEqual(sizes(self.stored()), (100, 200))
+        self.assertLen(set((self.outside / "builds.used").read_text().split()), 4)
 
 
 class AbortTest(RevisionsCase):
