@@ -5,7 +5,8 @@ import re
 import sys
 from typing import TextIO
 
-from pairbench.render.text import defused, visible
+from pairbench.render.defusing import defused
+from pairbench.text import visible
 
 
 def under_actions() -> bool:

@@ -7,9 +7,10 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import contests, figures, footnotes
+from pairbench.render import contests, footnotes, numbers
+from pairbench.render.defusing import defused
 from pairbench.render.failures import failures
-from pairbench.render.text import defused, visible
+from pairbench.text import visible
 
 _MOST_CHARACTERS = 4000
 _ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -55,6 +56,6 @@ def _command(command: str, lines: list[str]) -> str:
 
 def _regressions(outcome: Summarized) -> Iterator[str]:
     for workload, cell in cells_with(outcome.workloads, "regressed"):
-        base, head = figures.medians(cell)
+        base, head = numbers.medians(cell)
         name = title(workload.name, workload.fixture)
-        yield f"{name}, {cell.name}: {figures.change(cell)}, from {base} to {head}"
+        yield f"{name}, {cell.name}: {numbers.change(cell)}, from {base} to {head}"

@@ -1,15 +1,14 @@
 """What `bisect` says. It holds users' text, not yet escaped."""
 
-import math
 from collections.abc import Iterator
 
+from pairbench.analysis.outcomes import explains_most
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
-from pairbench.render import figures
+from pairbench.render import numbers
 from pairbench.render.failures import failures
 
 _SHORT = 12
-_MOST_OF_IT = 0.6
 _WHY = {
     "unmeasurable": "The commits between could not be built, run or compared.",
     "gradual": "No single commit accounts for it, so it may have come gradually.",
@@ -44,11 +43,7 @@ def culprit(commit: str, subject: str, cell: Cell, whole: Cell) -> Iterator[str]
     """Yields the lines that name the first slow commit. The last is its hash alone."""
     yield f"The first slow commit is {commit[:_SHORT]}: {subject}"
     yield f"Against its parent, {cell.name} changed by {_change(cell)}."
-    if cell.ratio and whole.ratio:
-        share = math.log(cell.ratio, whole.ratio)
-    else:
-        share = (cell.difference or 0) / (whole.difference or 1)
-    if share < _MOST_OF_IT:
+    if not explains_most(cell, whole):
         yield "Much of the regression came later, and this part may have been undone since."
         yield "To find the rest, give this commit as --good."
     yield commit
@@ -62,7 +57,7 @@ def range_left(good: str, bad: str, commits: int, why: str) -> Iterator[str]:
 
 
 def _change(cell: Cell) -> str:
-    return figures.change(cell) + (f" ({figures.interval(cell)})" if cell.interval else "")
+    return numbers.change(cell) + (f" ({numbers.interval(cell)})" if cell.interval else "")
 
 
 def _commits(count: int) -> str:

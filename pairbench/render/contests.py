@@ -6,7 +6,7 @@ from pairbench.analysis.outcomes import Problem, entries_by_problem
 from pairbench.analysis.ranking import error_bound, leaders, wins, with_other_results
 from pairbench.formats.outcome import Note, Ranking, Standing
 from pairbench.formats.report import Bundle
-from pairbench.render import figures
+from pairbench.render import numbers
 
 HEADINGS = ("contestant", "rank", "elapsed time", "against the first", "interval", "results")
 
@@ -31,8 +31,8 @@ def rows(ranking: Ranking) -> Iterator[list[str]]:
     for one in ranking.standings:
         yield [
             one.name,
-            f"{'=' * (ranks.count(one.rank) > 1)}{one.rank}" if one.rank else figures.ABSENT,
-            figures.amount(one.median, "seconds"),
+            f"{'=' * (ranks.count(one.rank) > 1)}{one.rank}" if one.rank else numbers.ABSENT,
+            numbers.amount(one.median, "seconds"),
             *_against_first(one),
             "" if one.results in ("first", "unchecked") else one.results,
         ]
@@ -67,9 +67,9 @@ def notes(bundle: Bundle) -> Iterator[Note]:
 def _against_first(one: Standing) -> tuple[str, str]:
     if one.results == "first":
         return "the first", ""
-    bounds = one.interval and " to ".join(map(figures.factor, one.interval))
-    ratio = figures.ABSENT if one.ratio is None else figures.factor(one.ratio)
-    return ratio, bounds or figures.ABSENT
+    bounds = one.interval and " to ".join(map(numbers.factor, one.interval))
+    ratio = numbers.ABSENT if one.ratio is None else numbers.factor(one.ratio)
+    return ratio, bounds or numbers.ABSENT
 
 
 def _who_is_fastest(bundle: Bundle) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pairbench.formats.contract import SIDES
 from pairbench.formats.report import Report
-from pairbench.render import figures, wording
+from pairbench.render import numbers, wording
 
 
 def facts(report: Report, digits: int = 16) -> Iterator[tuple[str, str]]:
@@ -27,7 +27,7 @@ def facts(report: Report, digits: int = 16) -> Iterator[tuple[str, str]]:
     if contract.build_arguments:
         yield "build", " ".join(contract.build_arguments)
     for fixture in contract.fixtures:
-        size = f"{fixture.files:,} files of {figures.amount(fixture.bytes, 'bytes')}"
+        size = f"{fixture.files:,} files of {numbers.amount(fixture.bytes, 'bytes')}"
         yield "fixture", f"{fixture.name}: {size}, identity {fixture.identity[:digits]}"
     if contract.policy.baseline:
         yield "steps", wording.steps(report.setup_steps)

@@ -10,8 +10,8 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import Aborted, InvalidRun
 from pairbench.formats.report import Report
 from pairbench.formats.run import HOOKS, Run
-from pairbench.render import figures, wording
-from pairbench.render.text import visible
+from pairbench.render import numbers, wording
+from pairbench.text import visible
 
 _TAIL_LINES = 12
 _MOST_TIMES = 6
@@ -63,7 +63,7 @@ def _finished(report: Report) -> Iterator[tuple[str, str]]:
     times = collections.defaultdict(list)
     for run in report.runs:
         if run.status == "ok" and run.kind != "sliced":
-            times[run.side, title(*run.key)].append(figures.amount(run.elapsed, "seconds"))
+            times[run.side, title(*run.key)].append(numbers.amount(run.elapsed, "seconds"))
     for (side, name), texts in list(times.items())[:_MOST_RUN_LINES]:
         rest = f" and {len(texts) - _MOST_TIMES:,} more" if len(texts) > _MOST_TIMES else ""
         yield side, f"{name} took {', '.join(texts[:_MOST_TIMES])}{rest}"
@@ -77,7 +77,7 @@ def _failure(report: Report, invalid: InvalidRun) -> Failure:
     what = {
         "nonzero-exit": f"exited with {run.exit_code}",
         "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
-        "timeout": f"timed out after {figures.amount(run.elapsed, 'seconds')}",
+        "timeout": f"timed out after {numbers.amount(run.elapsed, 'seconds')}",
         "not-started": "did not start",
         "never-ready": f"exited before it printed {scenario.until!r}",
         "stream-invalid": unusable,

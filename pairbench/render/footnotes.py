@@ -10,7 +10,7 @@ from pairbench.formats.metrics import BENCHMARK_TIME, PHASE, is_phase
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
-from pairbench.render import figures, tables, wording
+from pairbench.render import numbers, tables, wording
 
 Shown = Callable[[WorkloadResult], list[Cell]]
 """A function that picks the cells that a view shows."""
@@ -41,7 +41,7 @@ def time_to_decide(outcome: Summarized) -> list[Note]:
         return []
     if len(outcome.workloads) == 1:
         return [Note(code="undecided", text=wording.time_to_decide(outcome.workloads[0]))]
-    length = wording.span(*(figures.duration(pick(waits.values())) for pick in (min, max)))
+    length = wording.span(*(numbers.duration(pick(waits.values())) for pick in (min, max)))
     about = next(iter(waits)) if len(waits) == 1 else f"each of {len(waits)} workloads"
     return [Note(code="undecided", text=f"Deciding would take about {length} more for {about}.")]
 

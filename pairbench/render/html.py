@@ -13,9 +13,9 @@ from pairbench.analysis import outcomes, scaling
 from pairbench.analysis.trend import Break
 from pairbench.formats.contract import SIDES, title
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import contests, facts, figures, footnotes, plots, tables, wording
+from pairbench.render import contests, facts, footnotes, numbers, plots, tables, wording
 from pairbench.render.failures import failures
-from pairbench.render.text import visible
+from pairbench.text import visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MARKS = {"regressed": "▲", "improved": "▼", "equivalent": "=", "no-signal": "?"}
@@ -58,13 +58,13 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    modules = (contests, facts, figures, plots, footnotes, outcomes, scaling, tables, wording)
+    modules = (contests, facts, numbers, plots, footnotes, outcomes, scaling, tables, wording)
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "BREAKS": _BREAKS}
     environment.globals |= {"failures": failures, "title": title}
     environment.filters |= {
         "moment": _moment,
-        "percent": lambda shift: figures.relative(math.exp(shift)),
+        "percent": lambda shift: numbers.relative(math.exp(shift)),
     }
     environment.tests["commit"] = lambda text: bool(re.fullmatch("[0-9a-f]{7,64}", text or ""))
     return environment

@@ -12,7 +12,7 @@ from pairbench.formats.suite import DEFAULT_ENTRY
 from pairbench.render import contests, footnotes, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.failures import Failure, failures
-from pairbench.render.text import visible
+from pairbench.text import visible
 
 # An underscore between two letters or digits is no markup.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")

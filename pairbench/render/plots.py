@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pairbench.analysis.scaling import Series
 from pairbench.formats.outcome import Cell
-from pairbench.render import figures
+from pairbench.render import numbers
 
 TICKS = {0.5: "-50%", 0.9: "-10%", 1: "0", 1.1: "+10%", 2: "2x"}
 _LINEAR_RANGE = 0.04
@@ -95,7 +95,7 @@ def histogram(cell: Cell) -> Histogram | None:
         "".join(f"M{2 * at + 1} 50v{sign * max(round(n * unit), 3)}" for at, n in side.items())
         for sign, side in zip((-1, 1), counts, strict=True)
     )
-    return Histogram(base, head, *(figures.amount(value, cell.unit) for value in (least, most)))
+    return Histogram(base, head, *(numbers.amount(value, cell.unit) for value in (least, most)))
 
 
 def trend_chart(segments: Sequence[Points], commits: int) -> TrendChart:
@@ -133,7 +133,7 @@ def growth_plot(series: Series) -> GrowthPlot:
         list(zip(xs, ys[:count], strict=True)),
         list(zip(xs, ys[count:], strict=True)),
         ticks,
-        *(figures.amount(pick(medians), series.cells[0].unit) for pick in (max, min)),
+        *(numbers.amount(pick(medians), series.cells[0].unit) for pick in (max, min)),
     )
 
 

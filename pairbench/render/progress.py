@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from pairbench.render import figures
-from pairbench.render.text import visible
+from pairbench.render import numbers
+from pairbench.text import visible
 
 _REDRAW_SECONDS = 0.1
 
@@ -49,7 +49,7 @@ class Progress:
 
     def announce(self, seconds: float, may_stop_early: bool) -> None:
         """Says how long sampling will take."""
-        length = figures.duration(seconds)
+        length = numbers.duration(seconds)
         text = f"until decided, for at most {length}" if may_stop_early else f"for about {length}"
         self._say(f"Sampling {text}.")
         self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)

@@ -11,7 +11,7 @@ from pairbench.formats.metrics import (
     is_phase,
 )
 from pairbench.formats.outcome import Cell, Distribution, WorkloadResult
-from pairbench.render import figures, wording
+from pairbench.render import numbers, wording
 
 COMPARISON = ("metric", "base", "head", "change", "interval", "verdict")
 STATISTICS = ("metric", "side", "n", "median", "min", "max", "stdev")
@@ -63,9 +63,9 @@ def comparison_row(cell: Cell) -> list[str]:
     """Returns a cell's row under the headings `COMPARISON`."""
     return [
         cell.name,
-        *figures.medians(cell),
-        figures.change(cell),
-        figures.interval(cell),
+        *numbers.medians(cell),
+        numbers.change(cell),
+        numbers.interval(cell),
         wording.verdict(cell),
     ]
 
@@ -73,8 +73,8 @@ def comparison_row(cell: Cell) -> list[str]:
 def statistics_rows(workload: WorkloadResult) -> Iterator[list[str]]:
     """Yields two rows for each cell, under the headings `STATISTICS`."""
     for cell in workload.cells:
-        yield [cell.name, "base", *figures.statistics(cell.base, cell.unit)]
-        yield ["", "head", *figures.statistics(cell.head, cell.unit)]
+        yield [cell.name, "base", *numbers.statistics(cell.base, cell.unit)]
+        yield ["", "head", *numbers.statistics(cell.head, cell.unit)]
 
 
 def observed_rows(workload: WorkloadResult) -> Iterator[list[str]]:
@@ -82,10 +82,10 @@ def observed_rows(workload: WorkloadResult) -> Iterator[list[str]]:
     if workload.observed is None:
         return
     sides = [workload.observed.of(side) for side in SIDES]
-    yield ["bytes read", *(figures.amount(side.read_bytes, "bytes") for side in sides)]
-    calls = (figures.ABSENT if s.read_calls is None else f"{s.read_calls:,}" for s in sides)
+    yield ["bytes read", *(numbers.amount(side.read_bytes, "bytes") for side in sides)]
+    calls = (numbers.ABSENT if s.read_calls is None else f"{s.read_calls:,}" for s in sides)
     yield ["read calls", *calls]
-    yield ["tree memory", *(figures.amount(side.tree_peak_memory, "bytes") for side in sides)]
+    yield ["tree memory", *(numbers.amount(side.tree_peak_memory, "bytes") for side in sides)]
 
 
 def phases_and_counts(
@@ -99,13 +99,13 @@ def phases_and_counts(
 def _phase_rows(workload: WorkloadResult, scenario: Scenario) -> Iterator[list[str]]:
     overlapping = [PHASE + name for name in scenario.phases.overlapping] if scenario.phases else []
     for cell in phase_cells(workload):
-        base, head = figures.medians(cell)
-        change = f" {figures.change(cell):>6}" if cell.ratio is not None else ""
+        base, head = numbers.medians(cell)
+        change = f" {numbers.change(cell):>6}" if cell.ratio is not None else ""
         yield [
             phase_name(cell) + (f" {OVERLAP_MARK}" if cell.metric in overlapping else ""),
             base + _share(cell.base),
             head + _share(cell.head),
-            figures.difference(cell) + change,
+            numbers.difference(cell) + change,
             wording.verdict(cell),
         ]
 
@@ -114,7 +114,7 @@ def _count_rows(workload: WorkloadResult) -> Iterator[list[str]]:
     if counts := workload.same_work.counts:
         for name in counts.base | counts.head:
             values = (counts.of(side).get(name) for side in SIDES)
-            yield [name, *(figures.ABSENT if value is None else f"{value:,}" for value in values)]
+            yield [name, *(numbers.ABSENT if value is None else f"{value:,}" for value in values)]
 
 
 def _share(side: Distribution | None) -> str:

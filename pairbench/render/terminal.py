@@ -12,10 +12,10 @@ from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import contests, figures, footnotes, tables, wording
+from pairbench.render import contests, footnotes, numbers, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.failures import failures
-from pairbench.render.text import visible
+from pairbench.text import visible
 
 WIDTH = 80
 _FEW_WORKLOADS = 3
@@ -134,7 +134,7 @@ def _print_table(
     columns = {
         heading: [visible(text) for text in texts]
         for heading, *texts in zip(headings, *rows, strict=True)
-        if heading == headings[0] or any(text not in ("", figures.ABSENT) for text in texts)
+        if heading == headings[0] or any(text not in ("", numbers.ABSENT) for text in texts)
     }
     table = Table(box=None, padding=(0, _GAP // 2), pad_edge=False, header_style="dim")
     widths = _widths(columns, console.width)

@@ -8,7 +8,7 @@ from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import unit_of
 from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Bundle, Report, SetupStep
-from pairbench.render import contests, figures
+from pairbench.render import contests, numbers
 
 _MOST_WAITS = 8
 _PROBLEMS = {
@@ -88,7 +88,7 @@ def named_floors(scenario: Scenario, metrics: Iterable[str]) -> Iterator[tuple[s
             (own[metric].measure, own[metric].unit) if metric in own else (metric, unit_of(metric))
         )
         if unit in ("seconds", "bytes"):
-            yield name, figures.amount(scenario.floors[metric], unit)
+            yield name, numbers.amount(scenario.floors[metric], unit)
 
 
 def floors(values: Iterable[tuple[str, str]]) -> str:
@@ -102,19 +102,19 @@ def floors(values: Iterable[tuple[str, str]]) -> str:
 def time_to_decide(workload: WorkloadResult) -> str:
     """Returns a sentence on how much longer the undecided cells need, or "" if none do."""
     waits = [
-        f"{figures.duration(cell.seconds_to_decide)} more for {cell.name}"
+        f"{numbers.duration(cell.seconds_to_decide)} more for {cell.name}"
         for cell in workload.cells
         if cell.seconds_to_decide
     ]
     if len(waits) > _MOST_WAITS:
         longest = max(cell.seconds_to_decide or 0 for cell in workload.cells)
-        return f"Deciding {len(waits)} figures would take up to {figures.duration(longest)} more."
+        return f"Deciding {len(waits)} figures would take up to {numbers.duration(longest)} more."
     return f"Deciding would take about {', '.join(waits)}." if waits else ""
 
 
 def steps(chosen: Iterable[SetupStep]) -> str:
     """Returns a phrase that gives the time of each setup step."""
-    return ", ".join(f"{step.name} {figures.amount(step.seconds, 'seconds')}" for step in chosen)
+    return ", ".join(f"{step.name} {numbers.amount(step.seconds, 'seconds')}" for step in chosen)
 
 
 def span(least: str, most: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 import pairbench
-from pairbench.starter.project import Guess
+from pairbench.starter.ecosystems.project import Guess
 
 INSTALL_VARIABLE = "PAIRBENCH_INSTALL"
 _REUSABLE_WORKFLOWS = Path(pairbench.__file__).parent / "workflows"

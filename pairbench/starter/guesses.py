@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from pairbench.starter.ecosystems import bazel, cargo, cmake, go, make, python
-from pairbench.starter.project import Guess, Project
+from pairbench.starter.ecosystems.project import Guess, Project
 
 
 class Ecosystem(Protocol):

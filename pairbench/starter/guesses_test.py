@@ -3,9 +3,9 @@ import tomllib
 from absl.testing import absltest, parameterized
 
 from pairbench.formats.suite import Suite
+from pairbench.starter.ecosystems.project import Project
 from pairbench.starter.files import suite_text
 from pairbench.starter.guesses import NAMES, guess
-from pairbench.starter.project import Project
 from pairbench.testing import processes
 
 BINARY = 'cc_binary(\n    name = "{}",\n)\n'

@@ -12,8 +12,8 @@ from pairbench.errors import AbortError, PairbenchError, UsageError
 from pairbench.formats.report import Report
 from pairbench.sides.repository import Repository
 from pairbench.starter import files
+from pairbench.starter.ecosystems.project import Guess, Project
 from pairbench.starter.guesses import guess
-from pairbench.starter.project import Guess, Project
 from pairbench.starter.trial import try_guess
 from pairbench.text import printable
 

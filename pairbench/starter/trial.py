@@ -20,8 +20,8 @@ from pairbench.formats.suite import Build, Suite
 from pairbench.runner.runner import RunFailedError
 from pairbench.sides.binaries import BuiltSide
 from pairbench.sides.git import Git
+from pairbench.starter.ecosystems.project import Guess, Project
 from pairbench.starter.files import suite_text
-from pairbench.starter.project import Guess, Project
 
 _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _TIMEOUT_SECONDS = 20

@@ -3,7 +3,19 @@
 import numpy as np
 from absl.testing import absltest, parameterized
 
+from pairbench.analysis import workload_notes
+from pairbench.analysis.method_v1 import betting, finding, judges, shift, sliceable, sliced_checks
 from pairbench.analysis.method_v1.finding import Rule, find
+
+CONSTANTS = {
+    betting: [1e-05, 1.0],
+    finding: [30, 0.97],
+    judges: [30, 4, 100000],
+    shift: [6],
+    sliceable: [0.005, 0.01, 0.01, 0.1, 1.6, 3],
+    sliced_checks: [4, 8, 0.15, 0.025, 7, 0.03, 0.05],
+    workload_notes: [2.5, 0.03, 0.01],
+}
 
 
 class FrozenTest(parameterized.TestCase):
@@ -23,6 +35,13 @@ class FrozenTest(parameterized.TestCase):
         self.assertEqual(found.verdict, verdict)
         results = (found.shift.estimate, *found.shift.interval, found.pairs_to_decide())
         self.assertSequenceAlmostEqual(results, numbers, places=8)
+
+    def test_the_constants_are_the_released_ones(self):
+        for module, released in CONSTANTS.items():
+            numbers = [
+                v for k, v in vars(module).items() if k.isupper() and type(v) in (int, float)
+            ]
+            self.assertCountEqual(numbers, released, module.__name__)
 
 
 if __name__ == "__main__":

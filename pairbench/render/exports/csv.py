@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pairbench.formats.outcome import Distribution
 from pairbench.formats.report import Report
 from pairbench.render.exports.rows import rows_of
-from pairbench.render.text import visible
+from pairbench.text import visible
 
 _STATISTICS = ("count", "median", "min", "max", "stdev")
 _HEADINGS = (

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from pairbench.starter.project import JOBS_FLAG, BuildTable, Guess, Project
+from pairbench.starter.ecosystems.project import JOBS_FLAG, BuildTable, Guess, Project
 
 NAME = "CMake"
 

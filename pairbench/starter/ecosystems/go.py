@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from pairbench.starter.project import BuildTable, Guess, Project
+from pairbench.starter.ecosystems.project import BuildTable, Guess, Project
 
 NAME = "Go"
 

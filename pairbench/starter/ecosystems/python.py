@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from pairbench.starter.project import BuildTable, Guess, Project
+from pairbench.starter.ecosystems.project import BuildTable, Guess, Project
 
 NAME = "Python"
 _SUPPORT_FOLDER = re.compile(r"(^|/)(tests?|docs?|examples?|benchmarks?|scripts|tools)(/|$)")

@@ -1,7 +1,7 @@
 from absl.testing import absltest, parameterized
 
 from pairbench.formats.outcome import Cell, Distribution
-from pairbench.render import figures
+from pairbench.render import numbers
 
 
 def cell(base=None, head=None, **fields):
@@ -25,7 +25,7 @@ class FiguresTest(parameterized.TestCase):
         (None, "bytes", "-"),
     )
     def test_an_amount_gets_the_unit_that_suits_it(self, value, unit, text):
-        self.assertEqual(figures.amount(value, unit), text)
+        self.assertEqual(numbers.amount(value, unit), text)
 
     @parameterized.parameters(
         (0.00099, 0.00101, ("990 µs", "1010 µs")),
@@ -33,7 +33,7 @@ class FiguresTest(parameterized.TestCase):
         (None, 0.5, ("-", "500 ms")),
     )
     def test_medians_share_a_unit_unless_they_are_far_apart(self, base, head, texts):
-        self.assertEqual(figures.medians(cell(base, head)), texts)
+        self.assertEqual(numbers.medians(cell(base, head)), texts)
 
     @parameterized.parameters(
         (1.03, (0.99, 1.05), "+3.0%", "-1.0% to +5.0%"),
@@ -43,16 +43,16 @@ class FiguresTest(parameterized.TestCase):
     )
     def test_a_ratio_is_a_percentage_or_if_large_a_factor(self, ratio, bounds, change, interval):
         shown = cell(ratio=ratio, interval=bounds)
-        self.assertEqual((figures.change(shown), figures.interval(shown)), (change, interval))
+        self.assertEqual((numbers.change(shown), numbers.interval(shown)), (change, interval))
 
     def test_without_a_ratio_the_difference_is_shown(self):
         shown = cell(difference=0.002, interval=(-0.0005, 0.004))
-        self.assertEqual(figures.change(shown), "+2.00 ms")
-        self.assertEqual(figures.interval(shown), "-500 µs to +4.00 ms")
+        self.assertEqual(numbers.change(shown), "+2.00 ms")
+        self.assertEqual(numbers.interval(shown), "-500 µs to +4.00 ms")
 
     @parameterized.parameters((0.01, "1 s"), (90, "90 s"), (300, "5 min"), (36_000, "10 h"))
     def test_a_duration_is_rough(self, seconds, text):
-        self.assertEqual(figures.duration(seconds), text)
+        self.assertEqual(numbers.duration(seconds), text)
 
 
 if __name__ == "__main__":
