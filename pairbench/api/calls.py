@@ -28,6 +28,7 @@ _CHOICES = {
     "slicing": ("auto", "off"),
     "same_work": ("none", "stdout", "sorted-lines"),
 }
+_SWITCHES = ("observe", "accept_build_change")
 # The caller's job summary is the caller's, and under Bazel so is its working directory.
 _CALLERS_VARIABLES = ("GITHUB_STEP_SUMMARY", "BUILD_WORKING_DIRECTORY")
 
@@ -57,9 +58,10 @@ def compare(
     **sampling: Unpack[Sampling],
 ) -> Report:
     """Compares two commands, each a string or a list of arguments, as `pairbench compare` does."""
-    typed = [c if isinstance(c, str) else shlex.join(map(_text, c)) for c in (base, head)]
+    # A subclass of str, such as an enum's member, could not be unpickled in the child.
+    typed = ["".join(c) if isinstance(c, str) else shlex.join(map(_text, c)) for c in (base, head)]
     first, second = (Command.parse(no_nul(text), shell=bool(shell)) for text in typed)
-    path = None if stdin is None else Path(stdin)
+    path = Path(stdin) if stdin else None
     subject = Commands(first, second, path, **_checked({"same_work": same_work}))
     return _run(subject, _settings("compare", sampling), cwd, output)
 
@@ -166,7 +168,7 @@ def _checked(arguments: Mapping[str, object]) -> dict[str, Any]:
         try:
             if name in _CHOICES and text not in _CHOICES[name]:
                 raise ValueError(f"{text!r} is not one of {', '.join(_CHOICES[name])}")
-            checked[name] = value if value is True and name not in PARSERS else parse(text)
+            checked[name] = bool(value) if name in _SWITCHES else parse(text)
         except ValueError as error:
             source = f"${DEADLINE_VARIABLE}" if name == "deadline" else name
             raise UsageError(f"{source}: {error}.") from error

@@ -1,3 +1,4 @@
+import enum
 import os
 from unittest import mock
 
@@ -59,6 +60,11 @@ class ApiTest(CommandCase):
     def test_a_wrong_argument_is_named(self, arguments, message):
         with self.assertRaisesRegex(api.PairbenchError, message):
             api.measure(cwd=self.folder, **arguments)
+
+    def test_commands_may_be_members_of_an_enum(self):
+        tool = enum.Enum("Tool", {"OLD": "true", "NEW": "true x"}, type=str)
+        report = api.compare(tool.OLD, tool.NEW, stdin=False, repetitions=1)
+        self.assertEqual(report.sides.head.label, "true x")
 
     def test_the_deadline_comes_from_the_environment(self):
         os.environ["PAIRBENCH_DEADLINE"] = "1000"

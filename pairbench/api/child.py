@@ -16,20 +16,18 @@ from pairbench.temporary import temporary_folder
 def measure_in_child(request: Request, directory: Path) -> Report:
     """Returns the request's report. Its relative paths start at `directory`."""
     with temporary_folder() as folder:
-        given, report = folder / "request", folder / "report.json"
-        given.write_bytes(pickle.dumps(request))
+        report = folder / "report.json"
         with subprocess.Popen(
-            [sys.executable, "-Pm", "pairbench.api.worker", given, report],
+            [sys.executable, "-Pm", "pairbench.api.worker", report],
             cwd=directory,
             # Left to itself, numpy starts threads that spin beside the first runs.
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
-            errors="replace",
         ) as process:
             try:
-                said = process.communicate()[1]
+                said = process.communicate(pickle.dumps(request))[1].decode(errors="replace")
             except BaseException:  # Asked to stop, it ends its runs and removes its folders.
                 process.terminate()
                 process.communicate()

@@ -1,6 +1,6 @@
 """The child process in which a call of the API runs the engine.
 
-Its arguments are the file of a pickled request, and the file to save the report to.
+It reads a pickled request from stdin, and saves the report to the file that its argument names.
 """
 
 import gc
@@ -16,13 +16,13 @@ from pairbench.formats.report_file import save_report
 from pairbench.text import visible
 
 
-def main(request: Path, output: Path) -> None:
+def main(output: Path) -> None:
     """Measures and saves the report. If there is none, the last line of stderr says why."""
     gc.set_threshold(200_000)  # Sampling makes many objects and next to no cycles.
     signals.reset()
     signals.interrupt()
     try:
-        report = measure(pickle.loads(request.read_bytes()), Listener())
+        report = measure(pickle.load(sys.stdin.buffer), Listener())
         signals.allow_clean_up()
         save_report(report, output)
     except PairbenchError as error:
@@ -30,4 +30,4 @@ def main(request: Path, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from pairbench import signals
 from pairbench.cli.output import say
 from pairbench.engine.listener import Listener
 from pairbench.render.progress import Progress
@@ -36,3 +37,6 @@ class TerminalListener(Listener):
     def contestant_started(self, name: str, number: int, count: int) -> None:
         self.progress.close()
         say(f"measuring {name}, {number} of {count}.")
+
+    def series_finished(self) -> None:
+        signals.allow_clean_up()

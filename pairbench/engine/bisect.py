@@ -84,29 +84,39 @@ def bisect(
     good, *_, bad = line
     with temporary_folder(cleanup_seconds=0) as folder:
         ends = Commits(entry, repository, good, bad, FixtureCache(folder))
-        settings = replace(settings, only_metric=wanted.metric)
-        for effort in (1, 3):
-            report = measure(Request(ends, replace(settings, effort=effort)), listener)
-            listener.measured(report)
-            if not _is_undecided(report):
-                break
-        found = worst(report.outcome.workloads) if report.outcome.kind == "summarized" else None
-        if found is None:
-            _check_metric(wanted.metric, report)
-            ruled_out = not _is_undecided(report) and any(cell.judged_on for cell in _cells(report))
-            return Unconfirmed(report, good, bad, ruled_out)
-        result, cell = found
-        key = (result.name, result.fixture)
-        listener.confirmed(title(*key), cell, len(line) - 1)
-        entry = replace(entry, scenarios=[spec for spec in entry.scenarios if spec.key == key])
-        steps = _Steps(
-            list(line),
-            replace(ends, entry=entry),
-            replace(settings, only_metric=cell.metric),
-            listener,
-        )
-        threshold = next(s.threshold for s in report.contract.scenarios if s.key == key)
-        return Searched(line, cell, Search(len(line) - 1, cell, threshold, steps.compare).run())
+        result = _search(line, ends, replace(settings, only_metric=wanted.metric), listener)
+        listener.series_finished()
+        return result
+
+
+def _search(
+    line: Mapping[str, str], ends: Commits, settings: Settings, listener: BisectListener
+) -> Unconfirmed | Searched:
+    """Measures the ends of the line of commits, and searches between them if they differ."""
+    for effort in (1, 3):
+        report = measure(Request(ends, replace(settings, effort=effort)), listener)
+        listener.measured(report)
+        if not _is_undecided(report):
+            break
+    found = worst(report.outcome.workloads) if report.outcome.kind == "summarized" else None
+    if found is None:
+        _check_metric(settings.only_metric, report)
+        ruled_out = not _is_undecided(report) and any(cell.judged_on for cell in _cells(report))
+        return Unconfirmed(report, ends.base, ends.head, ruled_out)
+    result, cell = found
+    key = (result.name, result.fixture)
+    listener.confirmed(title(*key), cell, len(line) - 1)
+    entry = replace(
+        ends.entry, scenarios=[spec for spec in ends.entry.scenarios if spec.key == key]
+    )
+    steps = _Steps(
+        list(line),
+        replace(ends, entry=entry),
+        replace(settings, only_metric=cell.metric),
+        listener,
+    )
+    threshold = next(s.threshold for s in report.contract.scenarios if s.key == key)
+    return Searched(line, cell, Search(len(line) - 1, cell, threshold, steps.compare).run())
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def run_contest(
         outcome = reports[-1].outcome
         if outcome.kind == "aborted" and outcome.code == "interrupted":
             break
+    listener.series_finished()
     return bundle(reports, everyone)
 
 

@@ -26,3 +26,6 @@ class Listener:
 
     def contestant_started(self, name: str, number: int, count: int) -> None:
         """The measurement of one of a contest's heads begins. They are numbered from 1."""
+
+    def series_finished(self) -> None:
+        """A contest or a bisection has its result, which only clean-up keeps from the caller."""

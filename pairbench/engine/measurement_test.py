@@ -110,6 +110,14 @@ class MeasurementTest(parameterized.TestCase):
         self.assertEqual((report.outcome.code, listener.events[-1]), ("interrupted", "closed"))
         self.assertEqual([name for name, part in parts.items() if part], known)
 
+    def test_an_abort_keeps_the_scenarios_that_were_ready(self):
+        self.request.subject.suite.write_text(
+            f'{SUITE}[[workload]]\nname = "b"\ncommand = ["./none"]'
+        )
+        report = measure(self.request, Listener())
+        self.assertEqual(report.outcome.code, "side-setup-failed")
+        self.assertEqual([scenario.name for scenario in report.contract.scenarios], ["list"])
+
     def test_a_request_can_be_measured_again_with_other_settings(self):
         longer = dataclasses.replace(self.request.settings, repetitions=3)
         again = dataclasses.replace(self.request, settings=longer)

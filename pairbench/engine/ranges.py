@@ -15,7 +15,7 @@ PARSERS: Mapping[str, Callable[[str], float]] = {
     "timeout": _DURATION,
     "deadline": bounded(quantities.parse_moment, -1e12, 1e12),
 }
-"""By the name of a field of `Settings`. Each raises `ValueError` with the cause."""
+"""The parser for each numeric field of `Settings`. Each raises `ValueError` with the cause."""
 
 DEADLINE_VARIABLE = "PAIRBENCH_DEADLINE"
 """The environment variable that gives the deadline, if the user names none."""

@@ -32,7 +32,10 @@ _ALTERNATE_PAIRS = 5
 
 
 def policy_of(request: Request) -> Policy:
-    """Returns the record of how the request is to be sampled, with every choice made."""
+    """Returns the request's `Policy`, with the seed and the repetitions filled in.
+
+    Raises `UsageError` if the repetitions do not fit the schedule.
+    """
     subject, settings, contestant = request.subject, request.settings, request.contestant
     repetitions = settings.repetitions
     if settings.schedule == "alternate":
@@ -78,7 +81,7 @@ def contract_of(
         build_arguments=build_arguments(plan.entry.build) if plan.entry else [],
         build_identities=Both[BuildIdentities](base=base, head=head),
         fixtures=plan.fixtures,
-        scenarios=[runner.scenario for runner in runners],
+        scenarios=[one.scenario for one in runners] or [one.scenario for one in plan.scenarios],
     )
 
 

@@ -26,13 +26,13 @@ class Settings:
     """The moment from which the budget counts, on the monotonic clock."""
     budget: float | None = None
     deadline: float | None = None
-    """In Unix time."""
+    """When to be finished, in Unix time."""
     timeout: float | None = None
-    """For one run."""
+    """The longest that one run may take."""
     schedule: Schedule = "adaptive"
     repetitions: int | None = None
     threshold: float | None = None
-    """In percent."""
+    """The least change that counts, in percent."""
     seed: int | None = None
     slicing: Literal["auto", "off"] = "auto"
     observe: bool = False

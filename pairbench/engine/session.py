@@ -36,7 +36,7 @@ class Session:
     budget: Budget
     listener: Listener
     probe: Probe
-    """For the measured runs. Hooks and setup commands share another."""
+    """The probe that makes the measured runs. Hooks and setup commands share another."""
     hooks: HookRunner
     setup: SetupCommands
     build_cache: BuildCache

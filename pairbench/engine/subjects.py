@@ -45,7 +45,7 @@ class FromSuite:
 
     suite: Path
     entry: str | None = None
-    """It may be left out if the suite has only one."""
+    """The entry's name. It may be left out if the suite has only one."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ class Revisions(FromSuite):
     """A suite's entry, run on two revisions of the repository around the working directory."""
 
     base: str | None = None
-    """It may be left out if the baseline is head's first parent."""
+    """The revision to compare with. It may be left out if the baseline is head's first parent."""
     head: str | None = None
-    """None stands for the working tree, with its uncommitted changes."""
+    """The revision to judge. None stands for the working tree, with its uncommitted changes."""
     baseline: Baseline = "merge-base"
     rebuild: bool = False
     """Whether to ignore the build cache."""
@@ -107,7 +107,7 @@ class Commits:
     base: str
     head: str
     fixtures: FixtureCache
-    """It outlives the measurement, so that a series of them writes each fixture once."""
+    """The fixtures on disk. Measurements that share them write each one once."""
 
 
 @dataclass(frozen=True)

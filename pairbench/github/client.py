@@ -61,7 +61,7 @@ class Client:
         self._http.close()
 
     def get(self, path: str, kind: type[P], **query: str | int) -> P:
-        """Returns the object at a path."""
+        """Gets a path of the API, and returns its JSON as a `kind`."""
         return decode(kind, _json(self._request("GET", path, params=query)[1], path))
 
     def find(self, path: str, kind: type[P], **query: str | int) -> P | None:

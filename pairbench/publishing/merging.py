@@ -13,9 +13,9 @@ from pairbench.formats.report_file import LIMIT_MIB, load_report_or_bundle
 def report_files(
     paths: Sequence[Path], output: Path | None, on_absent: Callable[[Path], None]
 ) -> Iterator[Path]:
-    """Yields the named files, and the JSON files in the named folders, less the `output`.
+    """Yields the named files, and every JSON file but `output` under the named folders.
 
-    A path that does not exist is no error: a job that died left no file.
+    A path that does not exist goes to `on_absent`, and is no error: a job may have died.
     """
     for path in paths:
         if path.is_dir():

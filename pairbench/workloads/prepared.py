@@ -22,7 +22,7 @@ class Rules:
 
     policy: Policy
     threshold: float | None = None
-    """In percent. It overrides each workload's own."""
+    """The least change that counts, in percent. It overrides each workload's own."""
     only_metric: str | None = None
     """The one metric to judge, in place of all that a workload lists."""
 

@@ -18,7 +18,7 @@ class PythonStart(NamedTuple):
     python: Sequence[str]
     """The interpreter and its own flags."""
     script: Path | None
-    """None for -c and -m."""
+    """The script that it runs. There is none with -c or -m."""
     arguments: Sequence[str]
     environment: Mapping[str, str]
 

@@ -27,7 +27,7 @@ class SideJobs:
     setup: Job | None = None
     teardown: Job | None = None
     scratch: Scratch | None = None
-    """None if the workload has no use for a scratch folder."""
+    """The side's scratch folder, if the workload uses one."""
 
 
 def side_jobs(

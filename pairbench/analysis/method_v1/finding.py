@@ -38,7 +38,7 @@ class Finding:
 
     shift: Shift
     unit: float | None
-    """None if the shift is a log ratio. With zeros, it is a difference divided by this."""
+    """What the differences were divided by, where zeros rule out log ratios."""
     margins: tuple[float, float]
     """The shifts, down and up, at which a change is large enough to matter."""
     error: float

@@ -31,7 +31,7 @@ _SHARING_OBSTACLE = "the sides might share a socket, or a file that they write o
 
 
 def last_look(runs: Sequence[Run], side: SideName) -> Tasks | None:
-    """Returns the look at the side's latest whole run that was watched."""
+    """Returns what the side's tasks did in its latest whole run that was watched."""
     watched = (r for r in reversed(runs) if r.side == side and r.kind != "sliced" and r.tasks)
     return next((run.tasks for run in watched), None)
 

@@ -22,10 +22,11 @@ class HarnessReader(Protocol):
     """The advice that ends the message "no benchmark was measured, so ..."."""
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
-        """Adds what one run reported to `readings`.
+        """Adds what one run reported to `readings`, as in `add(Figure(name=name), seconds)`.
 
         `results` is the workload's `{metrics}` file, and `stdout` holds what the run printed.
-        Malformed input needs no checks: the registry reports errors such as `KeyError`.
+        For malformed input, raise `ValueError` with the cause. The registry also reports errors
+        such as `KeyError`.
         """
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
