@@ -50,9 +50,7 @@ def absence(pairs: Sequence[Pair], figure: Figure) -> tuple[Absence | None, str 
 
 def mishap_of(name: str, mishaps: Mapping[str, Mishap] | None) -> Mishap | None:
     """Returns the mishap of this benchmark, or of a group that contains it."""
-    return (
-        next((mishaps[one] for one in lineage(name) if one in mishaps), None) if mishaps else None
-    )
+    return next((mishaps[one] for one in lineage(name) if mishaps and one in mishaps), None)
 
 
 def lineage(name: str) -> Iterator[str]:

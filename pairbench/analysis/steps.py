@@ -1,16 +1,18 @@
-"""Derives what one report adds to a trend: a log ratio and its variance for each judged cell."""
+"""Derives what one report adds to a history: its badge, and the steps of its trends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
 import numpy as np
 
 from pairbench.analysis.comparability import build_change
 from pairbench.analysis.estimators import interquartile_mean, order_effect
+from pairbench.analysis.outcomes import results
 from pairbench.analysis.pairs import Pair, by_scenario, order_of, pairs_of
 from pairbench.analysis.values import values_of
 from pairbench.formats.contract import SIDES, Scenario
-from pairbench.formats.history import Step, WorkloadSteps
-from pairbench.formats.outcome import Cell, Summarized
+from pairbench.formats.history import State, Step, WorkloadSteps
+from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Report
 
 _FEWEST_PAIRS = 5
@@ -18,15 +20,24 @@ _FEWEST_FOR_YUEN = 24
 _DIGEST_LENGTH = 16
 
 
-def steps_of(report: Report, outcome: Summarized) -> Iterator[WorkloadSteps]:
-    """Yields the steps of each scenario.
+def leading_verdict(workloads: Iterable[WorkloadResult]) -> State:
+    """Returns the most important of the verdicts, which is a report's badge in a history."""
+    verdicts = {cell.verdict for workload in workloads for cell in workload.cells}
+    if "workload-unverified" in verdicts:
+        verdicts.add("no-signal")
+    states: tuple[State, ...] = get_args(State)
+    return next((state for state in states if state in verdicts), "no-signal")
+
+
+def steps_of(report: Report) -> Iterator[WorkloadSteps]:
+    """Yields the steps of each scenario: a log ratio and its variance for each judged cell.
 
     A cell has no step if its sides did other work or were built differently, even if that build
     change was accepted.
     """
     fixtures = {one.name: one.identity[:_DIGEST_LENGTH] for one in report.contract.fixtures}
     runs, same_build = by_scenario(report.runs), not build_change(report.sides)
-    for scenario, result in zip(report.contract.scenarios, outcome.workloads, strict=True):
+    for scenario, result in results(report):
         pairs = pairs_of(runs[scenario.key], "sample")
         comparable = same_build and result.same_work.status in ("same", "unchecked")
         steps = {

@@ -22,7 +22,7 @@ def record(number, ratio=1.0, report=None, at=None, **keys):
         base=sha(number - 1),
         head=sha(number),
         build_identity=report.sides.head.build_identity,
-        workloads=list(steps_of(report, report.outcome)),
+        workloads=list(steps_of(report)),
     )
     source = Source(kind="main", measured=hour(number if at is None else at))
     return Record(key=f"run-{number}-1", source=source, bytes=0, entries=[entry])

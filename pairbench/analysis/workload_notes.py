@@ -91,11 +91,10 @@ def _shows_no_work(scenario: Scenario, runs: Sequence[Run]) -> bool:
 
 
 def _outputs_differ(runs: Sequence[Run]) -> bool:
-    finished = [run for run in runs if run.kind == "sample"]
     base, head = (output_digests(runs, side) for side in SIDES)
     if base and head:
         return base != head
-    return len({run.stdout_bytes for run in finished}) > 1
+    return len({run.stdout_bytes for run in runs if run.kind == "sample"}) > 1
 
 
 def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:

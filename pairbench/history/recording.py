@@ -5,8 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pairbench.analysis.badge import leading_verdict
-from pairbench.analysis.steps import steps_of
+from pairbench.analysis.steps import leading_verdict, steps_of
 from pairbench.formats.history import EntryRecord, Pull, Record, Source
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
@@ -62,7 +61,7 @@ def _entry_record(report: Report, source: Source) -> EntryRecord:
         base=base.commit and base.commit[:_MAX_CHARACTERS],
         head=head.commit and head.commit[:_MAX_CHARACTERS],
         build_identity=head.build_identity and _digest(head.build_identity)[:16],
-        workloads=list(steps_of(report, outcome)) if is_step else [],
+        workloads=list(steps_of(report)) if is_step else [],
     )
 
 
