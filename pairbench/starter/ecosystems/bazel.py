@@ -5,7 +5,6 @@ import re
 
 from pairbench.starter.ecosystems.project import BuildTable, Guess, Project
 
-NAME = "Bazel"
 _BINARY_RULE = re.compile(
     r"^\w+_binary\(\s*(?:#.*\s*)*name\s*=\s*[\"']([^\"']+)[\"']([^)]*)", re.MULTILINE
 )
@@ -27,5 +26,5 @@ def guess(project: Project) -> Guess | None:
     build: BuildTable = {"target": target, "arguments": ["-c", "opt"]}
     if re.search(r"@\w*benchmark\b", rules[paths[0]]):
         command = ["{binary}", "--benchmark_min_time=0.05"]
-        return Guess(NAME, build, command, harness="google-benchmark", others=others)
-    return Guess(NAME, build, others=others)
+        return Guess(build, command, harness="google-benchmark", others=others)
+    return Guess(build, others=others)

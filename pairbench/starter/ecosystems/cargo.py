@@ -5,8 +5,6 @@ import re
 
 from pairbench.starter.ecosystems.project import BuildTable, Guess, Project
 
-NAME = "Cargo"
-
 
 def guess(project: Project) -> Guess | None:
     """Returns a suite for the likeliest binary or example, if there is one."""
@@ -36,7 +34,7 @@ def guess(project: Project) -> Guess | None:
         "binary": f"target/release/{name}" if kind == "bin" else f"target/release/examples/{name}",
         "identity": identity,
     }
-    return Guess(NAME, build, others=[name for *_, name in others])
+    return Guess(build, others=[name for *_, name in others])
 
 
 def _targets(project: Project, manifest: str, kind: str) -> list[str]:

@@ -5,8 +5,6 @@ import re
 
 from pairbench.starter.ecosystems.project import JOBS_FLAG, BuildTable, Guess, Project
 
-NAME = "CMake"
-
 
 def guess(project: Project) -> Guess | None:
     """Returns a suite for the likeliest executable, if there is a CMakeLists.txt."""
@@ -25,4 +23,4 @@ def guess(project: Project) -> Guess | None:
     configure = "cmake -S . -B _release -DCMAKE_BUILD_TYPE=Release"
     command = f"{configure} && cmake --build _release {JOBS_FLAG}"
     build: BuildTable = {"command": command, "binary": binary, "identity": ["CMakeLists.txt"]}
-    return Guess(NAME, build, finds_program=True)
+    return Guess(build, finds_program=True)

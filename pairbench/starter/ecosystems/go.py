@@ -5,8 +5,6 @@ import re
 
 from pairbench.starter.ecosystems.project import BuildTable, Guess, Project
 
-NAME = "Go"
-
 
 def guess(project: Project) -> Guess | None:
     """Returns a suite for a package with benchmarks, or else for a main package, if any."""
@@ -35,7 +33,7 @@ def guess(project: Project) -> Guess | None:
         "identity": ["go.mod"],
     }
     if not benchmarked:
-        return Guess(NAME, build, others=others)
+        return Guess(build, others=others)
     flags = ["-test.run=^$", "-test.bench=.", "-test.benchtime=50ms", "-test.benchmem", "-test.v"]
     cwd = posixpath.normpath(f"{{checkout}}/{package}")
-    return Guess(NAME, build, ["{binary}", *flags], cwd, "go", others=others)
+    return Guess(build, ["{binary}", *flags], cwd, "go", others=others)

@@ -5,8 +5,6 @@ import re
 from pairbench.starter.ecosystems import python
 from pairbench.starter.ecosystems.project import JOBS_FLAG, BuildTable, Guess, Project
 
-NAME = "make"
-
 
 def guess(project: Project) -> Guess | None:
     """Returns a suite for the likeliest program, if there is a Makefile or a configure script."""
@@ -21,7 +19,7 @@ def guess(project: Project) -> Guess | None:
     outputs = re.findall(r"\s-o\s*([\w./-]+)(?<!\.o)\s", project.text(identity[0]))
     binary = min(outputs, key=project.rank, default=project.root.name)
     build: BuildTable = {"command": command, "binary": binary, "identity": identity}
-    return Guess(NAME, build, finds_program=True)
+    return Guess(build, finds_program=True)
 
 
 def _is_python(project: Project) -> bool:

@@ -73,8 +73,6 @@ class Project:
 class Guess:
     """A guess at a first suite: how to build the project, and one workload to run."""
 
-    kind: str
-    """The name of the ecosystem, or "unknown"."""
     build: BuildTable = field(default_factory=dict)
     command: Sequence[str] = ("{binary}", "--help")
     cwd: str | None = None
@@ -86,6 +84,8 @@ class Guess:
     """The other programs or targets that could be measured."""
     finds_program: bool = False
     """Whether the build does not say what it makes, so that `init` looks at what it leaves."""
+    kind: str = "unknown"
+    """The name of the ecosystem, which the registry fills in."""
 
     def within(self, directory: str) -> "Guess":
         """Returns this guess for a project that lies in a subfolder of its repository."""

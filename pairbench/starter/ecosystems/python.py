@@ -5,7 +5,6 @@ import re
 
 from pairbench.starter.ecosystems.project import BuildTable, Guess, Project
 
-NAME = "Python"
 _SUPPORT_FOLDER = re.compile(r"(^|/)(tests?|docs?|examples?|benchmarks?|scripts|tools)(/|$)")
 _PYTHON = "{checkout}/.venv/bin/python"
 
@@ -36,11 +35,7 @@ def guess_package(project: Project) -> Guess | None:
         build = {"command": f"{install} pytest pytest-benchmark", **sources}
         flags = ["--benchmark-only", "--benchmark-max-time=0.05", "-p", "no:cacheprovider"]
         return Guess(
-            NAME,
-            build,
-            [_PYTHON, "-m", "pytest", *flags, *tests],
-            "{checkout}",
-            "pytest-benchmark",
+            build, [_PYTHON, "-m", "pytest", *flags, *tests], "{checkout}", "pytest-benchmark"
         )
     build = {"command": install, **sources}
     scripts = [
@@ -51,16 +46,14 @@ def guess_package(project: Project) -> Guess | None:
         ),
     ]
     if scripts:
-        return Guess(
-            NAME, build, [f"{{checkout}}/.venv/bin/{scripts[0]}", "--help"], others=scripts[1:]
-        )
+        return Guess(build, [f"{{checkout}}/.venv/bin/{scripts[0]}", "--help"], others=scripts[1:])
     if not modules:
         return None
     module = re.sub(r"^(src|lib|python)/|\.py$", "", modules[0]).replace("/", ".")
     # Without -I, both sides would import from the working directory.
     if project.present(f"{modules[0]}/__main__.py"):
-        return Guess(NAME, build, [_PYTHON, "-Im", module, "--help"])
-    return Guess(NAME, build, [_PYTHON, "-Ic", f"import {module}"])
+        return Guess(build, [_PYTHON, "-Im", module, "--help"])
+    return Guess(build, [_PYTHON, "-Ic", f"import {module}"])
 
 
 def _top_modules(project: Project) -> list[str]:
@@ -88,4 +81,4 @@ def _guess_script(project: Project) -> Guess | None:
             **build,
         }
         python = _PYTHON
-    return Guess(NAME, build, [python, f"{{checkout}}/{scripts[0]}", "--help"], others=scripts[1:])
+    return Guess(build, [python, f"{{checkout}}/{scripts[0]}", "--help"], others=scripts[1:])
