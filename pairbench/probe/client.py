@@ -6,7 +6,7 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Self, cast
+from typing import IO, cast
 
 from pairbench.errors import AbortError
 from pairbench.probe import wire
@@ -16,7 +16,7 @@ LAUNCHER = Path(__file__).parent / "launcher"
 _MEMORY_INTERVAL_MS = 2
 
 
-class Probe:
+class Probe(contextlib.AbstractContextManager["Probe"]):
     """An `Executor` that runs jobs through one launcher. Closing it kills whatever still runs."""
 
     def __init__(self) -> None:
@@ -40,9 +40,6 @@ class Probe:
         self._requests = cast("IO[bytes]", self._process.stdin)
         self._replies = cast("IO[bytes]", self._process.stdout)
         self._errors = cast("IO[bytes]", self._process.stderr)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with contextlib.suppress(BrokenPipeError):

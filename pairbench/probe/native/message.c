@@ -127,11 +127,6 @@ void begin_object(const char *name) {
 
 void end_object(void) { append("}"); }
 
-void put_null(const char *name) {
-  begin_value(name);
-  append("null");
-}
-
 void put_flag(const char *name, bool flag) {
   begin_value(name);
   append(flag ? "true" : "false");

@@ -23,7 +23,6 @@ void check_all_taken(void);
  * A negative number or time is written as null. */
 void begin_object(const char *name);
 void end_object(void);
-void put_null(const char *name);
 void put_flag(const char *name, bool flag);
 void put_number(const char *name, int64_t number);
 void put_seconds(const char *name, int64_t nanoseconds);

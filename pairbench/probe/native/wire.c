@@ -74,7 +74,7 @@ void add_to_reply(const struct result *result) {
   put_number("read_bytes", result->read_bytes);
   put_number("read_calls", result->read_calls);
   if (result->task_stats.watched == ABSENT) {
-    put_null("task_stats");
+    put_number("task_stats", ABSENT);
   } else {
     put_task_stats("task_stats", &result->task_stats);
   }
