@@ -1,10 +1,11 @@
 """One repository's REST API, with paging, retries and rate limits."""
 
+import contextlib
 import json
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any
 
 import httpx
 
@@ -27,7 +28,7 @@ class RefusedError(PairbenchError):
         self.status = status
 
 
-class Client:
+class Client(contextlib.AbstractContextManager["Client"]):
     """A client of one repository's REST API. Paths are relative to the repository.
 
     httpx does not send the token to any other host.
@@ -53,9 +54,6 @@ class Client:
         }
         base = f"{api.rstrip('/')}/repos/{repository}/"
         self._http = httpx.Client(base_url=base, headers=headers, follow_redirects=True, timeout=30)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._http.close()

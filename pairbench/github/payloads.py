@@ -125,8 +125,6 @@ class Commit(Payload):
 
 
 class Comparison(Payload):
-    """The comparison of two commits."""
-
     ahead_by: int
 
 

@@ -1,6 +1,7 @@
 """Where results are published: a local folder, or a folder of a remote's branch."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pairbench.formats.history import History, Record
@@ -35,10 +36,7 @@ class Destination:
 
     def publish(self, result: Result, refresh: store.Refresh = lambda _: ()) -> Publication:
         """Adds the result to the site, and pushes the branch if there is one."""
-
-        def change(site: Path) -> store.Published:
-            return store.publish(site, result, self.bounds, refresh)
-
+        change = partial(store.publish, result=result, bounds=self.bounds, refresh=refresh)
         if self.branch:
             status, history = self.branch.publish(self.site, change, self.export)
         else:

@@ -3,7 +3,6 @@
 import contextlib
 import urllib.parse
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from pairbench.errors import PairbenchError
 from pairbench.formats.history import History, Pull, Record
@@ -25,32 +24,25 @@ _NO_REFRESH = "The index may show closed pull requests as open, until the next r
 _NO_DEPLOYMENT = "The result is on its branch, and is not deployed."
 
 
-@dataclass(frozen=True)
-class RunRequest:
-    """Which workflow run to publish, and where."""
-
-    trigger: Trigger
-    api_url: str
-    workflow: str
-    """The file name of the workflow that measures. Runs of any other are not published."""
-    destination: Destination
-
-
 def publish_run(
-    request: RunRequest,
+    trigger: Trigger,
+    api_url: str,
+    workflow: str,
+    destination: Destination,
     on_published: Callable[[Publication], None],
     on_warning: Callable[[str], None],
 ) -> bool:
     """Publishes the run, and returns whether the branch should be deployed to GitHub Pages.
 
+    `workflow` is the file name of the workflow that measures: runs of any other are not published.
     `on_published` is called once the result is pushed. `on_warning` is told of each optional step
     that fails. Raises `NothingToPublishError` if the run does not belong in a history.
     """
-    home, claimed = request.trigger.home, request.trigger.run
-    with Client(request.api_url, home.full_name, request.trigger.token) as client:
+    home, claimed = trigger.home, trigger.run
+    with Client(api_url, home.full_name, trigger.token) as client:
         run = client.get(f"actions/runs/{claimed.id}/attempts/{claimed.run_attempt}", Attempt)
         # The event picks workflows by their display name, which any other workflow can take.
-        if run.workflow != request.workflow:
+        if run.workflow != workflow:
             raise NothingToPublishError(f"the run is of {run.workflow}, and not of --workflow")
         source, pull = origin_of(client, home, run)
         number = source.pull if source.kind == "pull-request" else None
@@ -71,7 +63,7 @@ def publish_run(
             with _optional_step(_NO_REFRESH, on_warning):
                 yield from changed_pulls(client, history)
 
-        publication = request.destination.publish(result_of(bundle, source, pull), refresh)
+        publication = destination.publish(result_of(bundle, source, pull), refresh)
         on_published(publication)
 
         pages = None
@@ -110,7 +102,6 @@ def _deployable_pages(client: Client) -> Pages:
 
 
 def _is_newest_of_pull(record: Record, history: History) -> bool:
-    """Returns whether this is the history's newest result of the record's pull request."""
     keys = [
         other.key
         for other in history.records

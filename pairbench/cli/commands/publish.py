@@ -41,14 +41,17 @@ def _publish_workflow_run(args: argparse.Namespace) -> None:
     # Imported here, so that --report does not load httpx.
     from pairbench.github.event import read_trigger, variable
     from pairbench.github.origin import NothingToPublishError
-    from pairbench.publishing.workflow_run import RunRequest, publish_run
+    from pairbench.publishing.workflow_run import publish_run
 
     trigger = read_trigger(args.environment)
     destination = _destination(args, args.remote or trigger.git_url, trigger.git_credentials)
     api_url = variable(args.environment, "GITHUB_API_URL")
     try:
         should_deploy = publish_run(
-            RunRequest(trigger, api_url, args.workflow, destination),
+            trigger,
+            api_url,
+            args.workflow,
+            destination,
             on_published=partial(_print_publication, destination),
             on_warning=lambda message: print(warning(message), file=sys.stderr),
         )
