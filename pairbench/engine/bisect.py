@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pairbench.analysis.headline import worst
+from pairbench.analysis.outcomes import results
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
-from pairbench.engine.search import Answer, Search, StopSearchError
+from pairbench.engine.search import Answer, Comparison, Search, StopSearchError
 from pairbench.engine.session import open_session
 from pairbench.engine.subjects import Commits, FromSuite
 from pairbench.engine.suites import SuiteEntry, check_buildable, choose_entry, read_suite
@@ -109,38 +110,31 @@ def _search(
     entry = replace(
         ends.entry, scenarios=[spec for spec in ends.entry.scenarios if spec.key == key]
     )
-    steps = _Steps(
-        list(line),
-        replace(ends, entry=entry),
-        replace(settings, only_metric=cell.metric),
-        listener,
-    )
+    settings = replace(settings, only_metric=cell.metric)
+    compare = _comparison(list(line), replace(ends, entry=entry), settings, listener)
     threshold = next(s.threshold for s in report.contract.scenarios if s.key == key)
-    return Searched(line, cell, Search(len(line) - 1, cell, threshold, steps.compare).run())
+    return Searched(line, cell, Search(len(line) - 1, cell, threshold, compare).run())
 
 
-@dataclass(frozen=True)
-class _Steps:
-    """Makes the search's measurements, of the one scenario and metric that regressed."""
+def _comparison(
+    commits: list[str], ends: Commits, settings: Settings, listener: BisectListener
+) -> Comparison:
+    """Returns how the search measures a step, of the one scenario and metric that regressed."""
 
-    commits: list[str]
-    subject: Commits
-    settings: Settings
-    listener: BisectListener
-
-    def compare(self, base: int, head: int, threshold: float, effort: float) -> Cell | None:
-        """See `search.Comparison`."""
-        subject = replace(self.subject, base=self.commits[base], head=self.commits[head])
-        settings = replace(self.settings, threshold=threshold, effort=effort)
-        report = measure(Request(subject, settings), self.listener)
-        self.listener.measured(report)
+    def compare(base: int, head: int, threshold: float, effort: float) -> Cell | None:
+        subject = replace(ends, base=commits[base], head=commits[head])
+        request = Request(subject, replace(settings, threshold=threshold, effort=effort))
+        report = measure(request, listener)
+        listener.measured(report)
         outcome = report.outcome
         if outcome.kind == "aborted" and outcome.code in ("budget-exceeded", "interrupted"):
             raise StopSearchError
         tested = (c for c in _cells(report) if c.metric == settings.only_metric and c.pairs)
         cell = next(tested, None)
-        self.listener.compared(subject.base, subject.head, report, cell)
+        listener.compared(subject.base, subject.head, report, cell)
         return cell
+
+    return compare
 
 
 def _with_workload(entry: SuiteEntry, name: str | None) -> SuiteEntry:
@@ -154,8 +148,7 @@ def _with_workload(entry: SuiteEntry, name: str | None) -> SuiteEntry:
 
 
 def _cells(report: Report) -> list[Cell]:
-    outcome = report.outcome
-    return [c for w in outcome.workloads for c in w.cells] if outcome.kind == "summarized" else []
+    return [cell for _, result in results(report) for cell in result.cells]
 
 
 def _is_undecided(report: Report) -> bool:

@@ -86,9 +86,7 @@ class Search:
                 self._steps[position] = cell
             else:
                 self._skipped.add(position)
-        if bad > good + 1:
-            return Answer(*self._sure_bounds(), "unmeasurable")
-        cell = self._measure(good, bad, efforts)
+        cell = self._measure(good, bad, efforts) if bad == good + 1 else None
         if cell is None:
             return Answer(*self._sure_bounds(), "unmeasurable")
         if cell.verdict == "regressed" and size(cell) >= _CULPRITS_SHARE * size(self._steps[bad]):
