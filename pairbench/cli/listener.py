@@ -1,42 +1,96 @@
-"""Shows the engine's progress on stderr."""
+"""Shows the engine's progress on stderr: a bar on a terminal, and plain lines elsewhere."""
 
+import time
 from pathlib import Path
 
 from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
 from pairbench import signals
 from pairbench.cli.output import say
 from pairbench.engine.listener import Listener
-from pairbench.render.progress import Progress
+from pairbench.render import numbers
+from pairbench.text import visible
+
+_REDRAW_SECONDS = 0.1
 
 
 class TerminalListener(Listener):
-    """Gives each session a progress bar, and prints a line for what is worth keeping in a log."""
+    """Gives each session a progress bar, and prints a line for what is worth keeping in a log.
 
-    def __init__(self) -> None:
-        self.progress = Progress(Console(stderr=True, highlight=False))
+    It draws only when told, between runs: a drawing thread would compete with the program.
+    """
+
+    def __init__(self, console: Console | None = None) -> None:
+        self.quiet = False
+        """Whether to leave out the lines, and show the bar alone."""
+        self._console = console or Console(stderr=True, highlight=False)
+        self._live = Live(console=self._console)
+        self._drawn = self._start = 0.0
+        self._seconds: float | None = None
 
     def session_opened(self) -> None:
-        self.progress.open()
+        self._live.stop()
+        self._live = Live(
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._drawn, self._seconds = 0.0, None
+        if self._console.is_interactive:
+            self._live.start()
+        self._console.show_cursor()  # The bar hides it, and Ctrl-Z or a kill would leave it so.
 
     def session_closed(self) -> None:
-        self.progress.close()
+        self._live.stop()
+
+    def sampling_started(self, seconds: float, may_stop_early: bool) -> None:
+        length = numbers.duration(seconds)
+        text = f"until decided, for at most {length}" if may_stop_early else f"for about {length}"
+        self._say(f"Sampling {text}.")
+        self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)
 
     def step_started(self, name: str, slow: bool) -> None:
-        self.progress.step(name, slow)
+        if slow:  # It gets a line, so that a log shows what is waited for.
+            self._say(f"Step: {visible(name)}.")
+        self._drawn = 0.0
+        self._draw(name)
 
     def suite_differs(self, head: str, path: Path) -> None:
         say(f"Using the suite of {head}, which differs from {path}.")
 
-    def sampling_started(self, seconds: float, may_stop_early: bool) -> None:
-        self.progress.announce(seconds, may_stop_early)
-
     def pairs_made(self, scenario: str, pairs: int) -> None:
-        self.progress.update(f"{scenario}: {pairs} pairs")
+        self._draw(f"{scenario}: {pairs} pairs")
 
     def contestant_started(self, name: str, number: int, count: int) -> None:
-        self.progress.close()
+        self._live.stop()
         say(f"measuring {name}, {number} of {count}.")
 
     def series_finished(self) -> None:
         signals.allow_clean_up()
+
+    def _draw(self, doing: str) -> None:
+        """Redraws the bar, with this text beside it."""
+        now = time.monotonic()
+        if not self._live.is_started or now - self._drawn < _REDRAW_SECONDS:
+            return
+        self._drawn = now
+        done = 0.0 if self._seconds is None else min((now - self._start) / self._seconds, 1)
+        line = Table.grid(padding=(0, 1))
+        line.add_column(no_wrap=True)
+        line.add_column(no_wrap=True)
+        line.add_row(
+            ProgressBar(total=1, completed=done, width=24),
+            f"{done:4.0%}",
+            Text(visible(doing), no_wrap=True, overflow="ellipsis"),
+        )
+        self._live.update(line, refresh=True)
+
+    def _say(self, text: str) -> None:
+        if not self.quiet:
+            self._console.print(Text(text, style="dim"))

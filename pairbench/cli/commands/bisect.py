@@ -21,7 +21,7 @@ class _StepPrinter(TerminalListener, BisectListener):
 
     def measured(self, report: Report) -> None:
         self.latest = report
-        self.progress.quiet = True
+        self.quiet = True
 
     def confirmed(self, scenario: str, cell: Cell, commits: int) -> None:
         print_lines(bisection.confirmed(scenario, cell, commits))

@@ -5,7 +5,7 @@ from unittest import mock
 from absl.testing import absltest
 from rich.console import Console
 
-from pairbench.render.progress import Progress
+from pairbench.cli.listener import TerminalListener
 
 
 def drawn(updates, *, terminal):
@@ -13,17 +13,17 @@ def drawn(updates, *, terminal):
     file = io.StringIO()
     console = Console(file=file, width=80, force_terminal=terminal, _environ={"TERM": "xterm"})
     with mock.patch.object(time, "monotonic", return_value=100) as clock:
-        bar = Progress(console)
-        bar.open()
-        bar.announce(10, may_stop_early=True)
+        bar = TerminalListener(console)
+        bar.session_opened()
+        bar.sampling_started(10, may_stop_early=True)
         for seconds, doing in updates:
             clock.return_value = 100 + seconds
-            bar.update(doing)
-        bar.close()
+            bar.pairs_made(doing, 1)
+        bar.session_closed()
     return file.getvalue()
 
 
-class ProgressTest(absltest.TestCase):
+class TerminalListenerTest(absltest.TestCase):
     def test_a_log_gets_one_plain_line(self):
         text = drawn([(5, "listing")], terminal=False)
         self.assertEqual(text, "Sampling until decided, for at most 10 s.\n")
