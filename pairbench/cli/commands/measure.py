@@ -50,19 +50,11 @@ def _request_from_event(args: argparse.Namespace, settings: Settings) -> Request
         raise UsageError(
             "--github takes the revisions from the event. Leave out --base and --head."
         )
-    head, baseline, base, base_at_event = event.revisions(args.environment, args.baseline)
+    revisions = event.revisions(args.environment, args.baseline)
     pull_request = event.is_pull_request(args.environment)
     if settings.schedule == "adaptive":
         # A trend needs a fixed number of pairs, since stopping when decided biases an estimate.
         repetitions = None if pull_request else settings.repetitions or _PAIRS_ON_MAIN
         settings = dataclasses.replace(settings, repetitions=repetitions)
-    subject = from_flags(
-        Revisions,
-        args,
-        base=base,
-        head=head,
-        baseline=baseline,
-        base_at_event=base_at_event,
-        event="pull-request" if pull_request else "main",
-    )
-    return Request(subject, settings)
+    kind = "pull-request" if pull_request else "main"
+    return Request(from_flags(Revisions, args, **revisions._asdict(), event=kind), settings)
