@@ -1,6 +1,6 @@
 """Sums up a report: in a sentence for people, and in one word for a gate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from pairbench.analysis.outcomes import Located, cells_with, size_of_change
@@ -32,20 +32,17 @@ def _was_tested(workload: WorkloadResult) -> bool:
     return any(cell.judged_on for cell in deciding)
 
 
-def headline(workloads: Sequence[WorkloadResult], refusal: str | None) -> str:
-    """Returns the sentences that open a report. A regression leads, whatever else improved."""
-    if refusal:
-        return f"Not comparable: {refusal}."
-    regressed, improved = cells_with(workloads, "regressed"), cells_with(workloads, "improved")
+def headline(
+    workloads: Sequence[WorkloadResult], lead: Callable[[Sequence[WorkloadResult], bool], str]
+) -> str:
+    """Returns the sentences that open a report whose sides are comparable.
+
+    `lead` words its signals, and is told whether any is a regression. One that is comes first.
+    """
+    regressed = bool(cells_with(workloads, "regressed"))
     in_doubt = [w for w in workloads if w.same_work.status in _WORK_IN_DOUBT]
-    if regressed:
-        sentence = _signal_sentence("Regressed", regressed, len(workloads))
-    elif improved:
-        sentence = _signal_sentence("Improved", improved, len(workloads))
-        # Less CPU is what a program that lost its parallelism, or now sleeps, shows first.
-        there = [w for w in workloads if cells_with([w], "improved")]
-        if any(cell.metric == "elapsed" for _, cell in cells_with(there, "no-signal")):
-            sentence += " Elapsed time is undecided there."
+    if regressed or cells_with(workloads, "improved"):
+        sentence = lead(workloads, regressed)
     elif len(in_doubt) == len(workloads):
         return f"Not judged: {in_doubt[0].same_work.reason}."
     else:
@@ -77,9 +74,17 @@ def _is_time(cell: Cell) -> bool:
     return cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME
 
 
-def _signal_sentence(word: str, found: list[Located], workloads: int) -> str:
-    workload, cell = max(found, key=_importance)
-    sentence = f"{word}: {cell.name} {_movement(cell)}"
+def leading(found: Sequence[Located]) -> Located:
+    """Returns the signal that a headline names."""
+    return max(found, key=_importance)
+
+
+def signal_sentence(
+    word: str, found: list[Located], workloads: int, names: Mapping[str, str] | None = None
+) -> str:
+    """Returns the sentence for signals of one direction. `names` may reword some metrics."""
+    workload, cell = leading(found)
+    sentence = f"{word}: {(names or {}).get(cell.metric, cell.name)} {_movement(cell)}"
     if workloads > 1:
         sentence += f" in {title(workload.name, workload.fixture)}"
     if others := len({(w.name, w.fixture) for w, _ in found}) - 1:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from pairbench.formats.contract import Contract, Scenario
-from pairbench.formats.outcome import Cell, Note
+from pairbench.formats.outcome import Cell, Note, WorkloadResult
 from pairbench.formats.run import Run
 
 
@@ -31,6 +31,9 @@ class VerdictMethod(Protocol):
 
     def report_notes(self) -> list[Note]:
         """Returns the notes on the whole report. It is called only if the sides are comparable."""
+
+    def headline(self, workloads: Sequence[WorkloadResult]) -> str:
+        """Returns the report's first line. It is called only if the sides are comparable."""
 
 
 def method_of(contract: Contract) -> VerdictMethod:

@@ -83,10 +83,19 @@ def is_notable(cell: Cell) -> bool:
     return cell.measure == BENCHMARK_TIME or cell.verdict in SIGNALS
 
 
+def repeats_elapsed(workload: WorkloadResult, cell: Cell) -> bool:
+    """Returns whether the cell is `first_stdout`, and tells nothing that `elapsed` does not."""
+    if cell.metric != "first_stdout":
+        return False
+    elapsed = next(one for one in workload.cells if one.metric == "elapsed")
+    return bool(elapsed.verdict) and cell.verdict not in set(SIGNALS) - {elapsed.verdict}
+
+
 def overview_cells(workload: WorkloadResult) -> list[Cell]:
     """Returns the cells that sum up a result: its time or its benchmarks', and any signals."""
     plain = not has_benchmarks(workload)
-    return [c for c in workload.cells if is_notable(c) or (plain and c.metric == "elapsed")]
+    cells = (cell for cell in workload.cells if not repeats_elapsed(workload, cell))
+    return [cell for cell in cells if is_notable(cell) or (plain and cell.metric == "elapsed")]
 
 
 def is_uncompared(cell: Cell) -> bool:

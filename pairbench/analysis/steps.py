@@ -8,12 +8,13 @@ import numpy as np
 from pairbench.analysis.comparability import build_change
 from pairbench.analysis.estimators import interquartile_mean, order_effect
 from pairbench.analysis.outcomes import results
-from pairbench.analysis.pairs import Pair, by_scenario, order_of, pairs_of
-from pairbench.analysis.values import values_of
+from pairbench.analysis.pairs import by_scenario, order_of, pairs_of
+from pairbench.analysis.values import cpu_clocks, values_of
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.history import State, Step, WorkloadSteps
 from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Report
+from pairbench.formats.run import Run
 
 _FEWEST_PAIRS = 5
 _FEWEST_FOR_YUEN = 24
@@ -38,10 +39,9 @@ def steps_of(report: Report) -> Iterator[WorkloadSteps]:
     fixtures = {one.name: one.identity[:_DIGEST_LENGTH] for one in report.contract.fixtures}
     runs, same_build = by_scenario(report.runs), not build_change(report.sides)
     for scenario, result in results(report):
-        pairs = pairs_of(runs[scenario.key], "sample")
         comparable = same_build and result.same_work.status in ("same", "unchecked")
         steps = {
-            cell.metric: _step(pairs, cell, scenario)
+            cell.metric: _step(runs[scenario.key], cell, scenario)
             for cell in result.cells
             if comparable and cell.metric in scenario.floors and cell.ratio is not None
         }
@@ -54,13 +54,17 @@ def steps_of(report: Report) -> Iterator[WorkloadSteps]:
         )
 
 
-def _step(pairs: Sequence[Pair], cell: Cell, scenario: Scenario) -> Step | None:
+def _step(runs: Sequence[Run], cell: Cell, scenario: Scenario) -> Step | None:
     """Returns a cell's step, or None if there are too few pairs or some value is zero.
 
-    The shift is an interquartile mean. Its variance is Yuen's, from the winsorized values.
+    It comes from shared runs if those judged the cell. The shift is an interquartile mean, and its
+    variance is Yuen's, from the winsorized values.
     """
     metric = cell.metric
-    base, head = (values_of(pairs, side, metric) for side in SIDES)
+    shared = cell.judged_on == "shared"
+    pairs = pairs_of(runs, "shared" if shared else "sample")
+    clock = cpu_clocks(scenario)[metric] if shared else metric
+    base, head = (values_of(pairs, side, clock) for side in SIDES)
     if len(pairs) < _FEWEST_PAIRS or not ((base > 0) & (head > 0)).all():
         return None
     shifts, order = np.log(head / base), order_of(pairs)

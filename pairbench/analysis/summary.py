@@ -6,7 +6,6 @@ from typing import cast, get_args
 import numpy as np
 
 from pairbench.analysis import benchmarks, comparability, phases
-from pairbench.analysis.headline import headline
 from pairbench.analysis.methods import VerdictMethod, method_of
 from pairbench.analysis.pairs import Pair, by_scenario, pairs_of, runs_of
 from pairbench.analysis.same_work import check_same_work
@@ -26,7 +25,7 @@ from pairbench.formats.outcome import (
     WorkloadResult,
 )
 from pairbench.formats.report import Report
-from pairbench.formats.run import FailureCode, Run
+from pairbench.formats.run import SIMULTANEOUS, FailureCode, Run
 
 
 def recomputed(report: Report) -> Report:
@@ -47,7 +46,7 @@ def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Sum
             stderr_tail=run.stderr_tail or "",
         )
         for index, run in enumerate(runs)
-        if run.status in get_args(FailureCode) and run.kind != "sliced"
+        if run.status in get_args(FailureCode) and run.kind not in SIMULTANEOUS
     ]
     if invalid:
         return Failed(invalid=invalid)
@@ -62,7 +61,7 @@ def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Sum
     ]
     method_notes = [] if refusal else method.report_notes()
     return Summarized(
-        headline=headline(workloads, refusal),
+        headline=f"Not comparable: {refusal}." if refusal else method.headline(workloads),
         identical_binaries=comparability.identical_binaries(sides),
         workloads=workloads,
         notes=[*method_notes, *comparability.side_notes(contract, sides)],

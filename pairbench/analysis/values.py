@@ -8,7 +8,15 @@ from pairbench.analysis import phases
 from pairbench.analysis.estimators import Values
 from pairbench.analysis.pairs import Pair, runs_of
 from pairbench.formats.contract import Scenario, SideName
-from pairbench.formats.metrics import BENCHMARK, PHASE, PHASE_TOTAL, UNITS, is_phase
+from pairbench.formats.metrics import (
+    BENCHMARK,
+    BENCHMARK_CPU_TIME,
+    BENCHMARK_TIME,
+    PHASE,
+    PHASE_TOTAL,
+    UNITS,
+    is_phase,
+)
 from pairbench.formats.run import Run
 
 
@@ -17,6 +25,18 @@ def metrics_of(scenario: Scenario) -> list[str]:
     names = scenario.phases.names if scenario.phases else []
     reported = [*(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
     return [*UNITS, *reported, *(figure.metric for figure in scenario.figures)]
+
+
+def cpu_clocks(scenario: Scenario) -> dict[str, str]:
+    """Returns each time that has a counterpart on a CPU clock, with that counterpart's metric."""
+    if not scenario.harness:
+        return {"elapsed": "cpu", "cpu": "cpu"}
+    # A harness's process runs for a set time, and does less when it gets less CPU.
+    return {
+        figure.metric: figure.model_copy(update={"measure": BENCHMARK_CPU_TIME}).metric
+        for figure in scenario.figures
+        if figure.measure in (BENCHMARK_TIME, BENCHMARK_CPU_TIME)
+    }
 
 
 def value_of(run: Run, metric: str) -> float | None:

@@ -9,7 +9,7 @@ from pairbench.analysis.same_work import output_digests
 from pairbench.formats.contract import SIDES, PhaseRules, Policy, Scenario, SideName
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import Note
-from pairbench.formats.run import Run
+from pairbench.formats.run import SIMULTANEOUS, Run
 
 _EMPTY_DIGESTS = {"stdout": hashlib.sha256().hexdigest(), "sorted-lines": "0" * 64}
 _SLOW_FACTOR = 2.5
@@ -103,7 +103,7 @@ def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
     Verdicts concern the typical run, and are blind to one in ten that is slow.
     """
     slow = {side: count_slow(runs, side) for side in SIDES}
-    total = sum(run.kind in ("sample", "sliced") for run in runs) // 2
+    total = sum(run.kind in ("sample", *SIMULTANEOUS) for run in runs) // 2
     for side, other in (SIDES, SIDES[::-1]):
         if slow[side] >= max(2, _SLOW_SHARE * total) and slow[side] > 3 * slow[other]:
             text = (
@@ -117,10 +117,11 @@ def _slow_tails(runs: Sequence[Run]) -> Iterator[Note]:
 def count_slow(runs: Sequence[Run], side: SideName) -> int:
     """Returns how many of a side's timed runs took far longer than its median."""
     count = 0
-    for kind in ("sample", "sliced"):
+    for kind in ("sample", *SIMULTANEOUS):
         times = [(r.elapsed, r.cpu) for r in runs if r.side == side and r.kind == kind]
         if times:
             elapsed, cpu = np.array(times).T
+            elapsed = cpu if kind == "shared" else elapsed  # That includes the other side's turns.
             usual = np.median(elapsed)
             not_preempted = (cpu > 2 * np.median(cpu)) | (elapsed > usual + _PREEMPTION_SECONDS)
             count += int(((elapsed > _SLOW_FACTOR * usual) & not_preempted).sum())

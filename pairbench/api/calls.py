@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
@@ -28,6 +28,7 @@ _CHOICES = {
     "slicing": ("auto", "off"),
     "same_work": ("none", "stdout", "sorted-lines"),
 }
+_PARSERS: Mapping[str, Callable[[str], object]] = {**PARSERS, "resume": Path}
 _SWITCHES = ("observe", "accept_build_change")
 # The caller's job summary is the caller's, and under Bazel so is its working directory.
 _CALLERS_VARIABLES = ("GITHUB_STEP_SUMMARY", "BUILD_WORKING_DIRECTORY")
@@ -39,6 +40,8 @@ class Sampling(TypedDict, total=False):
     schedule: Schedule
     repetitions: int
     threshold: float
+    precision: float
+    resume: str | os.PathLike[str]
     seed: int
     budget: float | str
     timeout: float | str
@@ -164,7 +167,7 @@ def _checked(arguments: Mapping[str, object]) -> dict[str, Any]:
     for name, value in arguments.items():
         if value is None or value is False:
             continue
-        text, parse = _text(value), PARSERS.get(name, str)
+        text, parse = _text(value), _PARSERS.get(name, str)
         try:
             if name in _CHOICES and text not in _CHOICES[name]:
                 raise ValueError(f"{text!r} is not one of {', '.join(_CHOICES[name])}")

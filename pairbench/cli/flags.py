@@ -98,7 +98,7 @@ def _adaptive(add: Callable[..., object]) -> None:
         "--slicing",
         choices=("auto", "off"),
         default="auto",
-        help="whether the sides may take turns when whole runs are too noisy",
+        help="whether the sides may run at once on one CPU, when whole runs are too noisy",
     )
 
 
@@ -122,6 +122,18 @@ def demo(parser: argparse.ArgumentParser) -> None:
     _measuring(parser)
 
 
+def _waiting(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags for a user who wants a sharper answer."""
+    add = parser.add_argument
+    add(
+        "--precision",
+        type=_TYPES["precision"],
+        metavar="PERCENT",
+        help="go on until the interval is within this of the estimate",
+    )
+    add("--resume", type=Path, metavar="REPORT", help="add runs to this report's")
+
+
 def compare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("base", metavar="'BASE CMD'", help="a whole command, in quotes")
     parser.add_argument("head", metavar="'HEAD CMD'", help="the one to compare with it")
@@ -136,6 +148,7 @@ def compare(parser: argparse.ArgumentParser) -> None:
         default="none",
         help="judge only if the outputs agree in this way (default none)",
     )
+    _waiting(parser)
     _measuring(parser)
 
 
@@ -227,6 +240,7 @@ def measure(parser: argparse.ArgumentParser) -> None:
             metavar="DIR|TEXT",
             help="a checkout, whose identity files are hashed, or text to compare as typed",
         )
+    _waiting(parser)
     _measuring(parser)
 
 

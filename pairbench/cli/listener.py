@@ -1,7 +1,9 @@
 """Shows the engine's progress on stderr: a bar on a terminal, and plain lines elsewhere."""
 
+import threading
 import time
 from pathlib import Path
+from typing import TextIO, cast
 
 from rich.console import Console
 from rich.live import Live
@@ -10,18 +12,20 @@ from rich.table import Table
 from rich.text import Text
 
 from pairbench import signals
-from pairbench.cli.output import say
+from pairbench.cli.output import say, write
 from pairbench.engine.listener import Listener
 from pairbench.render import numbers
 from pairbench.text import visible
 
 _REDRAW_SECONDS = 0.1
+_LOG_SECONDS = 25.0
 
 
 class TerminalListener(Listener):
     """Gives each session a progress bar, and prints a line for what is worth keeping in a log.
 
-    It draws only when told, between runs: a drawing thread would compete with the program.
+    It draws only when told, between runs: a drawing thread would compete with the program. A log
+    has no bar. A thread that mostly sleeps gives it a line now and then, as a run can be long.
     """
 
     def __init__(self, console: Console | None = None) -> None:
@@ -31,9 +35,13 @@ class TerminalListener(Listener):
         self._live = Live(console=self._console)
         self._drawn = self._start = 0.0
         self._seconds: float | None = None
+        self._doing = ""
+        self._estimates: dict[str, str] = {}
+        self._closed = threading.Event()
 
     def session_opened(self) -> None:
-        self._live.stop()
+        self.session_closed()
+        self._estimates.clear()
         self._live = Live(
             console=self._console,
             auto_refresh=False,
@@ -44,9 +52,13 @@ class TerminalListener(Listener):
         self._drawn, self._seconds = 0.0, None
         if self._console.is_interactive:
             self._live.start()
+        else:
+            self._doing, self._closed = "starting", threading.Event()
+            threading.Thread(target=self._log, args=[self._closed], daemon=True).start()
         self._console.show_cursor()  # The bar hides it, and Ctrl-Z or a kill would leave it so.
 
     def session_closed(self) -> None:
+        self._closed.set()
         self._live.stop()
 
     def sampling_started(self, seconds: float, may_stop_early: bool) -> None:
@@ -65,7 +77,10 @@ class TerminalListener(Listener):
         say(f"Using the suite of {head}, which differs from {path}.")
 
     def pairs_made(self, scenario: str, pairs: int) -> None:
-        self._draw(f"{scenario}: {pairs} pairs")
+        self._draw(f"{scenario}: {pairs} pairs{self._estimates.get(scenario, '')}")
+
+    def estimate_updated(self, scenario: str, metric: str, ratio: float) -> None:
+        self._estimates[scenario] = f", {metric} {numbers.relative(ratio)} so far"
 
     def contestant_started(self, name: str, number: int, count: int) -> None:
         self._live.stop()
@@ -76,7 +91,7 @@ class TerminalListener(Listener):
 
     def _draw(self, doing: str) -> None:
         """Redraws the bar, with this text beside it."""
-        now = time.monotonic()
+        self._doing, now = doing, time.monotonic()
         if not self._live.is_started or now - self._drawn < _REDRAW_SECONDS:
             return
         self._drawn = now
@@ -90,6 +105,13 @@ class TerminalListener(Listener):
             Text(visible(doing), no_wrap=True, overflow="ellipsis"),
         )
         self._live.update(line, refresh=True)
+
+    def _log(self, closed: threading.Event) -> None:
+        """Says what is going on, at intervals, until the session closes."""
+        opened = time.monotonic()
+        while not closed.wait(_LOG_SECONDS):
+            text = f"After {numbers.duration(time.monotonic() - opened)}: {visible(self._doing)}.\n"
+            write(text, cast("TextIO", self._console.file))
 
     def _say(self, text: str) -> None:
         if not self.quiet:

@@ -24,6 +24,9 @@ class Listener:
     def pairs_made(self, scenario: str, pairs: int) -> None:
         """The scenario with this title has had another run, and has this many pairs."""
 
+    def estimate_updated(self, scenario: str, metric: str, ratio: float) -> None:
+        """The pairs so far put head at this ratio to base, in the scenario's main metric."""
+
     def contestant_started(self, name: str, number: int, count: int) -> None:
         """The measurement of one of a contest's heads begins. They are numbered from 1."""
 

@@ -3,11 +3,15 @@
 import contextlib
 import dataclasses
 import datetime
+import functools
+import math
 import uuid
 from collections.abc import Iterator
 
 from pairbench.analysis.comparability import refusal
-from pairbench.engine import reporting
+from pairbench.analysis.method_v2.evidence import Evidence
+from pairbench.analysis.pairs import by_scenario
+from pairbench.engine import reporting, resuming
 from pairbench.engine.clock import lift_hard_deadline
 from pairbench.engine.host import describe_host
 from pairbench.engine.listener import Listener
@@ -31,7 +35,7 @@ def measure(request: Request, listener: Listener) -> Report:
     """Makes the measurement that the request asks for, and returns its report.
 
     A failed run, an abort or an interruption becomes the report's outcome. Only a request that
-    cannot be met raises, with `UsageError`. Call it in the main thread: it sets an alarm.
+    cannot be met raises, with `PairbenchError`. Call it in the main thread: it sets an alarm.
     """
     measurement = Measurement(request)
     try:
@@ -61,6 +65,8 @@ class Measurement:
         self._plan = first_plan(subject)
         self._steps = list(subject.setup_steps) if isinstance(subject, BuiltSides) else []
         self._runs: list[Run] = []
+        resume = request.settings.resume
+        self._earlier = resuming.load_earlier(resume, self._policy) if resume else None
         self.runners: list[Runner] = []
         """One for each scenario, once the measurement is prepared."""
 
@@ -86,6 +92,7 @@ class Measurement:
                 check = ImportCheck(self._plan.sides, setup)
                 context = dataclasses.replace(context, check_imports=check)
             self.runners = [Runner(scenario, context) for scenario in self._plan.scenarios]
+            self._resume()
             yield session
 
     def sample(self, session: Session) -> None:
@@ -99,13 +106,18 @@ class Measurement:
             effort=self._request.settings.effort,
         )
         announce = session.listener.sampling_started
-        schedules.sample(self.runners, contract, session.budget, allowance, announce)
+        on_evidence = functools.partial(_tell_estimate, session.listener)
+        schedules.sample(self.runners, contract, session.budget, allowance, announce, on_evidence)
         lift_hard_deadline()
         for name, side in zip(SIDES, self._plan.sides, strict=True):
             check_unchanged(name, side)
 
     def report(self, abort: AbortError | None = None) -> Report:
         """Returns the report of all that was done. Its outcome is the `abort`, if one is given."""
+        if abort and (path := self._request.settings.resume) and not self._runs:
+            raise resuming.cannot_resume(
+                path, str(abort)
+            )  # A report might replace the earlier one.
         contract, sides = self._contract(), self._plan.side_records
         around_runs = [
             SetupStep(name=f"around the runs of {runner.title}", seconds=runner.untimed_seconds)
@@ -124,6 +136,30 @@ class Measurement:
             setup_steps=[*self._steps, *around_runs],
         )
 
+    def _resume(self) -> None:
+        """Gives the runners the earlier report's runs, if there is one and they are comparable."""
+        earlier, path = self._earlier, self._request.settings.resume
+        if earlier is None or path is None:
+            return
+        for cause in resuming.differences(earlier, self._contract(), self._plan.side_records):
+            raise resuming.cannot_resume(path, cause)
+        self._runs += resuming.usable_runs(earlier)
+        own = by_scenario(self._runs)
+        for runner, scenario in zip(self.runners, earlier.contract.scenarios, strict=True):
+            runner.resume(scenario, own[scenario.key])
+
     def _contract(self) -> Contract:
         entries = reporting.expected_entries(self._request, self._plan)
         return reporting.contract_of(self._host, self._policy, self._plan, self.runners, entries)
+
+
+def _tell_estimate(listener: Listener, scenario: str, evidence: Evidence) -> None:
+    """Tells the listener the sharpest estimate among the scenario's times."""
+    ratios = {
+        metric: cell.best
+        for metric, cell in evidence.cells.items()
+        if cell.best.unit is None and metric not in ("peak_rss", "first_stdout")
+    }
+    if ratios:
+        metric = min(ratios, key=lambda name: ratios[name].width)
+        listener.estimate_updated(scenario, metric, math.exp(ratios[metric].estimate))

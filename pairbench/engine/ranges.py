@@ -10,6 +10,7 @@ _DURATION = bounded(quantities.parse_duration, 0.001, 1e7)
 PARSERS: Mapping[str, Callable[[str], float]] = {
     "repetitions": bounded(quantities.parse_whole, 1, 200_000),
     "threshold": bounded(quantities.parse_percent, 0, 99),
+    "precision": bounded(quantities.parse_percent, 0.01, 99),
     "seed": bounded(quantities.parse_whole, 0, 2**53),
     "budget": _DURATION,
     "timeout": _DURATION,

@@ -3,6 +3,7 @@
 import platform
 import secrets
 from collections.abc import Sequence
+from typing import Final
 
 import pairbench
 from pairbench.analysis.summary import summarize
@@ -28,6 +29,8 @@ from pairbench.sampling.orders import ABBA
 from pairbench.sides.identity import build_arguments
 from pairbench.text import printable
 
+METHOD_VERSION: Final = 2
+"""The verdict method of new reports, and the one that `sampling/` is made for."""
 _ALTERNATE_PAIRS = 5
 
 
@@ -44,6 +47,10 @@ def policy_of(request: Request) -> Policy:
         if repetitions not in (None, len(ABBA)):
             raise UsageError("--schedule abba always makes four pairs. Leave out --repetitions.")
         repetitions = len(ABBA)
+    if settings.precision and repetitions:
+        raise UsageError(
+            "--precision decides how many pairs are made. Leave out --repetitions and --schedule."
+        )
     return Policy(
         schedule=settings.schedule,
         repetitions=repetitions,
@@ -51,14 +58,16 @@ def policy_of(request: Request) -> Policy:
         baseline=subject.baseline if isinstance(subject, Revisions) else None,
         budget=settings.seconds_allowed,
         timeout=settings.timeout,
-        slicing=settings.slicing == "auto" and repetitions is None,
+        slicing=settings.slicing == "auto" and settings.schedule == "adaptive",
+        precision=settings.precision,
         observe=settings.observe,
         accept_build_change=settings.accept_build_change,
         contest=contestant.kind if contestant else None,
         demo=settings.demo,
         development=settings.development,
         method=Method(
-            error_share=Method().error_share / (contestant.measured if contestant else 1)
+            version=METHOD_VERSION,
+            error_share=Method().error_share / (contestant.measured if contestant else 1),
         ),
     )
 

@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from pairbench.engine.subjects import Subject
@@ -33,6 +34,10 @@ class Settings:
     repetitions: int | None = None
     threshold: float | None = None
     """The least change that counts, in percent."""
+    precision: float | None = None
+    """How close to its estimate the interval of a time must be, in percent."""
+    resume: Path | None = None
+    """A report of the same comparison, whose runs the new ones are to join."""
     seed: int | None = None
     slicing: Literal["auto", "off"] = "auto"
     observe: bool = False

@@ -83,7 +83,7 @@ class Host(Model):
 class Method(Model):
     """The verdict method."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     error_share: float = Field(
         0.01,
         ge=1e-9,
@@ -101,6 +101,7 @@ class Policy(Model):
     baseline: Baseline | None = Field(None, description="Null unless revisions were built.")
     budget: Amount | None = Field(None, description="From the start, until the deadline if sooner.")
     timeout: Amount | None = None
+    precision: Amount | None = rare("How close to the estimate an interval was to be, in percent.")
     slicing: bool = True
     observe: bool = False
     accept_build_change: bool = False
@@ -202,6 +203,7 @@ class Scenario(Model):
     uses_sides: bool = Field(True, description="False if it names neither binary nor checkout.")
     outside_imports: list[str] | None = rare("Modules that Python finds outside the checkouts.")
     pair_limit: Count | None = rare("Its share of the report's room, if sampling used that up.")
+    few_pairs: bool | None = rare("There is time for few pairs, so Student's test may be used.")
     fixture_altered: bool = Field(False, description="Some warm-up run wrote to its fixture.")
     phases: PhaseRules | None = None
     parameter: Parameter | None = rare("For a workload that has one.")
@@ -211,7 +213,7 @@ class Scenario(Model):
     launch_bytes: Both[Count] = Field(description="The length of path, arguments and environment.")
     same_work: SameWorkMode
     inputs: Both[dict[str, str]] | None = Field(None, description="Each input file's digest.")
-    schedule: Schedule = Field(description="The policy's, or abba if the budget was too short.")
+    schedule: Schedule = Field(description="The policy's. Method 1 used abba if time was short.")
     slicing: bool
     threshold: float = Field(ge=0, lt=100, description="In percent.")
     floors: dict[AnyMetric, Amount] = Field(description="One for each metric that is judged.")

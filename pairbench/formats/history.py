@@ -43,7 +43,7 @@ class Pull(Model):
 
 
 class Step(Model):
-    """One commit's effect on one metric, from the whole pairs of one report."""
+    """One commit's effect on one metric, from the pairs of one report."""
 
     shift: float = Field(description="The logarithm of head over base.")
     variance: Amount

@@ -33,6 +33,7 @@ PHASE = "phase:"
 PHASE_TOTAL = "phase_total"
 BENCHMARK = "benchmark:"
 BENCHMARK_TIME = "time"
+BENCHMARK_CPU_TIME = "cpu_time"
 
 
 def is_phase(metric: str) -> bool:

@@ -21,7 +21,7 @@ Verdict = Literal[
 ]
 SIGNALS: tuple[Verdict, Verdict] = ("regressed", "improved")
 Absence = Literal["added", "removed", "skipped", "failed"]
-RunsUsed = Literal["whole", "sliced"]
+RunsUsed = Literal["whole", "shared", "sliced"]
 
 
 class Note(Model):

@@ -8,8 +8,10 @@ from pairbench.formats.contract import Amount, Count, SideName
 from pairbench.formats.model import Model, rare
 
 RunKind = Literal[
-    "warmup", "sample", "sliced", "watch", "observe", "discarded", "setup", "teardown"
+    "warmup", "sample", "shared", "sliced", "watch", "observe", "discarded", "setup", "teardown"
 ]
+SIMULTANEOUS: tuple[RunKind, RunKind] = ("shared", "sliced")
+"""The kinds of run in which both sides are alive at once. Their failure fails no report."""
 HOOKS: tuple[RunKind, RunKind] = ("setup", "teardown")
 FailureCode = Literal[
     "nonzero-exit",
@@ -37,13 +39,14 @@ class Tasks(Model):
     """What looking at a run's threads and processes showed. Times are seconds."""
 
     watched: Amount
-    waiting: Amount = Field(description="For the outside, or with no task known to be runnable.")
-    sleeping: Amount = Field(description="With some task asleep on something outside the tree.")
+    waiting: Amount = Field(description="With no task known to be runnable.")
+    sleeping: Amount = Field(description="The part of that in which it was seen asleep.")
     parallel: Amount = Field(description="With more than one task runnable.")
     resident: Count = Field(description="The greatest sum of the processes' resident bytes.")
     escaped: bool = Field(description="A task left the process group.")
     unreaped: bool = Field(description="A process discards its children's CPU time.")
-    writes: bool = Field(description="It has a socket, or writes outside its scratch folder.")
+    writes: bool = Field(description="It writes outside its scratch folder.")
+    written: list[str] | None = rare("The first files that it was seen to write or lock there.")
 
 
 class Usage(Model):
@@ -74,8 +77,8 @@ class Run(Usage):
     side: SideName
     kind: RunKind = Field(description="Only `sample` runs are in the distributions.")
     pair: Count | None = rare("Which pair of its workload and kind it belongs to.")
-    turn: Amount | None = rare("The length of a slice.")
-    cold: bool | None = rare("The CPU caches were emptied before each slice.")
+    turn: Amount | None = rare("The length of a slice, under method 1.")
+    cold: bool | None = rare("The CPU caches were emptied over and over.")
     output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
     phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")
     overlapping: list[str] | None = rare("The phases that stay out of this run's total.")
@@ -85,7 +88,7 @@ class Run(Usage):
     stream_fault: str | None = rare(
         "What was wrong with the verdict line or the harness's results."
     )
-    tasks: Tasks | None = rare("For a watched or sliced run.")
+    tasks: Tasks | None = rare("For a run that was watched.")
 
     @property
     def key(self) -> tuple[str, str | None]:

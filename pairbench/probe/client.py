@@ -10,7 +10,7 @@ from typing import IO, cast
 
 from pairbench.errors import AbortError
 from pairbench.probe import wire
-from pairbench.probe.invocation import MAX_BATCH, Job, Limits, Observation, Turns
+from pairbench.probe.invocation import MAX_BATCH, Job, Limits, Observation
 
 LAUNCHER = Path(__file__).parent / "launcher"
 _MEMORY_INTERVAL_MS = 2
@@ -85,10 +85,10 @@ class Probe(contextlib.AbstractContextManager["Probe"]):
         # A brief peak can fall between two samples, but the kernel saw the largest process's.
         return observation._replace(tree_peak_memory=max(peak, observation.peak_rss))
 
-    def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
-        """Runs two jobs in alternating turns."""
+    def run_shared(self, jobs: Sequence[Job], limits: Limits, *, cold: bool) -> list[Observation]:
+        """Runs two jobs at once on one CPU."""
         first, second = jobs
-        self._send(wire.request_fields("sliced", [first, second], [0, 1], limits, turns))
+        self._send(wire.request_fields("shared", [first, second], [0, 1], limits, cold=cold))
         return self._receive()
 
     def _send(self, fields: wire.Fields) -> None:

@@ -46,17 +46,6 @@ class Limits(NamedTuple):
     budget: float = math.inf
 
 
-class Turns(NamedTuple):
-    """The settings of a time-sliced run, in which two jobs take turns."""
-
-    seconds: float
-    """The length of one turn."""
-    one_cpu: bool = False
-    """Whether both are kept on the same CPU."""
-    cold: bool = False
-    """Whether the CPU caches are emptied before each turn."""
-
-
 class Ending(enum.Enum):
     """Why a run ended."""
 
@@ -74,9 +63,9 @@ class TaskStats(NamedTuple):
     watched: float
     """The time that the samples cover."""
     waiting: float
-    """The time in which a task waited for something outside the tree, or none was seen runnable."""
+    """The time in which no task was known to be runnable."""
     sleeping: float
-    """The part of `waiting` in which a task was seen asleep, and not merely held up by a disk."""
+    """The part of `waiting` in which all tasks were seen asleep, and none held up by a disk."""
     parallel: float
     """The time in which more than one task was runnable."""
     resident: int
@@ -85,8 +74,8 @@ class TaskStats(NamedTuple):
     """Whether a task left the process group."""
     unreaped: bool
     """Whether a process ignored SIGCHLD, and so discarded its children's CPU time."""
-    writes: bool
-    """Whether a process had a socket, or a file outside the scratch folder open for writing."""
+    written: tuple[str, ...] = ()
+    """The first files outside the scratch folder that were seen open for writing, or locked."""
 
 
 class Observation(NamedTuple):
@@ -97,7 +86,7 @@ class Observation(NamedTuple):
     signal: int | None
     elapsed: float
     first_stdout: float | None
-    """The time until the first byte of stdout. None for a silent or time-sliced run."""
+    """The time until the first byte of stdout. None for a silent or shared run."""
     user_cpu: float
     system_cpu: float
     peak_rss: int
@@ -114,7 +103,7 @@ class Observation(NamedTuple):
     tree_peak_memory: int | None = None
     """The peak memory of all processes together. Only `inspect` measures this and the reads."""
     task_stats: TaskStats | None = None
-    """The sampled states of its tasks. Only `watch` and `run_sliced` sample them."""
+    """The sampled states of its tasks. Only `watch` samples them."""
 
     @property
     def succeeded(self) -> bool:
@@ -140,5 +129,8 @@ class Executor(Protocol):
     def inspect(self, job: Job, limits: Limits) -> Observation:
         """Runs a job while counting its reads and its tree's memory, which disturbs its timing."""
 
-    def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
-        """Starts both jobs, and lets them take turns, in the given order."""
+    def run_shared(self, jobs: Sequence[Job], limits: Limits, *, cold: bool) -> list[Observation]:
+        """Starts two jobs in the given order, on one CPU, and waits for both.
+
+        In a `cold` pair, that CPU's caches are emptied over and over.
+        """

@@ -19,23 +19,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pairbench.errors import AbortError
-from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats, Turns
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats
 
 SIZE = struct.Struct("=q")
 REINSTALL = "Install pairbench again with pip, or run it through Bazel."
 
-Mode = Literal["whole", "lingering", "watched", "inspected", "sliced"]
+Mode = Literal["whole", "lingering", "watched", "inspected", "shared"]
 """How the launcher runs a request. `native/modes.h` describes each."""
 Fields = Mapping[str, str | int | list[str]]
 
 _MAX_SECONDS = 1e9  # Stands for no limit. Twice this still fits 64 bits as nanoseconds.
-_NO_TURNS = Turns(0)
 _ENDINGS = Ending.__members__
 _RUN_FIELDS = {*Observation._fields, "errno"} - {"tree_peak_memory"}
 
 
 def request_fields(
-    mode: Mode, jobs: Sequence[Job], order: Sequence[int], limits: Limits, turns: Turns = _NO_TURNS
+    mode: Mode, jobs: Sequence[Job], order: Sequence[int], limits: Limits, *, cold: bool = False
 ) -> Fields:
     """Returns the fields of a request to run `jobs[i]` for each `i` in `order`."""
     fields: dict[str, str | int | list[str]] = {
@@ -43,9 +42,7 @@ def request_fields(
         "order": "".join(map(str, order)),
         "timeout_ns": _nanoseconds(limits.timeout),
         "budget_ns": _nanoseconds(limits.budget),
-        "turn_ns": _nanoseconds(turns.seconds),
-        "one_cpu": int(turns.one_cpu),
-        "cold": int(turns.cold),
+        "cold": int(cold),
         "jobs": len(jobs),
     }
     for job, prefix in zip(jobs, ("job0.", "job1."), strict=False):
@@ -102,7 +99,9 @@ def _observation(run: dict[str, Any]) -> Observation:
         run["stderr_tail"] += f": {os.strerror(errno)}"
     if (stats := run["task_stats"]) is not None:
         _check_names(stats, set(TaskStats._fields))
-        run["task_stats"] = TaskStats(**stats)
+        run["task_stats"] = TaskStats(
+            **stats | {"written": tuple(stats["written"].split("\0")[:-1])}
+        )
     return Observation(**run)
 
 

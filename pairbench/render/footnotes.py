@@ -16,6 +16,10 @@ Shown = Callable[[WorkloadResult], list[Cell]]
 """A function that picks the cells that a view shows."""
 
 _MOST_NAMES = 3
+_STARS: dict[str | None, str] = {
+    "shared": "Judged by CPU time, with both sides on one CPU.",
+    "sliced": "Judged on runs that took turns.",
+}
 _HEADLINE_CAVEATS = ("abba-bound", "build-change-accepted")
 
 
@@ -51,9 +55,11 @@ def _title(workload: WorkloadResult) -> str:
 
 
 def _legend(report: Report, outcome: Summarized, shown: Shown) -> Iterator[Note]:
-    if any(cell.judged_on == "sliced" for w in outcome.workloads for cell in shown(w)):
-        text = "* Judged on runs that took turns. Base and head are medians of whole runs."
-        yield Note(code="sliced", text=text)
+    kinds = {cell.judged_on for workload in outcome.workloads for cell in shown(workload)}
+    for kind in kinds & _STARS.keys():
+        yield Note(
+            code=str(kind), text=f"* {_STARS[kind]} Base and head are medians of whole runs."
+        )
     scenarios = report.contract.scenarios
     if any(scenario.phases and scenario.phases.overlapping for scenario in scenarios):
         text = f"{tables.OVERLAP_MARK} Overlaps other phases, and is not in the total."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pairbench.analysis.outcomes import has_benchmarks, is_notable, median_share
+from pairbench.analysis.outcomes import has_benchmarks, is_notable, median_share, repeats_elapsed
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import (
     JUDGED_BY_DEFAULT,
@@ -43,7 +43,11 @@ def main_cells(workload: WorkloadResult) -> list[Cell]:
 
     Phases are left out, since they have a table of their own.
     """
-    cells = (cell for cell in workload.cells if not is_phase(cell.metric))
+    cells = (
+        cell
+        for cell in workload.cells
+        if not (is_phase(cell.metric) or repeats_elapsed(workload, cell))
+    )
     if has_benchmarks(workload):
         return [c for c in cells if (is_notable(c) if c.absence else c.verdict or c.measure)]
     return [cell for cell in cells if cell.verdict or cell.metric in JUDGED_BY_DEFAULT]

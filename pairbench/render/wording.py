@@ -8,6 +8,7 @@ from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import unit_of
 from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Bundle, Report, SetupStep
+from pairbench.formats.run import SIMULTANEOUS, RunKind
 from pairbench.render import contests, numbers
 
 _MOST_WAITS = 8
@@ -50,9 +51,10 @@ def method(report: Report) -> str:
     """Returns sentences on how the runs were made, and on the chance of a false signal."""
     policy, scenarios = report.contract.policy, report.contract.scenarios
     kinds = collections.Counter(run.kind for run in report.runs)
-    whole, sliced = kinds["sample"] // 2, kinds["sliced"] // 2
-    text = f"{whole:,} whole and {sliced:,} sliced" if sliced else f"{whole:,}"
-    text += f" {'pair' if whole + sliced == 1 else 'pairs'}, {policy.schedule} schedule"
+    other: RunKind = "sliced" if kinds["sliced"] else "shared"
+    whole, together = kinds["sample"] // 2, kinds[other] // 2
+    text = f"{whole:,} whole and {together:,} {other}" if together else f"{whole:,}"
+    text += f" {'pair' if whole + together == 1 else 'pairs'}, {policy.schedule} schedule"
     if thresholds := sorted(s.threshold for s in scenarios if is_judged(s)):
         text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
     if any(scenario.schedule == "adaptive" for scenario in scenarios):
@@ -63,8 +65,8 @@ def method(report: Report) -> str:
 
 
 def verdict(cell: Cell) -> str:
-    """Returns the verdict, or why a benchmark has none. A star marks time-sliced runs."""
-    return (cell.absence or cell.verdict or "") + ("*" if cell.judged_on == "sliced" else "")
+    """Returns the verdict, or why a benchmark has none. A star marks runs that were not whole."""
+    return (cell.absence or cell.verdict or "") + ("*" if cell.judged_on in SIMULTANEOUS else "")
 
 
 def rules(scenario: Scenario, workload: WorkloadResult) -> str:

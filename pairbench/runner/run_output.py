@@ -66,13 +66,26 @@ def read_output(
     return RunOutput(fields)
 
 
-def _read_harness(workload: Workload, results: Path, stdout: Path, seen: Observation) -> RunOutput:
+def read_shared_output(
+    prepared: PreparedScenario, side: int, job: Job, seen: Observation
+) -> RunOutput:
+    """Reads a harness's figures on the CPU clock, from a shared run that succeeded."""
+    scratch = prepared.sides[side].scratch
+    assert scratch and job.capture
+    return _read_harness(prepared.workload, scratch.metrics, job.capture, seen, shared=True)
+
+
+def _read_harness(
+    workload: Workload, results: Path, stdout: Path, seen: Observation, *, shared: bool = False
+) -> RunOutput:
     """Reads a harness's results. It may exit with 1 only if they name a benchmark that failed."""
     assert workload.harness
     # Some harnesses say what went wrong on stdout.
     failure = {"status": "nonzero-exit", "stderr_tail": seen.stderr_tail or tail_of(stdout)}
     try:
-        readings = registry.collect(workload.harness, results, stdout, workload.better)
+        readings = registry.collect(
+            workload.harness, results, stdout, workload.better, shared=shared
+        )
     except (NoResultsError, ValueError) as error:
         if not seen.exit_code:
             code = "stream-invalid" if isinstance(error, NoResultsError) else "stream-undecodable"

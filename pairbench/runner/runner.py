@@ -9,12 +9,13 @@ from typing import Any
 
 from pairbench.budget import Budget
 from pairbench.errors import AbortError, budget_exceeded
-from pairbench.formats.contract import SIDES, title
+from pairbench.formats.contract import SIDES, Scenario, title
 from pairbench.formats.run import HOOKS, Run, RunKind
-from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation, Turns
+from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation
+from pairbench.readers.harnesses import registry
 from pairbench.runner import reported_metrics
 from pairbench.runner.hooks import HookRunner
-from pairbench.runner.run_output import read_output
+from pairbench.runner.run_output import read_output, read_shared_output
 from pairbench.runner.usage import tasks_of, usage_fields
 from pairbench.workloads.prepared import PreparedScenario
 
@@ -22,6 +23,7 @@ _BATCH_SECONDS = 0.2
 _UNCHECKED_CAPTURE_LIMIT = 16 << 20
 _REPORTING_SECONDS_A_RUN = 4e-5
 _HUNG_FACTOR = 10
+_HUNG_SHARED_FACTOR = 5
 
 
 class RunFailedError(Exception):
@@ -65,10 +67,13 @@ class Runner:
         """The scenario's record, with what the runs so far have shown."""
         self.title = title(*self.scenario.key)
         self.runs: list[Run] = []
-        self.pairs = {"sample": 0, "sliced": 0}
-        """How many whole and time-sliced pairs are complete."""
+        self.pairs = {"sample": 0, "shared": 0}
+        """How many whole and shared pairs are complete."""
         self.pair_seconds = 0.0
-        """What the next pair is expected to cost."""
+        """What the next whole pair is expected to cost."""
+        self.shared_pair_seconds = 0.0
+        """The same for a shared pair, in which a parallel program takes longer."""
+        self._resumed = False
         self.untimed_seconds = 0.0
         """The time spent on hooks and scratch folders."""
         self._context = context
@@ -90,7 +95,7 @@ class Runner:
             # The answer depends on the side's copies and setup, so it is asked for only now.
             if is_first and (outside := self._context.check_imports(self.prepared, side)):
                 self._update_scenario(outside_imports=outside)
-            if self.scenario.slicing:
+            if self.scenario.schedule == "adaptive":
                 seen = self._executor.watch(job, self._limits)
             else:
                 (seen,) = self._executor.run([job], [0], self._limits)
@@ -99,11 +104,16 @@ class Runner:
             self._after_run()
         quickest = sum(min(r.elapsed for r in self.runs if r.side == SIDES[side]) for side in sides)
         self.pair_seconds = quickest + self.untimed_seconds - untimed
+        cpu = sum(run.cpu for run in self.runs[-len(sides) :])
+        self.shared_pair_seconds = max(self.pair_seconds, cpu)
 
-    def finish_warm_up(self) -> None:
-        """Fixes which metrics are judged, so that the error can be shared among them."""
-        self._update_scenario(fixture_altered=self.prepared.fixture_altered())
-        self.scenario = reported_metrics.with_floors(self.scenario, self.prepared, self.runs)
+    def finish_warm_up(self, *, few_pairs: bool) -> None:
+        """Fixes which metrics are judged, and by which tests, so that they can share the error."""
+        altered = self.scenario.fixture_altered or self.prepared.fixture_altered()
+        self._update_scenario(fixture_altered=altered)
+        if not self._resumed:
+            self._update_scenario(few_pairs=few_pairs or None)
+            self.scenario = reported_metrics.with_floors(self.scenario, self.prepared, self.runs)
 
     def watch(self, side: int) -> None:
         """Makes an untimed run, to look again at what a side waits for."""
@@ -145,37 +155,41 @@ class Runner:
             raise
         self._update_cost((self._budget.clock() - start) / len(firsts))
 
-    def sliced_pair(self, first: int, turns: Turns) -> None:
-        """Makes a time-sliced pair. A failure here only rules out slicing, so it does not raise."""
-        order = (first, 1 - first)
-        start = self._budget.clock()
+    def shared_pair(self, first: int, *, cold: bool) -> bool:
+        """Makes a pair that shares one CPU, and returns whether it succeeded.
+
+        A failure here only rules out sharing, so it does not raise.
+        """
+        order, start = (first, 1 - first), self._budget.clock()
         for side in order:
             self._before_run(side)
-        hung_after = max(1.0, _HUNG_FACTOR * self.pair_seconds / 2)
-        limits = Limits(min(self._limits.timeout, hung_after), self._budget.remaining)
-        observations = self._executor.run_sliced([self._jobs[s] for s in order], turns, limits)
+        jobs = [self._shared_job(side) for side in order]
+        limits = Limits(1 + _HUNG_SHARED_FACTOR * self.shared_pair_seconds, self._budget.remaining)
+        observations = self._executor.run_shared(jobs, limits, cold=cold)
         cut = any(seen.ending is Ending.OUT_OF_BUDGET for seen in observations)
-        kind: RunKind = "discarded" if cut else "sliced"
-        pair = None if cut else self.pairs["sliced"]
-        for side, seen in zip(order, observations, strict=False):
-            self._record(side, kind, seen, pair=pair, turn=turns.seconds, cold=turns.cold or None)
+        kind: RunKind = "discarded" if cut else "shared"
+        pair = None if cut else self.pairs["shared"]
+        for side, job, seen in zip(order, jobs, observations, strict=False):
+            self._record(side, kind, seen, pair=pair, cold=cold or None)
+            if self._workload.harness and self.runs[-1].status == "ok" and not cut:
+                self._amend(-1, **read_shared_output(self.prepared, side, job, seen).fields)
         if cut:
-            raise OutOfTimeError(f"The budget ran out during a sliced pair of {self.title}.")
-        self.pairs["sliced"] += 1
-        if not turns.cold and all(run.status == "ok" for run in self.runs[-2:]):
-            self._update_cost(self._budget.clock() - start)
+            raise OutOfTimeError(f"The budget ran out during a shared pair of {self.title}.")
+        self.pairs["shared"] += 1
+        succeeded = all(run.status == "ok" for run in self.runs[-2:])
+        if succeeded and not cold:
+            seconds = self._budget.clock() - start
+            self.shared_pair_seconds += (seconds - self.shared_pair_seconds) / 2
         self._context.on_progress(self.title, sum(self.pairs.values()))
+        return succeeded
 
-    def fall_back(self) -> None:
-        """Changes the scenario to the eight-run schedule, `abba`."""
-        threshold = self.prepared.rules.threshold_of(self._workload, "abba")
-        self._update_scenario(schedule="abba", slicing=False, threshold=threshold)
-
-    def count_warm_up_as_pair(self) -> None:
-        """Turns the warm-up into the first whole pair, for a budget that holds only eight runs."""
-        for index in (0, 1):
-            self._amend(index, kind="sample", pair=0)
-        self.pairs["sample"] = 1
+    def resume(self, scenario: Scenario, runs: Sequence[Run]) -> None:
+        """Takes on an earlier report's runs of the scenario, and its rules for judging them."""
+        fixed = ("floors", "figures", "phases", "few_pairs", "fixture_altered")
+        self._update_scenario(**{name: getattr(scenario, name) for name in fixed})
+        self._resumed = True
+        self.runs += runs
+        self.pairs = {kind: sum(run.kind == kind for run in runs) // 2 for kind in self.pairs}
 
     def record_pair_limit(self, pairs: int) -> None:
         """Records that the report had no room for more pairs of this undecided scenario."""
@@ -184,6 +198,17 @@ class Runner:
     @property
     def _limits(self) -> Limits:
         return Limits(self.prepared.rules.policy.timeout or math.inf, self._budget.remaining)
+
+    def _shared_job(self, side: int) -> Job:
+        """Returns a side's job for a shared run. A harness is told to use its CPU clock."""
+        job = self._jobs[side]
+        if not self._workload.harness:
+            return job
+        variables = registry.reader_for(self._workload.harness).shared_variables(job.environment)
+        capture = self._context.capture.with_suffix(f".{SIDES[side]}")
+        return dataclasses.replace(
+            job, environment={**job.environment, **variables}, capture=capture
+        )
 
     def _batch_size(self) -> int:
         """Returns how many runs may follow each other while this process sleeps."""
@@ -250,7 +275,7 @@ class Runner:
             output = read_output(self.prepared, side, job, seen, check)
             self._amend(-1, **output.fields)
             self.scenario = reported_metrics.with_phases(self.scenario, self.runs[-1])
-            if self.runs[-1].kind == "warmup":
+            if self.runs[-1].kind == "warmup" and not self._resumed:
                 self.scenario = reported_metrics.with_figures(self.scenario, output.figures)
 
     def _check_time(self, when: str) -> None:

@@ -45,5 +45,6 @@ def tasks_of(seen: Observation, job: Job) -> Tasks | None:
     if seen.task_stats is None:
         return None
     # A file can be open too briefly to be seen, but the kernel counts the blocks written.
-    writes = seen.task_stats.writes or (seen.blocks_written > 0 and job.scratch is None)
-    return Tasks(**seen.task_stats._replace(writes=writes)._asdict())
+    written = sorted(seen.task_stats.written)
+    writes = bool(written) or (seen.blocks_written > 0 and job.scratch is None)
+    return Tasks(**seen.task_stats._asdict() | {"written": written or None}, writes=writes)

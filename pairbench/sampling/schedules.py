@@ -1,26 +1,28 @@
 """Warms up a measurement's scenarios, and samples them under its schedule."""
 
+import contextlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pairbench.analysis.method_v1.evidence import series_error
-from pairbench.analysis.method_v1.finding import fewest_pairs
+from pairbench.analysis.method_v2.evidence import Scales
 from pairbench.analysis.same_work import check_same_work, output_digests
 from pairbench.budget import Budget
-from pairbench.errors import UsageError, budget_exceeded
+from pairbench.errors import UsageError
 from pairbench.formats.contract import Contract
-from pairbench.runner.runner import Runner
-from pairbench.sampling import capacity, time_allocation
-from pairbench.sampling.adaptive import AdaptiveSampler
-from pairbench.sampling.orders import ABBA, fixed_order
-from pairbench.sampling.strategy import FIRST_PAIRS
+from pairbench.runner.runner import OutOfTimeError, Runner
+from pairbench.sampling import capacity, shared_pairs, time_allocation
+from pairbench.sampling.adaptive import AdaptiveSampler, OnEvidence
+from pairbench.sampling.orders import fixed_order
 
 Announce = Callable[[float, bool], None]
 """Takes the seconds that sampling is expected to last, and whether it may stop sooner."""
 
 _REPORTING_SECONDS_A_SCENARIO = 0.01
-_SLOWED_FACTOR = 1.3
+_PAIRS_TO_DESCRIBE = 5
+_PAIRS_TO_KEEP_TIME_FOR = 4
+_MANY_PAIRS = 30
+_LONG_PAIR_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,10 @@ def warm_up(runners: Sequence[Runner], budget: Budget) -> None:
         unsteady = workload.ignore and workload.phase_source != "stdout"
         if (differ or unsteady) and checked and _has_time_to_spare(runner, runners, budget):
             runner.warm_up()
+    short_of_time = budget.remaining < _MANY_PAIRS * sum(runner.pair_seconds for runner in runners)
     for runner in runners:
-        runner.finish_warm_up()
+        few_pairs = short_of_time or runner.pair_seconds >= _LONG_PAIR_SECONDS
+        runner.finish_warm_up(few_pairs=few_pairs and runner.scenario.schedule == "adaptive")
 
 
 def sample(
@@ -61,6 +65,7 @@ def sample(
     budget: Budget,
     allowance: Allowance,
     announce: Announce,
+    on_evidence: OnEvidence = lambda *_: None,
 ) -> None:
     """Makes the timed pairs of scenarios that are warmed up.
 
@@ -69,7 +74,7 @@ def sample(
     policy = contract.policy
     to_publish = allowance.to_publish and policy.repetitions is None
     most_pairs = capacity.max_pairs(contract, runners, to_publish=to_publish)
-    if most_pairs < (policy.repetitions or FIRST_PAIRS):
+    if most_pairs < (policy.repetitions or _PAIRS_TO_DESCRIBE):
         raise UsageError(
             f"A report has room for {most_pairs:,} pairs of each workload. "
             "Lower --repetitions, or measure less at once."
@@ -77,79 +82,52 @@ def sample(
     for runner in runners if policy.observe else ():
         runner.observe()
 
-    needs = {} if policy.repetitions else _fit_to_budget(runners, contract, budget, allowance)
-    pairs = policy.repetitions or FIRST_PAIRS
-    orders = {
-        runner: fixed_order(runner.scenario, policy.seed, pairs)[runner.pairs["sample"] :]
+    if policy.repetitions:
+        _sample_fixed(runners, contract, policy.repetitions, most_pairs, announce)
+        return
+    scales = Scales(contract)
+    needs = {
+        runner: time_allocation.Need(runner.pair_seconds, scales.fewest_pairs(runner.scenario))
         for runner in runners
-        if runner not in needs
+        if allowance.comparable and _can_signal(runner)
     }
-    fixed_seconds = sum(len(order) * runner.pair_seconds for runner, order in orders.items())
+    # The others get a few pairs that describe them, or as many as there is time for.
+    fit = budget.remaining / max(sum(runner.pair_seconds for runner in runners), 1e-6)
+    pairs = max(int(min(fit, _PAIRS_TO_DESCRIBE)), 1)
+    described = [r for r in runners if r not in needs and not r.pairs["sample"]]
+    fixed_seconds = pairs * sum(runner.pair_seconds for runner in described)
     seconds = budget.remaining - fixed_seconds if needs else 0.0
     if math.isinf(seconds) or allowance.effort:
         usual = time_allocation.usual_seconds(list(needs.values()), allowance.setup_seconds)
+        usual = max(usual, time_allocation.PATIENCE_SECONDS) if policy.precision else usual
         seconds = min(seconds, (allowance.effort or 1) * usual)
     announce(fixed_seconds + seconds, bool(needs))
-
-    for runner, order in orders.items():
-        runner.whole_pairs(order)
-    contract = contract.model_copy(update={"scenarios": [r.scenario for r in runners]})
-    AdaptiveSampler(contract, budget, seconds).sample(list(needs), most_pairs)
+    for runner in described:
+        runner.whole_pairs(fixed_order(runner.scenario, policy.seed, pairs))
+    AdaptiveSampler(contract, budget, seconds, on_evidence).sample(list(needs), most_pairs)
 
 
-def _fit_to_budget(
-    runners: Sequence[Runner], contract: Contract, budget: Budget, allowance: Allowance
-) -> dict[Runner, time_allocation.Need]:
-    """Returns the scenarios to sample until decided. The slowest may fall back to `abba`."""
-    fewest = fewest_pairs(series_error(contract))
+def _sample_fixed(
+    runners: Sequence[Runner], contract: Contract, pairs: int, most_pairs: int, announce: Announce
+) -> None:
+    """Makes that many whole pairs of each scenario, and then as many shared ones if they fit."""
+    shared = min(pairs, most_pairs - pairs) if pairs >= _PAIRS_TO_DESCRIBE else 0
+    sharing = [runner for runner in runners if shared_pairs.is_possible(runner)]
+    seconds = pairs * sum(runner.pair_seconds for runner in runners)
+    announce(seconds + shared * sum(runner.shared_pair_seconds for runner in sharing), False)
+    for runner in runners:
+        runner.whole_pairs(fixed_order(runner.scenario, contract.policy.seed, pairs))
+    with contextlib.suppress(OutOfTimeError):
+        for runner in sharing if shared else ():
+            shared_pairs.add_fixed_pairs(runner, contract, shared)
 
-    def can_signal(runner: Runner) -> bool:
-        same_work = check_same_work(runner.scenario, runner.runs).status in ("same", "unchecked")
-        return allowance.comparable and bool(runner.scenario.floors) and same_work
 
-    def need(runner: Runner) -> time_allocation.Need:
-        pairs = fewest if can_signal(runner) else FIRST_PAIRS
-        return time_allocation.Need(runner.pair_seconds, pairs)
-
-    def too_slow() -> list[Runner]:
-        chosen = time_allocation.too_slow([*map(need, runners)], budget.remaining)
-        return [runners[index] for index in sorted(chosen)]
-
-    for runner in too_slow():
-        if _looks_slowed(runner) and _has_time_to_spare(runner, runners, budget):
-            runner.warm_up()
-    for runner in too_slow():
-        runner.fall_back()
-    needs = {r: need(r) for r in runners if r.scenario.schedule == "adaptive" and can_signal(r)}
-    _fit_eight_runs([runner for runner in runners if runner not in needs], budget)
-    return needs
+def _can_signal(runner: Runner) -> bool:
+    same_work = check_same_work(runner.scenario, runner.runs).status in ("same", "unchecked")
+    return bool(runner.scenario.floors) and same_work
 
 
 def _has_time_to_spare(runner: Runner, runners: Sequence[Runner], budget: Budget) -> bool:
-    """Returns whether eight runs of every scenario would still fit after another warm-up."""
-    kept = len(ABBA) * sum(other.pair_seconds for other in runners)
+    """Returns whether a few pairs of every scenario would still fit after another warm-up."""
+    kept = _PAIRS_TO_KEEP_TIME_FOR * sum(other.pair_seconds for other in runners)
     return budget.remaining - kept > runner.pair_seconds
-
-
-def _looks_slowed(runner: Runner) -> bool:
-    """Returns whether a cold cache or a neighbour seems to have slowed the latest warm-up."""
-    base, head = [run for run in runner.runs if run.kind == "warmup"][-2:]
-    stalled = base.elapsed + head.elapsed > _SLOWED_FACTOR * (base.cpu + head.cpu)
-    return stalled or base.elapsed > _SLOWED_FACTOR * head.elapsed
-
-
-def _fit_eight_runs(runners: Sequence[Runner], budget: Budget) -> None:
-    """Counts the warm-up as a pair if eight runs fit only so, and aborts if they cannot fit."""
-    remaining, pair_seconds = budget.remaining, sum(runner.pair_seconds for runner in runners)
-    if len(ABBA) * pair_seconds * 1.05 <= remaining:
-        return
-    # First runs are often the slowest, so only a wide miss is believed before it happens.
-    needed = (len(ABBA) - 1) * pair_seconds
-    if needed > 2 * remaining:
-        raise budget_exceeded(
-            f"Even eight runs of each workload need about {needed:.3g} s more, and "
-            f"{max(remaining, 0):.3g} s of the budget are left."
-        )
-    for runner in runners:
-        if runner.scenario.schedule == "abba" and sum(r.kind == "warmup" for r in runner.runs) == 2:
-            runner.count_warm_up_as_pair()

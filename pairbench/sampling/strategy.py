@@ -3,24 +3,18 @@
 The choice affects how soon a verdict comes, and not whether it is valid.
 """
 
+import functools
+import math
 from dataclasses import dataclass
-from typing import Literal
 
-from pairbench.analysis.method_v1.evidence import (
-    SLICED_METRICS,
-    CellEvidence,
-    Doubt,
-    Evidence,
-)
-from pairbench.analysis.method_v1.finding import EQUIVALENCE_PAIRS
-from pairbench.analysis.method_v1.sliced_checks import FEWEST_SLICED_PAIRS
+from pairbench.analysis.method_v2.doubts import Doubt
+from pairbench.analysis.method_v2.evidence import CellEvidence, Evidence
+from pairbench.analysis.method_v2.finding import TAIL_PAIRS, Finding, Test
 from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
-FIRST_PAIRS = 5
-"""How many whole pairs are made before anything is concluded about the noise."""
-
-_SLICES_ALONE = EQUIVALENCE_PAIRS + 6
+_SHARED_FOR_EACH_WHOLE = 3
+_NEED_WHOLE_PAIRS = (Doubt.CONTRADICTED, Doubt.UNSUPPORTED)
 
 
 @dataclass(frozen=True)
@@ -29,77 +23,117 @@ class Strategy:
 
     evidence: Evidence
     whole_pairs: int
-    sliced_pairs: int
+    shared_pairs: int
     fewest: int
     """The fewest pairs that can give a signal."""
+    precision: float | None = None
+    """How close to its estimate the interval of a time must be, as a fraction."""
+    times: frozenset[str] = frozenset({"elapsed"})
+    """The metrics that `precision` applies to."""
 
+    @functools.cached_property
     def open_cells(self) -> dict[str, CellEvidence]:
-        """Returns the undecided cells that are worth more time."""
-        cells = self.evidence.cells
-        undecided = {m: cell for m, cell in cells.items() if cell.best.verdict == "no-signal"}
-        elapsed = cells.get("elapsed")
-        if elapsed is None or elapsed.best.verdict not in SIGNALS:
-            return undecided
-        located = any(
-            metric.startswith(PHASE) and cell.best.verdict == elapsed.best.verdict
-            for metric, cell in cells.items()
-        )
-
-        def is_open(metric: str, cell: CellEvidence) -> bool:
-            if is_phase(metric):  # The next question is where the change lies.
-                return self._about_to_signal(cell) or not located
-            # The other times usually follow elapsed. Wait only for one about to tell another story.
-            differs = metric == "peak_rss" or cell.whole.lean != elapsed.best.lean
-            return self._about_to_signal(cell) and differs
-
-        return {metric: cell for metric, cell in undecided.items() if is_open(metric, cell)}
+        """The cells that are worth more pairs."""
+        return {
+            metric: cell
+            for metric, cell in self.evidence.cells.items()
+            if (self._is_worth_deciding(metric, cell) and cell.verdict == "no-signal")
+            or self._pairs_to_sharpen(metric, cell.best) > 0
+        }
 
     @property
-    def wants_cold_pair(self) -> bool:
-        """Whether a sliced finding waits for its check against cache refill."""
-        return any(cell.doubt is Doubt.UNTRIED_COLD for cell in self.open_cells().values())
+    def open_shareable(self) -> dict[str, CellEvidence]:
+        """Those of the open cells that shared pairs could decide."""
+        return {
+            metric: cell
+            for metric, cell in self.open_cells.items()
+            if metric in self.evidence.shareable and cell.shared_doubt is not Doubt.PARALLEL
+        }
 
     def priority(self) -> float:
         """Returns this scenario's weight in sharing out the time. Likely changes get the most."""
-        cells = self.open_cells()
-        main = cells.get("elapsed")
-        if main is None:
-            return 1.0 if any(cell.best.lean for cell in cells.values()) else 0.25
-        return 4.0 if main.best.lean or (main.sliced and main.sliced.lean) else 1.0
+        cells = [cell for metric, cell in self.open_cells.items() if metric in self.times]
+        likely = any(
+            finding and finding.lean and cell.verdict == "no-signal"
+            for cell in self.open_cells.values()
+            for finding in (cell.best, cell.shared)
+        )
+        signalled = any(cell.verdict in SIGNALS for cell in self.evidence.cells.values())
+        return (1.0 if cells else 0.25) * (4 if likely and not signalled else 1)
 
-    def next_kind(self, share: float, most: float) -> Literal["whole", "sliced"]:
-        """Returns the kind of pair that should decide the scenario soonest.
+    def wants_shared_pair(self, share: float, most: float, cost: float) -> bool:
+        """Returns whether a shared pair should decide the scenario sooner than a whole one.
 
-        `share` is how many pairs it can count on, and `most` how many it could get.
+        `share` is how many whole pairs it can count on, and `most` how many it could get. A shared
+        pair takes `cost` times as long.
         """
-        cells = self.open_cells()
-        sliceable = [cells[metric] for metric in SLICED_METRICS if metric in cells]
-        others = [cell for metric, cell in cells.items() if metric not in SLICED_METRICS]
-        if "peak_rss" in cells and self._about_to_signal(cells["peak_rss"]):
-            return "whole"
-        if self.wants_cold_pair:
-            return "sliced"
-        if self._least_slices() > most:
-            return "whole"
-        if not any(
-            c.whole.pairs_to_decide() > max(share / 2, self._by_slices(c)) for c in sliceable
-        ):
-            return "whole"
-        extra_whole = self.whole_pairs - FIRST_PAIRS
-        if any(cell.doubt in (Doubt.CONTRADICTED, Doubt.UNSUPPORTED) for cell in sliceable):
-            return "whole" if extra_whole < self.sliced_pairs else "sliced"
-        return "whole" if others and extra_whole < self.sliced_pairs - _SLICES_ALONE else "sliced"
+        cells, shareable = self.open_cells, self.open_shareable
+        if not shareable or (self.fewest - self.shared_pairs) * cost > most:
+            return False
+        if "peak_rss" in cells and self._is_about_to_signal(cells["peak_rss"]):
+            return False
+        whole, shared = self.whole_pairs, self.shared_pairs
+        if any(cell.doubt or cell.shared_doubt in _NEED_WHOLE_PAIRS for cell in shareable.values()):
+            return shared < whole  # The shared pairs may be the ones that are wrong.
+        if whole * _SHARED_FOR_EACH_WHOLE < shared and len(shareable) < len(cells):
+            return False
+        return any(
+            self._pairs_needed(metric, cell.whole)
+            > max(share / 3, cost * self._shared_pairs_needed(metric, cell))
+            for metric, cell in shareable.items()
+        )
 
-    def _about_to_signal(self, cell: CellEvidence) -> bool:
-        needed = cell.whole.pairs + cell.whole.pairs_to_decide()
+    @property
+    def wants_cold_pair(self) -> bool:
+        """Whether a shared finding waits for its check against cache refill."""
+        return any(
+            cell.shared_doubt is Doubt.REFILL
+            or (cell.shared_doubt is Doubt.UNTRIED_COLD and self.shared_pairs >= 3)
+            for cell in self.open_cells.values()
+        )
+
+    def _is_worth_deciding(self, metric: str, cell: CellEvidence) -> bool:
+        elapsed = self.evidence.cells.get("elapsed")
+        if elapsed is None or metric == "elapsed":
+            return True
+        differs = metric == "peak_rss" or cell.whole.lean != elapsed.best.lean
+        if metric == "first_stdout":
+            return differs and self._is_about_to_signal(cell)
+        if elapsed.verdict not in SIGNALS:
+            return True
+        if is_phase(metric):  # The next question is where the change lies.
+            return self._is_about_to_signal(cell) or not any(
+                name.startswith(PHASE) and other.verdict == elapsed.verdict
+                for name, other in self.evidence.cells.items()
+            )
+        # The other times usually follow elapsed. Wait only for one about to tell another story.
+        return differs and self._is_about_to_signal(cell)
+
+    def _is_about_to_signal(self, cell: CellEvidence) -> bool:
+        needed = cell.whole.pairs + cell.whole.pairs_to_decide
         return bool(cell.whole.lean) and needed <= 2 * self.fewest
 
-    def _least_slices(self) -> int:
-        """Returns how many more time-sliced pairs it takes before they can decide anything."""
-        return max(FEWEST_SLICED_PAIRS + 2, self.fewest - self.whole_pairs) - self.sliced_pairs
+    def _pairs_to_sharpen(self, metric: str, finding: Finding) -> float:
+        """Returns how many more pairs a finding should get, even if it is decided."""
+        if metric not in self.times:
+            return 0
+        more: float = 0
+        if finding.verdict == "improved" and finding.test is not Test.CONSTANT:
+            more = TAIL_PAIRS - finding.pairs  # A few very slow runs could still undo the gain.
+        if self.precision and finding.unit is None:
+            low, high = finding.interval or (-math.inf, math.inf)
+            excess = max(high - finding.estimate, finding.estimate - low) / math.log1p(
+                self.precision
+            )
+            more = max(more, finding.pairs * (excess**2 - 1) if finding.interval else self.fewest)
+        return more
 
-    def _by_slices(self, cell: CellEvidence) -> float:
-        """Returns how many time-sliced pairs would decide the cell. Untried, they count as few."""
-        if cell.sliced is None or self._least_slices() > 0:
-            return 0 if self.sliced_pairs else self._least_slices()
-        return cell.sliced.pairs_to_decide()
+    def _pairs_needed(self, metric: str, finding: Finding) -> float:
+        to_decide = finding.pairs_to_decide if finding.verdict == "no-signal" else 0
+        return max(to_decide, self._pairs_to_sharpen(metric, finding))
+
+    def _shared_pairs_needed(self, metric: str, cell: CellEvidence) -> float:
+        """Returns how many shared pairs would decide the cell. Untried, they count as few."""
+        if cell.shared is None or self.shared_pairs < self.fewest:
+            return 0 if self.shared_pairs else self.fewest
+        return self._pairs_needed(metric, cell.shared)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats, Turns
+from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats
 
 
 class Call(NamedTuple):
@@ -13,12 +13,11 @@ class Call(NamedTuple):
 
     workload: str
     side: str
-    mode: Literal["whole", "watched", "inspected", "sliced"]
+    mode: Literal["whole", "watched", "inspected", "shared"]
     number: int
     """How many runs this workload has had, on both sides."""
     first: bool
     """Whether it is the first of its pair."""
-    turn: float | None
     cold: bool
 
 
@@ -33,7 +32,7 @@ def took(seconds: float, **fields: object) -> Observation:
 
 def task_stats(seconds: float, **fields: object) -> TaskStats:
     """Returns what watching shows of a program that computes on one thread."""
-    usual = TaskStats(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False, writes=False)
+    usual = TaskStats(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False)
     return usual._replace(**fields)  # type: ignore[arg-type]
 
 
@@ -73,29 +72,28 @@ class FakeExecutor:
         """See `Executor.inspect`."""
         return self._one(job, "inspected", limits)
 
-    def run_sliced(self, jobs: Sequence[Job], turns: Turns, limits: Limits) -> list[Observation]:
-        """See `Executor.run_sliced`."""
+    def run_shared(self, jobs: Sequence[Job], limits: Limits, *, cold: bool) -> list[Observation]:
+        """See `Executor.run_shared`. The pair takes the sum of its runs' times."""
         deadline = self.now + limits.budget
         return [
-            self._one(job, "sliced", Limits(limits.timeout, deadline - self.now), not index, turns)
+            self._one(job, "shared", Limits(limits.timeout, deadline - self.now), not index, cold)
             for index, job in enumerate(jobs)
         ]
 
     def _one(
         self,
         job: Job,
-        mode: Literal["whole", "watched", "inspected", "sliced"],
+        mode: Literal["whole", "watched", "inspected", "shared"],
         limits: Limits,
         first: bool = False,
-        turns: Turns | None = None,
+        cold: bool = False,
     ) -> Observation:
         workload, side = job.argv
-        turn, cold = (turns.seconds, turns.cold) if turns else (None, False)
-        call = Call(workload, side, mode, self._counts[workload], first, turn, cold)
+        call = Call(workload, side, mode, self._counts[workload], first, cold)
         self._counts[workload] += 1
         self.calls.append(call)
         seen = self.program(call)
-        if mode in ("watched", "sliced"):
+        if mode == "watched":
             seen = seen._replace(task_stats=seen.task_stats or task_stats(seen.elapsed))
         else:
             seen = seen._replace(task_stats=None)

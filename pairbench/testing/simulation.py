@@ -13,9 +13,9 @@ from typing import Any
 from pairbench.analysis.comparability import refusal
 from pairbench.budget import Budget
 from pairbench.engine.planning import Plan
-from pairbench.engine.reporting import contract_of, outcome_of
+from pairbench.engine.reporting import METHOD_VERSION, contract_of, outcome_of
 from pairbench.errors import AbortError
-from pairbench.formats.contract import SIDES, Host, Policy, Side
+from pairbench.formats.contract import SIDES, Host, Method, Policy, Side
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
 from pairbench.formats.run import Run
@@ -41,13 +41,13 @@ HOST = Host(
 _SIDES = (Side(label="old"), Side(label="new"))
 
 
-def noisy(ratio: float, whole: float = 0.003, sliced: float = 0.003, seed: int = 0) -> Program:
+def noisy(ratio: float, whole: float = 0.003, shared: float = 0.003, seed: int = 0) -> Program:
     """Returns a program of 60 ms whose head takes `ratio` times as long, with this noise a run."""
     rng = random.Random(seed)
     return lambda call: took(
         0.06
         * (ratio if call.side == "head" else 1)
-        * rng.lognormvariate(0, sliced if call.mode == "sliced" else whole)
+        * rng.lognormvariate(0, shared if call.mode == "shared" else whole)
     )
 
 
@@ -68,6 +68,7 @@ def simulate(
     executor = program if isinstance(program, FakeExecutor) else FakeExecutor(program)
     policy.setdefault("repetitions", {"abba": 4, "alternate": 5}.get(policy.get("schedule", "")))
     policy.setdefault("slicing", policy["repetitions"] is None)
+    policy.setdefault("method", Method(version=METHOD_VERSION))
     rules = Rules(Policy(**policy), threshold)
     workloads = workloads or [workload()]
     built = (BuiltSide(sides[0], None), BuiltSide(sides[1], None))

@@ -9,6 +9,7 @@ from pairbench.formats.contract import Both, PhaseRules, Policy, Scenario, Sched
 from pairbench.formats.metrics import DEFAULT_FLOORS
 from pairbench.formats.workload import Workload
 from pairbench.probe.invocation import Job
+from pairbench.readers.harnesses import registry
 from pairbench.text import printable
 from pairbench.workloads.side_jobs import SideJobs
 
@@ -56,9 +57,10 @@ def describe(
     """Returns the record of a scenario. `more` holds the fields that its workload does not give."""
     base, head = sides
     policy = rules.policy
-    # Two servers would share a port, and two setups whatever they set up. A harness would count
-    # the other side's turns as its own time.
-    exclusive = workload.until or workload.setup or workload.teardown or workload.harness
+    # Two servers would share a port, and two setups whatever they set up. A harness's wall clock
+    # would count the other side's turns.
+    wall_clock = workload.harness and not registry.reader_for(workload.harness).has_cpu_clock
+    exclusive = workload.until or workload.setup or workload.teardown or wall_clock
     return Scenario(
         **{"name": workload.name, **more},
         version=workload.version,

@@ -48,6 +48,8 @@ def prepare_scenarios(
         for spec in group:
             fixture = places.fixtures[spec.fixture] if spec.fixture else None
             shared = {root: str(fixture.place / root) for root in ("left", "right") if fixture}
+            # Each measurement has its own fixture folders, and a resumed one must agree with it.
+            masked = own_paths | {path: root for root, path in shared.items()}
             shared |= {spec.parameter.name: str(spec.parameter.value)} if spec.parameter else {}
             jobs = (
                 side_jobs(workload, base | shared, places.suite_folder, environment),
@@ -64,7 +66,7 @@ def prepare_scenarios(
                 uses_sides=bool(workload.placeholders & {"binary", "checkout"}),
             )
             altered = fixture.altered if fixture else lambda: False
-            yield PreparedScenario(scenario, workload, jobs, rules, own_paths, altered)
+            yield PreparedScenario(scenario, workload, jobs, rules, masked, altered)
 
 
 def _side_values(

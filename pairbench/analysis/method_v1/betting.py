@@ -46,7 +46,7 @@ def _log_wealth_needed(error: float) -> float:
     return math.log(2 / error)
 
 
-def _lower_bound(series: list[Values], error: float) -> float | None:
+def lower_bound(series: list[Values], error: float) -> float | None:
     """Returns the highest centre that the values show to be too low, found by bisection."""
 
     def refutes(step: int) -> bool:
@@ -74,7 +74,7 @@ def interval(
     wealths is a fair game too.
     """
     series = [one for one in (values, earlier) if len(one)]
-    low, high = _lower_bound(series, error), _lower_bound([-one for one in series], error)
+    low, high = lower_bound(series, error), lower_bound([-one for one in series], error)
     return None if low is None or high is None or low > -high else (low, -high)
 
 

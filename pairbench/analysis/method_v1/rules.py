@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from pairbench.analysis import headline
 from pairbench.analysis.method_v1.evidence import series_error, weigh
 from pairbench.analysis.method_v1.judges import judge_abba, judge_adaptive
 from pairbench.analysis.methods import VerdictMethod
+from pairbench.analysis.outcomes import cells_with
 from pairbench.analysis.pairs import pairs_of
 from pairbench.formats.contract import Contract, Scenario
-from pairbench.formats.outcome import Cell, Note
+from pairbench.formats.outcome import Cell, Note, WorkloadResult
 from pairbench.formats.run import Run
 
 _ABBA_BOUND = Note(
@@ -40,6 +42,9 @@ class Rules(VerdictMethod):
     def report_notes(self) -> list[Note]:
         return [_ABBA_BOUND] if any(s.schedule == "abba" for s in self._contract.scenarios) else []
 
+    def headline(self, workloads: Sequence[WorkloadResult]) -> str:
+        return headline.headline(workloads, _lead)
+
     def _judge_adaptive(
         self, scenario: Scenario, runs: Sequence[Run], cells: Sequence[Cell]
     ) -> tuple[list[Cell], list[Note]]:
@@ -59,3 +64,16 @@ class Rules(VerdictMethod):
             text = f"Judged on whole runs only: {evidence.obstacle}."
             return judged, [Note(code="not-sliced", text=text)]
         return judged, []
+
+
+def _lead(workloads: Sequence[WorkloadResult], regressed: bool) -> str:
+    """Returns the sentences that open a report with signals."""
+    found = cells_with(workloads, "regressed" if regressed else "improved")
+    sentence = headline.signal_sentence(
+        "Regressed" if regressed else "Improved", found, len(workloads)
+    )
+    # Less CPU is what a program that lost its parallelism, or now sleeps, shows first.
+    there = [] if regressed else [workload for workload, _ in found]
+    if any(cell.metric == "elapsed" for _, cell in cells_with(there, "no-signal")):
+        sentence += " Elapsed time is undecided there."
+    return sentence

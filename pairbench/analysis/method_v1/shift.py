@@ -28,17 +28,23 @@ def estimate_shift(
     `order` is 1 where head went first, and -1 where base did. For `error` and `earlier`, see
     `betting.interval`.
     """
-    # Each pair is corrected by what earlier pairs showed. The correction then changes sign with
-    # the pair's own coin toss, as its noise does, so the value stays symmetric and the test valid.
-    tested = differences.copy()
-    known = _FIRST_REFIT
-    while known < len(tested):
-        until = known + known // 2
-        tested[known:until] -= order[known:until] * order_effect(differences[:known], order[:known])
-        known = until
+    tested = without_known_order_effect(differences, order)
     interval = betting.interval(tested, error, earlier)
     values = differences - order * order_effect(differences, order)
     estimate = interquartile_mean(values)
     if interval is not None:
         estimate = min(max(estimate, interval[0]), interval[1])
     return Shift(estimate, interval, values, tested)
+
+
+def without_known_order_effect(differences: Values, order: Values) -> Values:
+    """Returns each difference less the effect of going first, as earlier pairs showed it."""
+    # The correction changes sign with the pair's own coin toss, as its noise does, so the value
+    # stays symmetric and the test valid.
+    tested = differences.copy()
+    known = _FIRST_REFIT
+    while known < len(tested):
+        until = known + known // 2
+        tested[known:until] -= order[known:until] * order_effect(differences[:known], order[:known])
+        known = until
+    return tested

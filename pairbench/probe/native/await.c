@@ -21,35 +21,50 @@ void prepare_to_await(void) {
   sigaction(SIGCHLD, &action, NULL);
 }
 
-bool await_child(struct child *child, int64_t until) {
-  struct output *output = &child->output;
-  int count = 0;
-  for (int64_t time = now(); !output->ready_on && !has_exited(child);) {
-    if (time >= until) return false;
-    if (count < 0 && child->only_child) reap_finished_orphans(child);
-    fd_set readable;
-    FD_ZERO(&readable);
-    FD_SET(STDIN_FILENO, &readable);
-    FD_SET(output->out[0], &readable);
-    FD_SET(output->err[0], &readable);
-    int64_t wait = min(until - time, 3600 * SECOND);
-    struct timespec limit = {wait / SECOND, wait % SECOND};
-    int files = (int)max(output->out[0], output->err[0]) + 1;
-    count = pselect(files, &readable, NULL, NULL, &limit, &no_signals);
-    if (count < 0 && errno != EINTR) die("pselect");
-    if (count > 0) {
-      /* The client sends nothing during a run, so this means that it has closed its pipe. */
-      if (FD_ISSET(STDIN_FILENO, &readable)) {
-        kill(-child->pid, SIGKILL);
-        clean_up_orphans(NULL, 0); /* The supervisor may be gone too. */
-        _exit(0);
-      }
-      if (FD_ISSET(output->out[0], &readable)) drain_stdout(output);
-      if (FD_ISSET(output->err[0], &readable)) drain_stderr(output);
-    }
-    time = now();
+/* Sleeps until a running child has output or exits, or for `wait`. Returns what pselect did. */
+static int drain_some(struct child *children, int count, int64_t wait) {
+  fd_set readable;
+  FD_ZERO(&readable);
+  FD_SET(STDIN_FILENO, &readable);
+  int highest = STDIN_FILENO;
+  for (struct child *child = children; child < children + count; child++) {
+    if (child->ended) continue;
+    FD_SET(child->output.out[0], &readable);
+    FD_SET(child->output.err[0], &readable);
+    highest = (int)max(highest, max(child->output.out[0], child->output.err[0]));
   }
-  child->ended = now();
-  drain_until_ready(output); /* It may have said that it is ready just before it exited. */
-  return true;
+  struct timespec limit = {wait / SECOND, wait % SECOND};
+  int ready = pselect(highest + 1, &readable, NULL, NULL, &limit, &no_signals);
+  if (ready < 0 && errno != EINTR) die("pselect");
+  if (ready <= 0) return ready;
+  /* The client sends nothing during a run, so this means that it has closed its pipe. */
+  if (FD_ISSET(STDIN_FILENO, &readable)) {
+    for (int i = 0; i < count; i++) kill(-children[i].pid, SIGKILL);
+    clean_up_orphans(NULL, 0); /* The supervisor may be gone too. */
+    _exit(0);
+  }
+  for (struct child *child = children; child < children + count; child++) {
+    if (FD_ISSET(child->output.out[0], &readable)) drain_stdout(&child->output);
+    if (FD_ISSET(child->output.err[0], &readable)) drain_stderr(&child->output);
+  }
+  return ready;
+}
+
+struct child *await_any(struct child *children, int count, int64_t until) {
+  for (int ready = 0;;) {
+    int64_t time = now();
+    for (struct child *child = children; child < children + count; child++) {
+      if (child->ended || !(child->output.ready_on || has_exited(child))) continue;
+      child->ended = now();
+      drain_until_ready(&child->output); /* It may have said so just before it exited. */
+      return child;
+    }
+    if (time >= until) return NULL;
+    if (ready < 0 && count == 1) reap_finished_orphans(children);
+    ready = drain_some(children, count, min(until - time, 3600 * SECOND));
+  }
+}
+
+bool await_child(struct child *child, int64_t until) {
+  return child->ended || await_any(child, 1, until);
 }

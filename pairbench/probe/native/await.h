@@ -11,4 +11,7 @@ void prepare_to_await(void);
  * the clock reaches `until`. If the client goes away, it kills every descendant and exits. */
 bool await_child(struct child *child, int64_t until);
 
+/* Does the same for several children: returns the next one that ends, or NULL at `until`. */
+struct child *await_any(struct child *children, int count, int64_t until);
+
 #endif

@@ -9,7 +9,6 @@ struct child {
   pid_t pid;
   int64_t started, ended; /* The two clock readings of the run. `ended` is 0 while it runs. */
   int slot;               /* 0 or 1. Children that are alive together have different slots. */
-  bool only_child;        /* Whether no other job is running, so that every orphan is this one's. */
   struct output output;
   struct result result;
 };

@@ -27,7 +27,7 @@ static const struct mode {
     {.name = "lingering", .run = run_lingering, .keeps_worker = true},
     {.name = "watched", .run = run_watched},
     {.name = "inspected", .run = run_inspected},
-    {.name = "sliced", .run = run_sliced},
+    {.name = "shared", .run = run_shared},
 };
 
 static const struct mode *find_mode(const char *name) {

@@ -18,7 +18,7 @@ void run_watched(const struct request *request);
 /* Runs one job, and counts the reads of its whole process tree. */
 void run_inspected(const struct request *request);
 
-/* Runs two jobs in alternating turns. A side's elapsed time is the sum of its own turns. */
-void run_sliced(const struct request *request);
+/* Runs two jobs at once on one CPU. Only their CPU times can be compared. */
+void run_shared(const struct request *request);
 
 #endif

@@ -30,14 +30,14 @@ static void record_leftover(struct result *result, pid_t pid) {
   result->names_size += size;
 }
 
-/* Reaps an orphan, and returns whether it could. One that has to be killed counts as a leftover,
- * and any other adds its usage. So does a worker of a server that was killed for being ready. */
+/* Reaps an orphan, and returns whether it could. Its usage counts, since it may have done the
+ * program's work, as a fork server's children do. One that has to be killed is a leftover, unless it
+ * is a worker of a server that was killed for being ready. */
 static bool reap_orphan(struct result *result, pid_t pid, bool killed) {
-  bool leftover = killed && result->ending != READY;
-  if (leftover) record_leftover(result, pid);
+  if (killed && result->ending != READY) record_leftover(result, pid);
   struct rusage usage;
   if ((killed && kill(pid, SIGKILL) != 0) || wait4(pid, NULL, 0, &usage) != pid) return false;
-  if (!leftover) add_usage(result, &usage);
+  add_usage(result, &usage);
   return true;
 }
 

@@ -11,8 +11,8 @@ void adopt_orphans(void);
  * that stops a daemon may be waiting for its pid to vanish. */
 void reap_finished_orphans(struct child *child);
 
-/* Adds the usage of finished orphans to the results of reaped children, and kills the other orphans
- * and counts them as leftovers. With no children, it only kills whatever is left. */
+/* Adds the orphans' usage to the results of reaped children. Those that still run are killed, and
+ * counted as leftovers. With no children, it only kills whatever is left. */
 void clean_up_orphans(struct child *children, int count);
 
 #endif

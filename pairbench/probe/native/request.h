@@ -1,4 +1,4 @@
-/* What the client asks for. See Job, Limits and Turns in invocation.py for the fields. */
+/* What the client asks for. See Job and Limits in invocation.py for the fields. */
 #ifndef PAIRBENCH_REQUEST_H
 #define PAIRBENCH_REQUEST_H
 
@@ -17,8 +17,7 @@ struct request {
   const char *order; /* A '0' or a '1' for each run: the index of its job. */
   int64_t timeout;   /* The longest that one run may take. */
   int64_t deadline;  /* When the whole request must end, on the clock of `now`. */
-  int64_t turn;      /* The length of one turn of a time-sliced run. */
-  bool one_cpu, cold;
+  bool cold;         /* Whether to keep emptying the caches of a shared CPU. */
   struct job jobs[2];
 };
 

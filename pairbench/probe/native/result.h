@@ -9,13 +9,16 @@
 #define ABSENT (-1) /* The value of a number that was not measured. */
 #define TAIL_BYTES 4096
 #define NAMES_BYTES 256
+#define WRITTEN_BYTES 8192
 
 enum ending { EXITED, TIMED_OUT, OUT_OF_BUDGET, READY, NOT_STARTED };
 
 struct task_stats {
   int64_t watched; /* ABSENT if the tasks were not watched. The other fields then mean nothing. */
   int64_t waiting, sleeping, parallel, resident;
-  bool escaped, unreaped, writes;
+  bool escaped, unreaped;
+  int64_t written_size;
+  char *written; /* Paths that each end in a NUL, in a buffer of WRITTEN_BYTES. */
 };
 
 struct result {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "await.h"
-#include "outside.h"
+#include "files.h"
 #include "procfs.h"
 
 #define MAX_MISSES 32
@@ -15,7 +15,6 @@
 struct snapshot {
   int runnable;
   bool never_slept; /* Some task has been runnable ever since the last snapshot. */
-  bool sleeping;    /* Some task sleeps on something outside the tree. */
   bool blocked;     /* Some task is held up by a disk, or in the kernel. */
   int64_t sleeps, resident;
 };
@@ -24,10 +23,9 @@ static struct task_stats *stats_of(struct tree *tree) {
   return &tree->child->result.task_stats;
 }
 
-void watch_tree(struct tree *tree, struct child *child, const char *scratch) {
+void watch_tree(struct tree *tree, struct child *child) {
   tree->child = child;
-  tree->other_group = 0;
-  tree->scratch = scratch;
+  stats_of(tree)->written = tree->written;
   tree->newest = child->pid;
   tree->tasks[0] = (struct task){.id = child->pid, .member = true, .runnable = true};
   tree->count = 1;
@@ -52,8 +50,8 @@ static bool add_candidates(struct tree *tree) {
   return true;
 }
 
-static bool descends_from_tree(const struct tree *tree, pid_t parent, pid_t group) {
-  if (parent == getpid()) return group != tree->other_group;
+static bool descends_from_tree(const struct tree *tree, pid_t parent) {
+  if (parent == getpid()) return true;
   for (int i = 0; i < tree->count; i++) {
     if (tree->tasks[i].id == parent) return tree->tasks[i].member;
   }
@@ -73,7 +71,7 @@ static bool count_task(struct tree *tree, struct task *task, struct snapshot *sn
   if (group <= 0) return !task->member && ++task->misses < MAX_MISSES;
   if (group != tree->child->pid) {
     pid_t parent = (pid_t)number_after(status, "\nPPid:");
-    if (task->member || descends_from_tree(tree, parent, group)) stats->escaped = true;
+    if (task->member || descends_from_tree(tree, parent)) stats->escaped = true;
     return false;
   }
 
@@ -88,16 +86,12 @@ static bool count_task(struct tree *tree, struct task *task, struct snapshot *sn
   *task = (struct task){.id = task->id, .member = true, .runnable = runnable, .sleeps = sleeps};
   snapshot->runnable += runnable;
   snapshot->sleeps += sleeps;
+  snapshot->blocked |= state == 'D';
 
-  bool main_thread = number_after(status, "\nTgid:") == task->id;
-  if (main_thread) {
+  if (number_after(status, "\nTgid:") == task->id) { /* The main thread stands for its process. */
     snapshot->resident += max(number_after(status, "\nVmRSS:"), 0) * 1024;
     if (ignores_sigchld(status)) stats->unreaped = true;
-    if (tree->scratch && shares_files(task->id, tree->scratch)) stats->writes = true;
-  }
-  /* A wait goes on while its side is stopped, even if other tasks have work meanwhile. */
-  if (tree->scratch && (state == 'S' || state == 'D') && sleeps_on_outside(task->id, main_thread)) {
-    *(state == 'S' ? &snapshot->sleeping : &snapshot->blocked) = true;
+    note_written_files(task->id, tree->child->job->scratch, stats);
   }
   return true;
 }
@@ -130,8 +124,8 @@ void sample_tree(struct tree *tree, int64_t span, bool late) {
   bool waiting = late ? !snapshot.never_slept : is_waiting(tree, snapshot);
   if (stats->watched == ABSENT) return;
   stats->watched += span;
-  if (waiting || snapshot.sleeping || snapshot.blocked) stats->waiting += span;
-  if (snapshot.sleeping) stats->sleeping += span;
+  if (waiting) stats->waiting += span;
+  if (waiting && !late && !snapshot.blocked) stats->sleeping += span;
   if (snapshot.runnable > 1) stats->parallel += span;
   stats->resident = max(stats->resident, snapshot.resident);
 }

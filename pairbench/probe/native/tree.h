@@ -1,4 +1,4 @@
-/* Watches the tasks (threads and processes) of a run, to tell whether it can be time-sliced.
+/* Watches the tasks (threads and processes) of a run, to tell whether its time is its CPU time.
  *
  * A task that lost its CPU to a neighbour is still runnable, and one that sleeps is not. So a tree
  * with no runnable task, and no output held up in its pipes, waits for something outside it. */
@@ -19,15 +19,14 @@ struct task {
 
 struct tree {
   struct child *child;
-  pid_t other_group;   /* The group of the other side, if that is alive too. */
-  const char *scratch; /* The job's scratch folder, or NULL: see `watch_tree`. */
-  pid_t newest;        /* The last id that was added to `tasks`. */
+  pid_t newest; /* The last id that was added to `tasks`. */
   int count;
   struct task tasks[MAX_TASKS];
+  char written[WRITTEN_BYTES];
 };
 
-/* Starts watching a child. If `scratch` is NULL, open files and system calls are not examined. */
-void watch_tree(struct tree *tree, struct child *child, const char *scratch);
+/* Starts watching a child. */
+void watch_tree(struct tree *tree, struct child *child);
 
 /* Reads the tasks' states, and adds the `span` of time since the last sample to the child's task
  * stats. The span is judged by the states at its end. If the sample is `late`, the span is too long

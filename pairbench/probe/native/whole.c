@@ -16,7 +16,7 @@ static struct child child;
  * run, and stays short enough to find a wait of a thousandth of it. */
 static bool await_watching(struct child *child, int64_t until) {
   static struct tree tree;
-  watch_tree(&tree, child, child->job->scratch);
+  watch_tree(&tree, child);
   set_prompt_wakeups(true);
   for (int64_t last = child->started;;) {
     int64_t interval = max(MIN_SAMPLING_INTERVAL, (last - child->started) / 1000);
@@ -33,7 +33,6 @@ static bool await_watching(struct child *child, int64_t until) {
 /* Runs the job that an item of the request's order names, and fills in `child.result`. */
 static void run_job(const struct request *request, char index,
                     bool (*await)(struct child *, int64_t), bool keep_descendants) {
-  child.only_child = true;
   if (!start_child(&child, &request->jobs[index - '0'], 0)) return;
   int64_t timeout = child.started + request->timeout;
   int64_t until = min(timeout, request->deadline);

@@ -29,8 +29,6 @@ bool read_request(struct request *request) {
   request->order = take_text("", "order");
   request->timeout = take_number("", "timeout_ns");
   request->deadline = now() + take_number("", "budget_ns");
-  request->turn = take_number("", "turn_ns");
-  request->one_cpu = take_number("", "one_cpu");
   request->cold = take_number("", "cold");
   int64_t jobs = take_number("", "jobs");
   if (jobs > 0) take_job("job0.", &request->jobs[0]);
@@ -48,7 +46,7 @@ static void put_task_stats(const char *name, const struct task_stats *stats) {
   put_number("resident", stats->resident);
   put_flag("escaped", stats->escaped);
   put_flag("unreaped", stats->unreaped);
-  put_flag("writes", stats->writes);
+  put_text("written", stats->written, stats->written_size);
   end_object();
 }
 

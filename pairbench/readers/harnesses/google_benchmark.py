@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pairbench.formats.contract import Figure
-from pairbench.formats.metrics import Unit
+from pairbench.formats.metrics import BENCHMARK_CPU_TIME, Unit
 from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import COUNTER_PREFIX, SECONDS, Readings, other_figure
 
@@ -39,6 +39,7 @@ class Reader(HarnessReader):
     """Reads the values from the JSON, and the counters' units from the table on stdout."""
 
     hint = "check its filter, and pass --benchmark_out={metrics} or no such flag"
+    has_cpu_clock = True
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         return {"BENCHMARK_OUT": str(results), "BENCHMARK_OUT_FORMAT": "json"}
@@ -127,7 +128,7 @@ def _units(row: Any, lines: Sequence[str]) -> dict[str, str]:
 def _add_row(benchmark: Figure, row: Any, units: Mapping[str, str], readings: Readings) -> None:
     factor = SECONDS[row["time_unit"]]
     readings.add(benchmark, row["real_time"], factor)
-    readings.add(other_figure(benchmark, "cpu_time", "seconds"), row["cpu_time"], factor)
+    readings.add(other_figure(benchmark, BENCHMARK_CPU_TIME, "seconds"), row["cpu_time"], factor)
     for key in _counters(row):
         if units.get(key) == "s":
             readings.add(other_figure(benchmark, key, "seconds"), row[key])

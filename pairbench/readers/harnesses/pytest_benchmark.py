@@ -8,14 +8,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from pairbench.formats.contract import Figure
+from pairbench.formats.metrics import BENCHMARK_CPU_TIME
 from pairbench.readers.harnesses.reader import HarnessReader, read_text
-from pairbench.readers.harnesses.readings import Readings
+from pairbench.readers.harnesses.readings import Readings, other_figure
 
 
 class Reader(HarnessReader):
     """Reads each test's median time. A benchmark's name is its test's node ID."""
 
     hint = "leave out --benchmark-json and --benchmark-skip, and turn xdist off"
+    has_cpu_clock = True
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         # These go after the project's own `addopts`, which often turn benchmarks off.
@@ -27,6 +29,18 @@ class Reader(HarnessReader):
             "-ojunit_family=xunit1",
         ]
         return {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"}
+
+    def shared_variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        flags = f"{environment['PYTEST_ADDOPTS']} --benchmark-timer=time.process_time"
+        return {"PYTEST_ADDOPTS": flags}
+
+    def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
+        # Both sides' means cover the same moments. Their medians may fall on different speeds.
+        self.read(results, stdout, readings)
+        for row in json.loads(read_text(results))["benchmarks"]:
+            if row["options"]["timer"] == "process_time":  # A test's own mark can choose another.
+                figure = other_figure(_benchmark(row["fullname"]), BENCHMARK_CPU_TIME, "seconds")
+                readings.add(figure, row["stats"]["mean"])
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         text, junit = read_text(results), read_text(Path(f"{results}.xml"))

@@ -21,6 +21,9 @@ class HarnessReader(Protocol):
     hint: str
     """The advice that ends the message "no benchmark was measured, so ..."."""
 
+    has_cpu_clock: bool = False
+    """Whether a shared run can give each benchmark's `cpu_time` figure."""
+
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         """Adds what one run reported to `readings`, as in `add(Figure(name=name), seconds)`.
 
@@ -35,6 +38,14 @@ class HarnessReader(Protocol):
         Unlike flags, variables reach the harness through any shell or wrapper.
         """
         return {}
+
+    def shared_variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Returns the further variables that a run needs when both sides share a CPU."""
+        return {}
+
+    def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
+        """Adds what such a run reported. Only its `cpu_time` figures are used."""
+        self.read(results, stdout, readings)
 
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
         """Returns the figures that get a cell in the report: by default, all of them."""

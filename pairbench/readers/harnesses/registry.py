@@ -21,7 +21,12 @@ def reader_for(harness: Harness) -> HarnessReader:
 
 
 def collect(
-    harness: Harness, results: Path, stdout: Path, better: Mapping[str, Better]
+    harness: Harness,
+    results: Path,
+    stdout: Path,
+    better: Mapping[str, Better],
+    *,
+    shared: bool = False,
 ) -> Readings:
     """Returns what one run of the harness reported.
 
@@ -29,7 +34,7 @@ def collect(
     """
     reader, readings = reader_for(harness), Readings(better)
     try:
-        reader.read(results, stdout, readings)
+        (reader.read_shared if shared else reader.read)(results, stdout, readings)
     except _MALFORMED as error:
         raise ValueError(f"they are not in the format of {harness}: {error!r}") from error
     if readings.values():

@@ -1,0 +1,126 @@
+"""What a finding must survive before it is a verdict."""
+
+import enum
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import numpy.typing as npt
+
+from pairbench.analysis.estimators import Values, interquartile_mean, robust_stdev
+from pairbench.analysis.method_v1 import betting
+from pairbench.analysis.method_v2.finding import Finding
+from pairbench.analysis.values import value_of
+from pairbench.formats.contract import SIDES
+from pairbench.formats.outcome import SIGNALS
+from pairbench.formats.run import Run
+
+_COLD_TOLERANCE = 0.025
+_STEADY_SPREAD = 0.06
+_SUPPORT_ERROR = 0.05
+
+
+class Doubt(enum.Enum):
+    """Why a finding is not a verdict."""
+
+    UNTRIED_COLD = enum.auto()
+    """Too few shared pairs had their caches emptied."""
+    REFILL = enum.auto()
+    """Emptying the caches moves the shift."""
+    CONTRADICTED = enum.auto()
+    """The whole runs speak against the shared ones."""
+    UNSUPPORTED = enum.auto()
+    """The shared runs scatter, and the whole runs do not show their shift."""
+    PARALLEL = enum.auto()
+    """One CPU cannot show that a parallel program is unchanged."""
+    CARRY_OVER = enum.auto()
+    """A side is slower after the other side than after itself."""
+    UNTRIED_REPEAT = enum.auto()
+    """The program writes files, and a side has yet to run twice in a row."""
+
+
+def about_shared(
+    shared: Finding, cold: npt.NDArray[np.bool_], witnesses: Sequence[Values], *, serial: bool
+) -> Doubt | None:
+    """Returns why a finding from shared runs does not stand, if there is a reason.
+
+    `cold` marks its cold pairs. Each witness holds log ratios of whole runs, the sharpest first.
+    """
+    if shared.verdict == "equivalent" and not serial:
+        return Doubt.PARALLEL
+    if any(_contradicts(witness, shared) for witness in witnesses):
+        return Doubt.CONTRADICTED
+    if cold.sum() < (1 if shared.rule.student_pairs else 2) or (~cold).sum() < 2:
+        return Doubt.UNTRIED_COLD
+    if _moves_when_cold(shared.values[~cold], shared.values[cold]):
+        return Doubt.REFILL
+    # Sharing cancels the noise that both sides feel alike. What is left comes from feeling it
+    # differently, as unlike working sets do, and those feel the sharing differently too.
+    scatters = robust_stdev(shared.values - shared.estimate) > _STEADY_SPREAD
+    if (
+        scatters
+        and shared.lean
+        and not betting.shows_rise(shared.lean * witnesses[0], _SUPPORT_ERROR)
+    ):
+        return Doubt.UNSUPPORTED
+    return None
+
+
+def _contradicts(whole: Values, shared: Finding) -> bool:
+    """Returns whether the whole runs speak against what the shared ones show.
+
+    It takes less to doubt a finding than to make one: the bounds here are those of a sign test at
+    about 95%, or else the least and the greatest value.
+    """
+    if shared.interval is None:
+        return False
+    ordered = np.sort(whole)
+    cut = max(0, math.floor(len(ordered) / 2 - math.sqrt(len(ordered))))
+    low, high = float(ordered[cut]), float(ordered[-1 - cut])
+    if high < shared.interval[0] or low > shared.interval[1]:
+        return True
+    if shared.verdict in SIGNALS:
+        return shared.direction(high if shared.lean > 0 else low) != shared.lean
+    return shared.verdict == "equivalent" and (
+        shared.direction(low) > 0 or shared.direction(high) < 0
+    )
+
+
+def _moves_when_cold(warm: Values, cold: Values) -> bool:
+    """Returns whether the shift is plainly another when every turn starts with empty caches.
+
+    If refilling the caches costs the sides differently, the most refill moves their ratio.
+    """
+    centre = interquartile_mean(warm)
+    noise = robust_stdev(warm - centre) * math.sqrt(1 / len(warm) + 1 / len(cold))
+    return abs(float(np.median(cold)) - centre) > max(_COLD_TOLERANCE, abs(centre) / 3, 2 * noise)
+
+
+def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doubt | None:
+    """Returns why a time may come from what the other side's run left behind, if it may.
+
+    Sides that use one cache on disk can evict each other's entry. One is then slower after the
+    other than after itself, and that is no part of its users' runs.
+    """
+    times: dict[tuple[str, bool], list[float]] = {
+        (s, own): [] for s in SIDES for own in (True, False)
+    }
+    for before, run in itertools.pairwise(runs):
+        if run.kind == "sample" and before.kind != "shared" and (value := value_of(run, metric)):
+            times[run.side, before.side == run.side].append(math.log(value))
+    groups = {key: np.array(values) for key, values in times.items() if values}
+    residuals = [values - np.median(values) for values in groups.values() if len(values) > 2]
+    penalty, variance = 0.0, 0.0
+    for side, sign in zip(SIDES, (-1, 1), strict=True):
+        if (side, True) in groups and (side, False) in groups:
+            own, other = groups[side, True], groups[side, False]
+            penalty += sign * float(np.median(other) - np.median(own))
+            variance += 1 / len(own) + 1 / len(other)
+    if residuals and finding.unit is None:
+        noise = robust_stdev(np.concatenate(residuals)) * math.sqrt(variance)
+        if abs(penalty) > max(4 * noise, finding.margins()[1], abs(finding.estimate) / 2):
+            return Doubt.CARRY_OVER
+    writes = any(run.tasks and run.tasks.writes for run in runs)
+    untried = (SIDES[finding.lean > 0], True) not in groups and not finding.rule.student_pairs
+    return Doubt.UNTRIED_REPEAT if finding.verdict in SIGNALS and writes and untried else None

@@ -1,0 +1,49 @@
+"""The first line of an adaptive report: what was found, and what to do if that is nothing."""
+
+import math
+from collections.abc import Sequence
+
+from pairbench.analysis import headline as shared
+from pairbench.analysis.outcomes import cells_with, repeats_elapsed, seconds_to_decide
+from pairbench.formats.contract import Policy
+from pairbench.formats.outcome import SIGNALS, WorkloadResult
+
+_NAMES = {"cpu": "CPU time"}
+
+
+def headline(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
+    """Returns the sentences that open a report whose sides are comparable."""
+    workloads = [
+        one.model_copy(update={"cells": [c for c in one.cells if not repeats_elapsed(one, c)]})
+        for one in workloads
+    ]
+    text = shared.headline(workloads, _lead)
+    compared = [one for one in workloads if one.same_work.status in ("same", "unchecked")]
+    if any(cells_with(compared, signal) for signal in SIGNALS):
+        return text
+    return f"{text} {_next_step(compared, policy)}" if cells_with(compared, "no-signal") else text
+
+
+def _lead(workloads: Sequence[WorkloadResult], regressed: bool) -> str:
+    """Returns the sentence for a report with signals. It says so if elapsed time is undecided."""
+    word = "Regressed" if regressed else "Improved"
+    found = cells_with(workloads, "regressed" if regressed else "improved")
+    sentence = shared.signal_sentence(word, found, len(workloads), _NAMES)
+    workload, _ = shared.leading(found)
+    if any(cell.metric == "elapsed" for _, cell in cells_with([workload], "no-signal")):
+        return f"{sentence.removesuffix('.')}; elapsed time is undecided."
+    return sentence
+
+
+def _next_step(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
+    codes = {note.code for workload in workloads for note in workload.notes}
+    if "carry-over" in codes:
+        return "Give each side a cache of its own."
+    if "report-full" in codes:
+        return "Measure less at once, or raise --threshold."
+    if policy.repetitions:
+        return "Raise --repetitions, or leave it out to sample until decided."
+    if seconds := sum(map(seconds_to_decide, workloads)):
+        wait = f"{math.ceil(seconds)} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+        return f"Allow about {wait} more, with --budget or --resume."
+    return "Raise --budget or --threshold."

@@ -1,0 +1,159 @@
+"""Method 2's entry point: it turns the evidence into cells, notes and a headline."""
+
+import math
+from collections.abc import Sequence
+
+from pairbench.analysis.method_v1 import rules as method_v1
+from pairbench.analysis.method_v2 import headline
+from pairbench.analysis.method_v2.doubts import Doubt
+from pairbench.analysis.method_v2.evidence import CellEvidence, Scales
+from pairbench.analysis.method_v2.finding import Finding, Test
+from pairbench.analysis.methods import VerdictMethod
+from pairbench.analysis.pairs import pairs_of
+from pairbench.formats.contract import Contract, Scenario
+from pairbench.formats.metrics import BENCHMARK_TIME
+from pairbench.formats.outcome import Cell, Note, WorkloadResult
+from pairbench.formats.run import Run
+
+_HOPELESS_PAIRS = 100_000
+_DISCARDED = "a process ignores SIGCHLD, so what its children used is not counted"
+_DOUBTS = {
+    Doubt.UNTRIED_COLD: "the shared runs have not been checked for cache refill",
+    Doubt.REFILL: "the difference in shared runs may come from cache refill",
+    Doubt.CONTRADICTED: "whole runs contradict the shared ones",
+    Doubt.UNSUPPORTED: "the shared runs scatter, and whole runs do not show a change",
+    Doubt.PARALLEL: "nothing changed on one CPU, which a parallel program may not bear out",
+    Doubt.CARRY_OVER: "a side is slower after the other side than after itself",
+    Doubt.UNTRIED_REPEAT: "the program writes files, and a side has not yet run twice in a row",
+}
+_CARRY_OVER = Note(
+    code="carry-over",
+    text=(
+        "A side is slower after the other side than after itself, so its times are not judged. "
+        "They probably evict each other from a cache on disk. Give each its own, in {checkout}."
+    ),
+    warning=True,
+)
+_FEW_PAIRS = Note(
+    code="few-pairs",
+    text="With so few pairs, a verdict assumes that their noise is independent and bell-shaped.",
+)
+
+
+class Rules(VerdictMethod):
+    """Judges adaptive scenarios. The `abba` schedule keeps method 1's rule."""
+
+    def __init__(self, contract: Contract) -> None:
+        self._contract = contract
+        self._scales = Scales(contract)
+        self._method_v1 = method_v1.Rules(contract)
+
+    def judge(
+        self, scenario: Scenario, runs: Sequence[Run], cells: Sequence[Cell]
+    ) -> tuple[list[Cell], list[Note]]:
+        if scenario.schedule != "adaptive":
+            return self._method_v1.judge(scenario, runs, cells)
+        evidence = self._scales.weigh(scenario, runs)
+        costs = None if scenario.pair_limit else _pair_seconds(runs)  # A full report takes no more.
+        judged = [
+            _judged(cell, evidence.cells[cell.metric], scenario.threshold, costs)
+            if cell.metric in evidence.cells
+            else cell.model_copy(
+                update={"verdict": "not-measured", "reason": _DISCARDED}
+                | dict.fromkeys(("ratio", "difference"))
+            )
+            for cell in cells
+        ]
+        found, notes = evidence.cells.values(), []
+        if any(cell.reason == _DISCARDED for cell in judged):
+            text = f"CPU time and memory are not judged: {_DISCARDED}."
+            notes.append(Note(code="usage-discarded", text=text, warning=True))
+        if any(one.doubt is Doubt.CARRY_OVER for one in found):
+            notes.append(_CARRY_OVER)
+        if any(one.verdict != "no-signal" and one.best.test is Test.STUDENT for one in found):
+            notes.append(_FEW_PAIRS)
+        wanted = any(run.kind == "shared" for run in runs) or any(
+            cell.verdict == "no-signal" and cell.unit == "seconds" for cell in judged
+        )
+        if evidence.obstacle and wanted:
+            text = f"Judged on whole runs only: {evidence.obstacle}."
+            notes.append(Note(code="not-sliced", text=text))
+        return judged, notes
+
+    def report_notes(self) -> list[Note]:
+        return self._method_v1.report_notes()
+
+    def headline(self, workloads: Sequence[WorkloadResult]) -> str:
+        if self._contract.policy.schedule != "adaptive":
+            return self._method_v1.headline(workloads)
+        return headline.headline(workloads, self._contract.policy)
+
+
+def _pair_seconds(runs: Sequence[Run]) -> tuple[float, float]:
+    """Returns what a whole pair and a shared pair have cost on average."""
+    whole = [pair.base.elapsed + pair.head.elapsed for pair in pairs_of(runs, "sample")]
+    shared = [max(pair.base.elapsed, pair.head.elapsed) for pair in pairs_of(runs, "shared")]
+    return sum(whole) / len(whole), sum(shared) / max(len(shared), 1)
+
+
+def _judged(
+    cell: Cell, evidence: CellEvidence, threshold: float, costs: tuple[float, float] | None
+) -> Cell:
+    """Returns the cell with its verdict, and the paired estimate in place of the medians' ratio."""
+    finding, unit = evidence.best, evidence.best.unit
+
+    def scaled(shift: float) -> float:
+        # Rounding keeps the last bits of one machine's exp() out of the report.
+        return float(f"{math.exp(min(shift, 700)) if unit is None else shift * unit:.9g}")
+
+    estimate, shared = scaled(finding.estimate), finding is evidence.shared
+    reason = _reason(evidence, threshold)
+    if shared:
+        reason += ", with both sides on one CPU"
+        if cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME:
+            reason += " and going by CPU time, as each runs one task at a time and never waits"
+    seconds = None
+    if costs and evidence.verdict == "no-signal" and evidence.doubt is not Doubt.CARRY_OVER:
+        more = max(finding.pairs_to_decide, 1)
+        seconds = float(f"{more * costs[shared]:.2g}") if more < _HOPELESS_PAIRS else None
+    return cell.model_copy(
+        update={
+            "ratio": estimate if unit is None else None,
+            "difference": finding.rule.base_median * (estimate - 1) if unit is None else estimate,
+            "interval": finding.interval and tuple(map(scaled, finding.interval)),
+            "verdict": evidence.verdict,
+            "reason": reason,
+            "judged_on": finding.interval and ("shared" if shared else "whole"),
+            "pairs": finding.pairs,
+            "seconds_to_decide": seconds,
+        }
+    )
+
+
+def _reason(evidence: CellEvidence, threshold: float) -> str:
+    finding = evidence.best
+    margin = "the floor" if _floor_decides(finding) else f"{threshold:g}%"
+    if evidence.doubt:
+        return f"undecided: {_DOUBTS[evidence.doubt]}"
+    if finding.verdict != "no-signal":
+        if finding.test is Test.CONSTANT:
+            return "each side gave the same value in every run"
+        if finding.verdict == "equivalent":
+            return f"the interval lies within {margin}"
+        return f"the estimate passes {margin}, and the interval half of that"
+    if finding.is_established:
+        return "undecided: the typical run changed, and the mean does not show the same"
+    if evidence.shared_doubt and evidence.shared and evidence.shared.interval:
+        return f"undecided: {_DOUBTS[evidence.shared_doubt]}"
+    if finding.interval is None:
+        return "undecided: too few pairs for an interval"
+    if finding.is_within_margins:
+        return (
+            f"undecided: within {margin}, but equivalence takes {finding.equivalence_pairs} pairs"
+        )
+    return f"undecided: the interval reaches past {margin}"
+
+
+def _floor_decides(finding: Finding) -> bool:
+    rule = finding.rule
+    return finding.unit is not None or rule.floor > rule.threshold * rule.base_median

@@ -1,0 +1,43 @@
+"""What the schedules do around shared pairs, in which both sides run at once on one CPU."""
+
+from pairbench.analysis.method_v2 import sharing
+from pairbench.formats.contract import SIDES, Contract
+from pairbench.runner.runner import Runner
+from pairbench.sampling.orders import coin
+
+_SHORTEST_CPU_SECONDS = 0.008
+_MOST_WATCHES = 3
+_COLD_PAIRS = (3, 6)
+
+
+def is_possible(runner: Runner) -> bool:
+    """Returns whether the scenario allows shared pairs, and its sides compute long enough for them.
+
+    A side that is done within a few time slices hardly takes turns with the other.
+    """
+    cpu = min(run.cpu for run in runner.runs[:2])
+    return cpu >= _SHORTEST_CPU_SECONDS and bool(sharing.shared_metrics(runner.scenario))
+
+
+def watch_again(runner: Runner) -> bool:
+    """Watches a side again if its time may be CPU time after all. Returns whether it did."""
+    for side in () if runner.pairs["shared"] else sharing.sides_to_watch_again(runner.runs):
+        watches = sum(run.kind == "watch" and run.side == side for run in runner.runs)
+        if watches < (1 if runner.scenario.few_pairs else _MOST_WATCHES):
+            runner.watch(SIDES.index(side))
+            return True
+    return False
+
+
+def add_fixed_pairs(runner: Runner, contract: Contract, pairs: int) -> None:
+    """Makes that many shared pairs, unless something rules them out."""
+    scenario = runner.scenario
+    while watch_again(runner):
+        pass
+    tosses = coin(scenario, contract.policy.seed, "shared")
+    for number in range(pairs):
+        # Whatever sharing changes shows within a few pairs.
+        if number <= max(_COLD_PAIRS) and sharing.obstacle(scenario, runner.runs, contract.host):
+            return
+        if not runner.shared_pair(tosses.getrandbits(1), cold=number in _COLD_PAIRS):
+            return
