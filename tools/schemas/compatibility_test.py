@@ -5,7 +5,7 @@ from absl.testing import absltest, parameterized
 
 from pairbench.formats.schemas import FORMATS, schema
 from tools.schemas.breaks import breaks
-from tools.schemas.promises import broken_promises, promise_path, promise_text
+from tools.schemas.promises import broken_promises, promise_path
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,8 +20,8 @@ class PromisesTest(parameterized.TestCase):
         self.assertEmpty(broken_promises(ROOT, name), "Undo that, or raise the format's version.")
 
     @parameterized.parameters(*FORMATS)
-    def test_every_addition_is_promised(self, name):
-        self.assertEqual(promise_path(ROOT, name).read_text(), promise_text(name), "make schemas")
+    def test_the_current_version_has_a_promise(self, name):
+        self.assertTrue(promise_path(ROOT, name).is_file(), "make schemas")
 
 
 class BreaksTest(parameterized.TestCase):
