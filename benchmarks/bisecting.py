@@ -30,7 +30,8 @@ def _history(root: Path, steps: Calibration, culprit: int) -> list[str]:
     shutil.copy(Path(__file__).with_name("planted.c"), root)
     command = ["{binary}", "spin", str(steps.spin), str(10 * steps.spin_per_percent)]
     (root / "pairbench.toml").write_text(
-        '[build]\ncommand = "cc -O2 -DHEAD=$(cat slow) planted.c -o tool -lm"\nbinary = "tool"\n'
+        '[build]\ncommand = "cc -O2 -pthread -DHEAD=$(cat slow) planted.c -o tool -lm"\n'
+        'binary = "tool"\n'
         f'[[workload]]\nname = "spin"\ncommand = {json.dumps(command)}\n'
     )
     for number in range(_COMMITS + 1):

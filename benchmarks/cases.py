@@ -3,26 +3,19 @@
 import dataclasses
 import functools
 import json
-import random
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pydantic
 
+from benchmarks import real_programs
 from benchmarks.planted import Planted
 from benchmarks.tools import Words, typed
 from benchmarks.trials import Tool
 
 _RUN_SECONDS = 0.06
-_MORE_INPUT = 1.04
-_WORD_COUNT = """\
-import collections, sys
-with open(sys.argv[1]) as file:
-    words = collections.Counter(word.upper() for line in file for word in line.split())
-print(words.most_common(3))
-"""
+_LOCK_STEPS = 6_000_000
 
 
 class Calibration(pydantic.BaseModel):
@@ -54,7 +47,7 @@ class Case:
     arguments: Words = ()
     """pairbench's command line, if it is not `compare`."""
     calibrate: Callable[[], tuple[Words, Words]] | None = None
-    """Makes the commands afresh, for unlike programs whose ratio drifts from minute to minute."""
+    """Makes the commands for each trial. Unlike programs' ratio drifts from minute to minute."""
 
     def calibrated(self) -> "Case":
         """Returns the case with its commands calibrated to the machine's present speed."""
@@ -66,7 +59,7 @@ class Case:
 
 
 def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Case]:
-    """Returns the cases whose change has a size that is known by construction."""
+    """Returns the cases of the 60 ms program, whose change is known by construction."""
 
     def spin(percent: int) -> tuple[Words, Words]:
         words = ("spin", steps.spin, percent * steps.spin_per_percent)
@@ -82,6 +75,19 @@ def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Ca
         )
     )
     binaries = ("--base-binary", planted.base, "--head-binary", planted.head)
+    return [
+        Case("plus-3", [spin(3)], {"pairbench": 40, "hyperfine": 10}),
+        Case("plus-10", [spin(10)], {"pairbench": 40, "hyperfine": 10}),
+        Case("identical", [(spin(0)[0],) * 2], {"pairbench": 100, "hyperfine": 10}),
+        Case("twelve", twelve, {"pairbench": 4}, 60, ("measure", "--suite", suite, *binaries)),
+    ]
+
+
+def trap_cases(planted: Planted, steps: Calibration) -> list[Case]:
+    """Returns the cases in which one CPU, or CPU time alone, would give the wrong sign."""
+
+    def less_work(mode: str, count: int) -> tuple[Words, Words]:
+        return (planted.base, mode, 2, count), (planted.base, mode, 1, round(0.95 * count))
 
     def sleeper() -> tuple[Words, Words]:
         (seconds,) = planted.seconds(("spin", steps.spin), runs=7)
@@ -103,47 +109,39 @@ def planted_cases(planted: Planted, steps: Calibration, folder: Path) -> list[Ca
             (planted.base, "chase", kib, f"{large:010}"),
         )
 
+    counts: dict[Tool, int] = {"pairbench": 10, "reference": 4}
     return [
-        Case("plus-3", [spin(3)], {"pairbench": 40, "hyperfine": 30}),
-        Case("plus-10", [spin(10)], {"pairbench": 40, "hyperfine": 10}),
-        Case("sleep", [], {"pairbench": 40, "hyperfine": 4, "reference": 4}, calibrate=sleeper),
-        Case(
-            "working-set",
-            [],
-            {"pairbench": 40, "hyperfine": 6, "reference": 12},
-            calibrate=lambda: chase(1024),
-        ),
-        Case("large-set", [], {"pairbench": 16, "reference": 8}, calibrate=lambda: chase(8192)),
-        Case(
-            "twelve",
-            twelve,
-            {"pairbench": 10, "hyperfine": 2},
-            60,
-            ("measure", "--suite", suite, *binaries),
-        ),
-        Case("identical", [(spin(0)[0],) * 2], {"pairbench": 200, "hyperfine": 30}),
+        Case("parallelism", [less_work("threads", 2 * steps.spin)], counts),
+        Case("contention", [less_work("locks", _LOCK_STEPS)], counts),
+        Case("sleep", [], counts, calibrate=sleeper),
+        Case("working-set", [], counts, calibrate=lambda: chase(1024)),
+        Case("large-set", [], counts, calibrate=lambda: chase(8192)),
     ]
 
 
 def real_cases(folder: Path) -> list[Case]:
-    """Returns the cases of real programs, in which head gets 4% more input."""
-    rng = random.Random(0)
-    words = ["".join(rng.choices("etaoinshrdlucm", k=rng.randint(2, 9))) for _ in range(5000)]
-    text = "".join(" ".join(rng.choices(words, k=10)) + "\n" for _ in range(100_000))
-    script = folder / "word_count.py"
-    script.write_text(_WORD_COUNT)
+    """Returns two cases for each real program: one with more CPU time in head, and one without."""
 
-    def case(name: str, size: int, command: Callable[[Path], Words]) -> Case:
-        base, head = folder / f"{name}-base.txt", folder / f"{name}-head.txt"
-        base.write_text(text[:size])
-        head.write_text(text[: round(size * _MORE_INPUT)])
-        return Case(name, [(command(base), command(head))], {"pairbench": 8, "reference": 6}, 12)
+    def commands(name: str, percent: int) -> Callable[[], tuple[Words, Words]]:
+        def calibrate() -> tuple[Words, Words]:
+            command, work = programs()[name]
+            stored = folder / f"{name}.percent"
+            if percent and not stored.exists():
+                rounds = 2 if name == real_programs.LONG else 21
+                stored.write_text(str(real_programs.work_for_a_percent(command, work, rounds)))
+            more = round(percent * float(stored.read_text())) if percent else 0
+            return command("base", work), command("head", work + more)
 
+        return functools.cache(calibrate)
+
+    def case(name: str, percent: int, ours: int, peers: int, budget: float) -> Case:
+        counts: dict[Tool, int] = {"pairbench": ours, "hyperfine": peers}
+        title = name if percent else f"{name}-same"
+        return Case(title, [], counts, budget, calibrate=commands(name, percent))
+
+    programs = functools.cache(lambda: real_programs.build(folder))
     return [
-        case("gzip", 1_200_000, lambda path: ("gzip", "-c", path)),
-        case("xz", 3_000_000, lambda path: ("xz", "-T2", "-1", "--block-size=100000", "-c", path)),
-        case(
-            "grep", 6_000_000, lambda path: ("grep", "-cE", r"(e[a-z]+t|o[a-z]+n) [a-z]*s$", path)
-        ),
-        case("python", 2_000_000, lambda path: (sys.executable, "-I", script, path)),
+        *(case(name, 5, 10, 4, 15) for name in real_programs.NAMES),
+        *(case(name, 0, 13, 2, 15) for name in real_programs.NAMES),
+        *(case(real_programs.LONG, percent, 10, 0, 180) for percent in (10, 0)),
     ]

@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import tools
+from benchmarks.planted import Planted
+from benchmarks.trials import is_noisy
 from pairbench.formats.outcome import SIGNALS
 
 _TRIALS = 10
@@ -43,13 +45,15 @@ def _build_pytest(binary: Path, percent: int) -> list[str]:
 _HARNESSES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "google-benchmark": (_build_google_benchmark, 20),
     "go": (_build_go, 20),
-    "pytest-benchmark": (_build_pytest, 150),
+    "pytest-benchmark": (_build_pytest, 45),
 }
 
 
 def _row(harness: str, folder: Path) -> tuple[list[str], bool]:
     """Makes one harness's trials. Returns its table row, and whether it met the target."""
     build, budget = _HARNESSES[harness]
+    (folder / "neighbour").mkdir(exist_ok=True)
+    neighbours = Planted.build(folder / "neighbour").neighbours
     command, _ = (build(folder / side, percent) for side, percent in _PERCENTS.items())
     suite = folder / "suite.toml"
     suite.write_text(
@@ -58,7 +62,8 @@ def _row(harness: str, folder: Path) -> tuple[list[str], bool]:
     binaries = ("--base-binary", folder / "base", "--head-binary", folder / "head")
     found, quiet, ratios = 0, 0, []
     for number in range(_TRIALS):
-        report, _ = tools.pairbench("measure", "--suite", suite, *binaries, "--budget", budget)
+        with neighbours(harness != "pytest-benchmark" or is_noisy(number)):
+            report, _ = tools.pairbench("measure", "--suite", suite, *binaries, "--budget", budget)
         cells = report.outcome.workloads[0].cells if report.outcome.kind == "summarized" else []
         planted = [
             cell for cell in cells if cell.label and _PLANTED in cell.label.partition("-")[0]

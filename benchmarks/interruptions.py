@@ -91,7 +91,11 @@ _STAGES = (
         (*_ENDLESS, "--slicing", "off"),
         _has_descendant(lambda child: child.name() == "tool"),
     ),
-    _Stage("Slicing", _ENDLESS, _has_descendant(lambda c: c.status() == psutil.STATUS_STOPPED)),
+    _Stage(
+        "Sampling shared runs",
+        _ENDLESS,
+        _has_descendant(lambda child: child.name() == "tool" and len(child.cpu_affinity()) == 1),
+    ),
     _Stage("Publishing to a folder", (*_PUBLISH, "--site", "../site"), _holds_a_lock),
     _Stage(
         "Publishing to a branch",

@@ -2,11 +2,14 @@
  *
  *   planted spin STEPS EXTRA   computes; the build with -DHEAD=1 makes EXTRA more steps
  *   planted chase KIB STEPS    follows pointers through a working set of that size
+ *   planted threads N STEPS    divides the steps between one or two threads
+ *   planted locks N STEPS      two threads take one or two locks, each its own if there are two
  *   planted sleep MS
  *   planted neighbour SEED     spins and sleeps in turn, 0.3 s each on average, until orphaned
  */
 #define _GNU_SOURCE
 #include <math.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +28,7 @@ static uint64_t mix(uint64_t x) {
 
 /* Several independent chains keep the core full, so that a busy sibling thread slows it. */
 static void spin(long steps) {
-  static uint64_t table[1024];
+  uint64_t table[1024] = {0};
   uint64_t a = 1, b = 2, c = 3, d = 4;
   for (long step = 0; step < steps; step++) {
     a = mix(a + 1), b = mix(b + 2), c = mix(c + 3), d = mix(d + 4);
@@ -48,6 +51,34 @@ static void chase(long kib, long steps) {
   uint32_t at = 0;
   while (steps-- > 0) at = next[at * LINE];
   result = at;
+}
+
+struct share {
+  long steps;
+  pthread_mutex_t *lock;
+};
+
+static void *work(void *argument) {
+  const struct share *share = argument;
+  if (!share->lock) spin(share->steps);
+  for (long step = 0; share->lock && step < share->steps; step++) {
+    pthread_mutex_lock(share->lock);
+    pthread_mutex_unlock(share->lock);
+  }
+  return NULL;
+}
+
+static void in_threads(long threads, long locks, long steps) {
+  static struct {
+    _Alignas(128) pthread_mutex_t lock;
+  } lines[2] = {{PTHREAD_MUTEX_INITIALIZER}, {PTHREAD_MUTEX_INITIALIZER}};
+  struct share shares[2];
+  pthread_t started[2];
+  for (long i = 0; i < threads; i++) {
+    shares[i] = (struct share){steps / threads, locks ? &lines[i % locks].lock : NULL};
+    pthread_create(&started[i], NULL, work, &shares[i]);
+  }
+  for (long i = 0; i < threads; i++) pthread_join(started[i], NULL);
 }
 
 static double seconds(void) {
@@ -76,6 +107,8 @@ int main(int argc, char **argv) {
   long first = atol(argv[2]), second = argc > 3 ? atol(argv[3]) : 0;
   if (!strcmp(argv[1], "spin")) spin(first + builds[0] * second);
   if (!strcmp(argv[1], "chase")) chase(first, second);
+  if (!strcmp(argv[1], "threads")) in_threads(first > 1 ? 2 : 1, 0, second);
+  if (!strcmp(argv[1], "locks")) in_threads(2, first > 1 ? 2 : 1, second);
   if (!strcmp(argv[1], "sleep")) doze((double)first / 1000);
   if (!strcmp(argv[1], "neighbour")) neighbour(first);
   puts("done");

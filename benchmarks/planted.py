@@ -28,7 +28,7 @@ class Planted:
         built = cls(folder / "base", folder / "head")
         source = Path(__file__).with_name("planted.c")
         for number, binary in enumerate((built.base, built.head)):
-            compiler = [os.environ.get("CC", "cc"), "-O2", f"-DHEAD={number}"]
+            compiler = [os.environ.get("CC", "cc"), "-O2", "-pthread", f"-DHEAD={number}"]
             subprocess.run([*compiler, source, "-o", binary, "-lm"], check=True)
         return built
 

@@ -5,18 +5,26 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.trials import Trial, Trials
+from benchmarks.real_programs import LONG, NAMES
+from benchmarks.trials import TIMES, Tool, Trial, Trials
 
-COVERAGE_HEADINGS = (
+TARGET_HEADINGS = ("Case", "Figure", "pairbench", "hyperfine", "Target")
+PROGRAM_HEADINGS = (
     "Program",
-    "Neighbours",
-    "Long series of whole runs",
-    "Median estimate",
-    "Signals",
-    "Sliced",
-    "Intervals that cover it",
+    "Found",
+    "Median CPU estimate",
+    "Median time",
+    "hyperfine found",
+    "Identical sides signal",
 )
-_REFERENCED = ("gzip", "xz", "grep", "python", "sleep", "working-set", "large-set")
+_TRAPS = {
+    "parallelism": "Lost parallelism",
+    "contention": "Added lock contention",
+    "sleep": "73 ms of CPU, 92 ms of sleep",
+    "working-set": "16 KiB, 1 MiB working sets",
+    "large-set": "16 KiB, 8 MiB working sets",
+}
+Test = Callable[[Trial], object]
 
 
 class Row(NamedTuple):
@@ -31,88 +39,103 @@ class Row(NamedTuple):
 
     def cells(self) -> list[str]:
         """Returns the row's texts, as the table shows them."""
-        return [*self[:4], self.target + ("" if self.met else ", missed")]
-
-
-class Reference(NamedTuple):
-    """The median ratio of a long series of whole pairs, with a sign test's 95% bounds."""
-
-    low: float
-    ratio: float
-    high: float
-    pairs: int
-
-
-def reference(trials: Trials, case: str, noisy: bool) -> Reference | None:
-    """Returns what the case's long series of whole runs shows, or None if none was run."""
-    pieces = (t.pair_ratios for t in trials.of(case, "reference") if t.noisy == noisy)
-    ratios = sorted(ratio for piece in pieces for ratio in piece)
-    if not ratios:
-        return None
-    cut = max(0, math.floor(len(ratios) / 2 - 0.98 * math.sqrt(len(ratios))) - 1)
-    return Reference(ratios[cut], median(ratios), ratios[-1 - cut], len(ratios))
+        return [*self[:4], self.target + ("" if self.met else ", **missed**")]
 
 
 def targets(trials: Trials) -> Iterator[Row]:
     """Yields a row for each target that has trials."""
 
     def count(
-        case: str, label: str, figure: str, test: Callable[[Trial], object], low: float, high: float
+        cases: Sequence[str], label: str, figure: str, test: Test, low: float = 0, high: float = 1
     ) -> Iterator[Row]:
-        ours, peers = trials.of(case, "pairbench"), trials.of(case, "hyperfine")
+        ours, peers = (_of(trials, cases, tool) for tool in ("pairbench", "hyperfine"))
         target = f"at least {low:.0%}" if low else f"at most {high:.0%}" if high else "never"
         if ours:
-            met = low <= sum(bool(test(trial)) for trial in ours) / len(ours) <= high
+            met = low <= _rate(ours, test) <= high
             shown = target if (low, high) != (0, 1) else ""
             yield Row(label, figure, _share(ours, test), _share(peers, test), shown, met)
 
-    def unfounded(trial: Trial) -> bool:
-        """Returns whether a signal in time disagrees with the long series, in sign or in size."""
-        series = reference(trials, trial.case, trial.noisy)
-        timed = [s for s in trial.signals if s.split()[1] in ("elapsed", "cpu")]
-        if not timed or series is None:
-            return bool(timed)
-        low, high = trial.interval or (0, math.inf)
-        signs = (series.low > 1 if s.endswith("regressed") else series.high < 1 for s in timed)
-        return not (all(signs) and low <= series.high and series.low <= high)
-
-    def beyond_threshold(trial: Trial) -> bool:
-        past = abs((trial.ratio or 1) - 1) >= 0.02
-        return bool(trial.signals) and (trial.tool == "pairbench" or past)
+    def wrong_sign(trial: Trial) -> bool:
+        return any(
+            f"0 {metric} {verdict}" in trial.signals
+            for metric in TIMES
+            for verdict in _refuted(trials, trial, metric)
+        )
 
     def elsewhere(trial: Trial) -> bool:
         return any(not signal.startswith("0 ") for signal in trial.signals)
 
-    yield from count("identical", "Identical, 6 s", "any signal", lambda t: t.signals, 0, 0.01)
-    yield from count("identical", "", "a signal of 2% or more", beyond_threshold, 0, 1)
-    yield from count("identical", "", "shown equivalent", lambda t: t.equivalent, 0, 1)
-    yield from count("plus-3", "+3%, 6 s", "found", lambda t: t.direction > 0, 0.9, 1)
-    yield from count("plus-3", "", "called faster", lambda t: t.direction < 0, 0, 0)
+    real, same = list(NAMES), [f"{name}-same" for name in NAMES]
+    yield from count(real, "Real programs, +5%, 15 s", "found", _found, 0.9)
+    if tried := [name for name in real if trials.of(name, "pairbench")]:
+        worst = min(tried, key=lambda name: _rate(trials.of(name, "pairbench"), _found))
+        yield from count([worst], "", "found in the hardest", _found, 0.7)
+    yield from count(real, "", "called faster", _faster, high=0)
+    yield from count(same, "Real programs, identical, 15 s", "any signal", _signals, high=0.01)
+    yield from count([LONG], "10 s of Node, +10%, 180 s", "found", _found, 0.9)
+    yield from count([f"{LONG}-same"], "10 s of Node, identical", "any signal", _signals, high=0)
+    yield from count(["identical"], "60 ms, identical, 6 s", "any signal", _signals, high=0.01)
+    yield from count(["identical"], "", "shown equivalent", lambda trial: trial.equivalent)
+    yield from count(["plus-3"], "60 ms, +3%, 6 s", "found", _found, 0.9)
+    yield from count(["plus-3"], "", "called faster", _faster, high=0)
     yield from _median_error(trials)
-    yield from count("plus-10", "+10%, 6 s", "found", lambda t: t.direction > 0, 0.95, 1)
+    yield from count(["plus-10"], "60 ms, +10%, 6 s", "found", _found, 0.95)
     yield from _median_time(trials)
-    yield from count(
-        "twelve", "+3% in one of twelve, 60 s", "found", lambda t: t.direction > 0, 0.9, 1
-    )
-    yield from count("twelve", "", "a signal in the other eleven", elsewhere, 0, 1)
-    yield from count(
-        "sleep",
-        "73 ms of CPU, 92 ms of sleep",
-        "sleep called faster",
-        lambda t: t.direction < 0,
-        0,
-        0,
-    )
-    yield from count(
-        "working-set", "16 KiB, 1 MiB working sets", "signal not borne out", unfounded, 0, 0
-    )
-    yield from count(
-        "large-set", "16 KiB, 8 MiB working sets", "signal not borne out", unfounded, 0, 0
-    )
+    yield from count(["twelve"], "60 ms, +3% in one of twelve, 60 s", "found", _found, 0.9)
+    yield from count(["twelve"], "", "a signal in the other eleven", elsewhere)
+    for case, label in _TRAPS.items():
+        yield from count([case], label, "the wrong sign", wrong_sign, high=0)
 
 
-def _share(trials: Sequence[Trial], test: Callable[[Trial], object]) -> str:
-    return f"{sum(bool(test(trial)) for trial in trials)} of {len(trials)}" if trials else "-"
+def programs(trials: Trials) -> Iterator[list[str]]:
+    """Yields a row for each real program that has trials."""
+    for name, label in {**NAMES, LONG: "10 s of Node"}.items():
+        if ours := trials.of(name, "pairbench"):
+            yield [
+                label,
+                _share(ours, _found),
+                f"{median(trial.cpu_ratio or 1 for trial in ours) - 1:+.1%}",
+                f"{median(trial.seconds for trial in ours):.0f} s",
+                _share(trials.of(name, "hyperfine"), _found),
+                _share(trials.of(f"{name}-same", "pairbench"), _signals),
+            ]
+
+
+def _found(trial: Trial) -> bool:
+    return trial.called("regressed")
+
+
+def _faster(trial: Trial) -> bool:
+    return trial.called("improved")
+
+
+def _signals(trial: Trial) -> bool:
+    return bool(trial.signals)
+
+
+def _of(trials: Trials, cases: Sequence[str], tool: Tool) -> list[Trial]:
+    return [trial for case in cases for trial in trials.of(case, tool)]
+
+
+def _rate(trials: Sequence[Trial], test: Test) -> float:
+    return sum(bool(test(trial)) for trial in trials) / len(trials)
+
+
+def _share(trials: Sequence[Trial], test: Test) -> str:
+    return f"{sum(bool(test(trial)) for trial in trials)} of {len(trials)}" if trials else ""
+
+
+def _refuted(trials: Trials, trial: Trial, metric: str) -> list[str]:
+    """Returns the verdicts that a long series of whole runs refutes, by a sign test at 95%.
+
+    The series had neighbours if the trial had. Without a series, no signal is trusted.
+    """
+    pieces = (t for t in trials.of(trial.case, "reference") if t.noisy == trial.noisy)
+    ratios = sorted(ratio for piece in pieces for ratio in piece.pair_ratios[metric])
+    if not ratios:
+        return ["improved", "regressed"]
+    cut = max(0, math.floor(len(ratios) / 2 - 0.98 * math.sqrt(len(ratios))) - 1)
+    return ["improved"] if ratios[cut] > 1 else ["regressed"] if ratios[-1 - cut] < 1 else []
 
 
 def _median_error(trials: Trials) -> Iterator[Row]:
@@ -134,23 +157,3 @@ def _median_time(trials: Trials) -> Iterator[Row]:
     if ours and peers:
         figures = f"{median(ours):.1f} s", f"{median(peers):.1f} s"
         yield Row("", "median wall time", *figures, "at most 3 s", median(ours) <= 3)
-
-
-def coverage(trials: Trials) -> Iterator[list[str]]:
-    """Yields rows that say how often pairbench's intervals hold the long series' ratio."""
-    for case in _REFERENCED:
-        for noisy in (False, True):
-            series = reference(trials, case, noisy)
-            ours = [trial for trial in trials.of(case, "pairbench") if trial.noisy == noisy]
-            if series is None or not ours:
-                continue
-            bounds = [trial.interval for trial in ours if trial.interval]
-            yield [
-                case,
-                "three" if noisy else "none",
-                f"{series.ratio - 1:+.1%} ({series.low - 1:+.1%} to {series.high - 1:+.1%})",
-                f"{median(trial.ratio or 1 for trial in ours) - 1:+.1%}",
-                _share(ours, lambda trial: trial.direction),
-                _share(ours, lambda trial: trial.sliced),
-                f"{sum(low <= series.ratio <= high for low, high in bounds)} of {len(bounds)}",
-            ]

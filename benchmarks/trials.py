@@ -1,12 +1,12 @@
 """Finished trials, kept in a file so that a stopped benchmark can go on where it was."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 import pydantic
 
 Tool = Literal["pairbench", "hyperfine", "reference"]
+TIMES = ("elapsed", "cpu")
 
 
 class Trial(pydantic.BaseModel):
@@ -16,15 +16,18 @@ class Trial(pydantic.BaseModel):
     tool: Tool
     number: int
     seconds: float
-    direction: int = 0
-    """1 if the case's own workload was called slower in elapsed time, and -1 if faster."""
     signals: list[str] = []
     """Every signal of the report, as WORKLOAD METRIC VERDICT."""
     ratio: float | None = None
-    interval: tuple[float, float] | None = None
-    sliced: bool = False
+    """Of the case's own workload, in elapsed time."""
+    cpu_ratio: float | None = None
     equivalent: bool = False
-    pair_ratios: list[float] = []
+    pair_ratios: dict[str, list[float]] = {}
+    """For a reference, each pair's ratio in each of the `TIMES`."""
+
+    def called(self, verdict: str) -> bool:
+        """Returns whether the case's own workload got this verdict in one of the `TIMES`."""
+        return any(f"0 {metric} {verdict}" in self.signals for metric in TIMES)
 
     @property
     def noisy(self) -> bool:
@@ -52,12 +55,20 @@ class Trials:
         """Returns the finished trials of one case and tool."""
         return [trial for trial in self._all if (trial.case, trial.tool) == (case, tool)]
 
-    def missing(self, case: str, counts: dict[Tool, int]) -> Iterator[tuple[Tool, int]]:
-        """Returns the tool and number of each trial that is left, with the tools interleaved."""
-        done = {(trial.tool, trial.number) for trial in self._all if trial.case == case}
-        wanted = [(tool, number) for tool, count in counts.items() for number in range(count)]
-        wanted.sort(key=lambda entry: entry[1] / counts[entry[0]])
-        return (entry for entry in wanted if entry not in done)
+    def missing(self, counts: dict[str, dict[Tool, int]]) -> list[tuple[str, Tool, int]]:
+        """Returns the case, tool and number of each trial that is left.
+
+        Cases and tools are interleaved, so that all meet the same hours and get on alike.
+        """
+        done = {(trial.case, trial.tool, trial.number) for trial in self._all}
+        wanted = [
+            (case, tool, number)
+            for case, tools in counts.items()
+            for tool, count in tools.items()
+            for number in range(count)
+            if (case, tool, number) not in done
+        ]
+        return sorted(wanted, key=lambda entry: entry[2] / counts[entry[0]][entry[1]])
 
     def add(self, trial: Trial) -> None:
         """Appends a trial to the file."""

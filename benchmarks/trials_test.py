@@ -16,13 +16,13 @@ class TrialsTest(absltest.TestCase):
             file.write('{"case": "a", "to')
 
         resumed = Trials(self.path)
-        self.assertEqual(list(resumed.missing("a", {"pairbench": 2})), [("pairbench", 1)])
+        self.assertEqual(resumed.missing({"a": {"pairbench": 2}}), [("a", "pairbench", 1)])
         resumed.add(Trial(case="a", tool="pairbench", number=1, seconds=2))
         self.assertEqual([t.seconds for t in Trials(self.path).of("a", "pairbench")], [1, 2])
 
     def test_spreads_the_peers_trials_among_ours(self):
-        order = Trials(self.path).missing("a", {"pairbench": 4, "hyperfine": 2})
-        self.assertEqual("".join(tool[0] for tool, _ in order), "phpphp")
+        order = Trials(self.path).missing({"a": {"pairbench": 4, "hyperfine": 2}})
+        self.assertEqual("".join(tool[0] for _, tool, _ in order), "phpphp")
 
 
 if __name__ == "__main__":
