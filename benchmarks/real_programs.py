@@ -74,14 +74,14 @@ def build(folder: Path) -> dict[str, tuple[Command, int]]:
     xz = ("xz", "-T2", "-1", "--block-size=100000", "-c")
     return {
         "node": (lambda _, n: ("node", _SOURCES / "records.js", n), 100_000),
-        "java": (lambda _, n: ("java", "-cp", folder, "Index", n), 20_000),
+        "java": (lambda _, n: ("java", "-cp", folder, "Index", n), 15_000),
         "go": (lambda _, n: (folder / "encode", n), 50_000),
         "python-pool": (lambda _, n: (sys.executable, "-I", _SOURCES / "pool.py", n), 200_000),
         "xz": (lambda side, n: (*xz, text(side, n)), 50_000),
-        "compiler": (compiler, 120),
+        "compiler": (compiler, 90),
         "sqlite": (lambda side, n: ("sqlite3", folder / f"{side}.db", _SQL.format(n)), 100_000),
         "pipeline": (pipeline, 40_000),
-        LONG: (lambda side, n: ("node", folder / f"{side}.site/site.js", n), 12_000),
+        LONG: (lambda side, n: ("node", folder / f"{side}.site/site.js", n), 14_000),
     }
 
 
