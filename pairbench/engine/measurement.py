@@ -115,9 +115,8 @@ class Measurement:
     def report(self, abort: AbortError | None = None) -> Report:
         """Returns the report of all that was done. Its outcome is the `abort`, if one is given."""
         if abort and (path := self._request.settings.resume) and not self._runs:
-            raise resuming.cannot_resume(
-                path, str(abort)
-            )  # A report might replace the earlier one.
+            # A report with no runs might replace the earlier one.
+            raise resuming.cannot_resume(path, str(abort))
         contract, sides = self._contract(), self._plan.side_records
         around_runs = [
             SetupStep(name=f"around the runs of {runner.title}", seconds=runner.untimed_seconds)

@@ -17,6 +17,7 @@ from pairbench.formats.run import Run
 
 _HOPELESS_PAIRS = 100_000
 _DISCARDED = "a process ignores SIGCHLD, so what its children used is not counted"
+_EXCLUSIVE = "with `setup`, `teardown` or `until`, the sides might share a port or a database"
 _DOUBTS = {
     Doubt.UNTRIED_COLD: "the shared runs have not been checked for cache refill",
     Doubt.REFILL: "the difference in shared runs may come from cache refill",
@@ -75,9 +76,13 @@ class Rules(VerdictMethod):
         wanted = any(run.kind == "shared" for run in runs) or any(
             cell.verdict == "no-signal" and cell.unit == "seconds" for cell in judged
         )
-        if evidence.obstacle and wanted:
-            text = f"Judged on whole runs only: {evidence.obstacle}."
-            notes.append(Note(code="not-sliced", text=text))
+        obstacle = evidence.obstacle
+        if self._contract.policy.slicing and (
+            scenario.setup or scenario.teardown or scenario.until
+        ):
+            obstacle = _EXCLUSIVE
+        if obstacle and wanted:
+            notes.append(Note(code="not-sliced", text=f"Judged on whole runs only: {obstacle}."))
         return judged, notes
 
     def report_notes(self) -> list[Note]:
