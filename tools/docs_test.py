@@ -20,7 +20,13 @@ from pairbench.testing import manual
 
 FLAG = r"(?<![\w-])--[a-z][\w-]*"
 # Other programs' flags, which the manual names without their program.
-FOREIGN_FLAGS = {"--benchmark_out", "--benchmark-disable", "--disk_cache", "--export-json"}
+FOREIGN_FLAGS = {
+    "--benchmark_out",
+    "--benchmark-disable",
+    "--benchmark-timer",
+    "--disk_cache",
+    "--export-json",
+}
 
 
 def page(name):

@@ -114,7 +114,8 @@ class DocumentedCommandsTest(CommandCase):
 
     def measures(self, line, words):
         pairs = 15 if words[1] in ("compare", "rivals") else 1
-        extra = [] if {"--repetitions", "--schedule"} & set(words) else ["--repetitions", pairs]
+        as_typed = {"--repetitions", "--schedule", "--resume"} & set(words)
+        extra = [] if as_typed else ["--repetitions", pairs]
         self.output = self.folder / (value_of("--output", words) or self.outside / "last.json")
         self.type_in(line, [*extra, "--output", self.output])
         stored = json.loads(self.output.read_text())
@@ -182,7 +183,8 @@ class DocumentedCommandsTest(CommandCase):
             verdict, *figures = re.findall(r"[\w.-]+", self.stdout)
             ratio, low, high = map(float, figures)
             self.assertBetween(ratio, low, high)
-            self.assertEqual(verdict, "regressed" if low > 1 and ratio > 1.02 else "no-signal")
+            established = low > 1.01 and ratio > 1.02
+            self.assertEqual(verdict, "regressed" if established else "no-signal")
 
     def test_no_block_hides_behind_another_language(self):
         known = ("sh", "python", *OTHER_LANGUAGES)
