@@ -30,6 +30,25 @@ class ApiTest(CommandCase):
         with self.assertRaisesRegex(api.PairbenchError, "of: job"):
             api.find_cell(report, workload="other")
 
+    def test_a_report_is_resumed_from_a_path_that_starts_at_cwd(self):
+        self.sides(SMALL, LARGE, BY_SIZE)
+        same = {"base_binary": "old/tool", "head_binary": "newer/tool", "output": "r.json"}
+        earlier = api.measure(repetitions=2, cwd=self.folder, **same)
+        with self.assertRaisesRegex(api.PairbenchError, "^Cannot resume r.json: its threshold"):
+            api.measure(resume="r.json", threshold=9, cwd=self.folder, **same)
+        self.assertEqual(api.load_report(self.output), earlier)
+        report = api.measure(resume="r.json", precision=0.5, cwd=self.folder, **same)
+        self.assertEqual(report.runs[: len(earlier.runs)], earlier.runs)
+        self.assertEqual(api.find_cell(report, "stdout_bytes").verdict, "regressed")
+        self.assertEqual(report.contract.policy.precision, 0.5)
+        self.assertEqual(api.load_report(self.output), report)
+
+    def test_a_comparison_is_resumed(self):
+        earlier = api.compare("true", "sleep 0.05", repetitions=2, output=self.output)
+        report = api.compare("true", "sleep 0.05", resume=self.output)
+        self.assertEqual(report.runs[: len(earlier.runs)], earlier.runs)
+        self.assertGreater(api.find_cell(report).head.count, 2)
+
     def test_a_failure_is_a_report_with_no_cells(self):
         report = api.compare("true", "false")
         self.assertEqual(report.outcome.kind, "failed")
@@ -51,6 +70,9 @@ class ApiTest(CommandCase):
 
     @parameterized.parameters(
         ({"base": "main", "repetitions": 0}, "repetitions: '0' is not between 1 and"),
+        ({"base": "main", "precision": 0}, "precision: '0' is not between 0.01 and 99"),
+        ({"base": "main", "precision": 99.5}, "precision: '99.5' is not between"),
+        ({"base": "main", "precision": 1, "repetitions": 3}, "precision decides how many pairs"),
         ({"base": "main", "budget": "soon"}, "budget: 'soon' is not a duration"),
         ({"base": "main", "baseline": "root"}, "baseline: 'root' is not one of merge-base"),
         ({"base": "main", "schedule": "abba", "repetitions": 3}, "always makes four pairs"),

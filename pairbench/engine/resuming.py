@@ -3,21 +3,37 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from pairbench.analysis.summary import recomputed
 from pairbench.errors import PairbenchError, UsageError
-from pairbench.formats.contract import SIDES, Both, Contract, Policy, Side, title
+from pairbench.formats.contract import SIDES, Both, Contract, Policy, Scenario, Side, title
+from pairbench.formats.metrics import DEFAULT_FLOORS
 from pairbench.formats.report import Report
 from pairbench.formats.report_file import load_report
 from pairbench.formats.run import HOOKS, Run
 from pairbench.text import printable
 
-_HOST_FIELDS = ("runner_class", "platform", "cpu_model", "cpu_count")
+_HOST_FIELDS = {
+    "runner_class": "runner class",
+    "platform": "platform",
+    "cpu_model": "CPU",
+    "cpu_count": "number of CPUs",
+}
 _SIDE_FIELDS = {
     "commit": "commit",
     "binary_sha256": "program",
     "runfiles_sha256": "files",
     "build_identity": "build identity",
 }
-_SCENARIO_FIELDS = ("identity", "same_work", "ignore", "inputs", "slicing")
+_SCENARIO_FIELDS = {
+    "identity": "definition",
+    "same_work": "same-work check",
+    "ignore": "ignore patterns",
+    "inputs": "inputs",
+    "slicing": "slicing setting",
+}
+_COMMAND_FIELDS = {"directory": "working directory", "stdin": "stdin"}
+"""Compared only without a suite, whose workloads run in folders that each measurement makes."""
+_HARMLESS_ABORTS = ("interrupted", "budget-exceeded")
 
 
 def load_earlier(path: Path, policy: Policy) -> Report:
@@ -27,20 +43,27 @@ def load_earlier(path: Path, policy: Policy) -> Report:
             "--resume samples two sides until decided. Leave out --repetitions and --schedule, "
             "and compare only two."
         )
-    report = load_report(path)
-    earlier = report.contract.policy
-    cause = None
-    if report.outcome.kind == "failed":
-        cause = "a run of it failed"
-    elif not any(run.kind == "sample" for run in report.runs):
-        cause = "it has no samples"
-    elif earlier.schedule != "adaptive":
-        cause = f"its schedule is {earlier.schedule}"
-    elif earlier.method != policy.method:
-        cause = "it was judged by another method, or is part of a ranking"
-    if cause:
+    report = recomputed(load_report(path))  # Damage shows now, and not after measuring.
+    if cause := _obstacle(report, policy):
         raise cannot_resume(path, cause)
     return report
+
+
+def _obstacle(report: Report, policy: Policy) -> str | None:
+    """Returns why no measurement under this policy can go on from the report, if none can."""
+    earlier, outcome = report.contract.policy, report.outcome
+    causes = {
+        f"it was judged by method {earlier.method.version}, and new runs are made for method "
+        f"{policy.method.version}": earlier.method.version != policy.method.version,
+        "it is part of a ranking": earlier.contest or earlier.method != policy.method,
+        f"its schedule is {earlier.schedule}, not adaptive": earlier.schedule != "adaptive",
+        "it was measured with --development": earlier.development and not policy.development,
+        "a run of it failed": outcome.kind == "failed",
+        "it has no samples": not any(run.kind == "sample" for run in report.runs),
+    }
+    if outcome.kind == "aborted":
+        causes[f"it was aborted as {outcome.code}"] = outcome.code not in _HARMLESS_ABORTS
+    return next((cause for cause, holds in causes.items() if holds), None)
 
 
 def cannot_resume(path: Path, cause: str) -> PairbenchError:
@@ -51,9 +74,9 @@ def cannot_resume(path: Path, cause: str) -> PairbenchError:
 def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Iterator[str]:
     """Yields each way in which the new host, sides or suite are not the earlier report's."""
     old = earlier.contract
-    for name in _HOST_FIELDS:
+    for name, words in _HOST_FIELDS.items():
         if getattr(old.host, name) != getattr(contract.host, name):
-            yield f"it was measured on another host, whose {name} is {getattr(old.host, name)}"
+            yield f"it was measured on another host, whose {words} is {getattr(old.host, name)}"
     for side in SIDES:
         before, now = earlier.sides.of(side), sides.of(side)
         for name, words in _SIDE_FIELDS.items():
@@ -67,12 +90,22 @@ def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Itera
         yield "the fixtures changed"
     if [one.key for one in old.scenarios] != [one.key for one in contract.scenarios]:
         yield "it has other workloads"
+    fields = _SCENARIO_FIELDS | (_COMMAND_FIELDS if old.versions.suite is None else {})
     for first, second in zip(old.scenarios, contract.scenarios, strict=False):
-        same = all(getattr(first, name) == getattr(second, name) for name in _SCENARIO_FIELDS)
-        if old.versions.suite is None:
-            same &= (first.directory, first.stdin) == (second.directory, second.stdin)
-        if not same or not second.floors.keys() <= first.floors.keys():
-            yield f"the workload {title(*first.key)} or its metrics changed"
+        yield from _scenario_differences(first, second, fields)
+
+
+def _scenario_differences(before: Scenario, now: Scenario, fields: dict[str, str]) -> Iterator[str]:
+    """Yields what changed in a scenario. Rules chosen after seeing the runs would void the 1%."""
+    about = f"the workload {title(*now.key)}"
+    for name, words in fields.items():
+        if getattr(before, name) != getattr(now, name):
+            yield f"the {words} of {about} changed"
+    if before.threshold != now.threshold:
+        yield f"its threshold is {before.threshold:g}%, not {now.threshold:g}%"
+    # Phases and benchmarks get their floors only after the warm-up.
+    if now.floors != {name: one for name, one in before.floors.items() if name in DEFAULT_FLOORS}:
+        yield f"the metrics or floors of {about} changed"
 
 
 def usable_runs(earlier: Report) -> list[Run]:
