@@ -36,12 +36,13 @@ class TerminalListener(Listener):
         self._drawn = self._start = 0.0
         self._seconds: float | None = None
         self._doing = ""
+        self._pairs: dict[str, int] = {}
         self._estimates: dict[str, str] = {}
         self._closed = threading.Event()
 
     def session_opened(self) -> None:
         self.session_closed()
-        self._estimates.clear()
+        self._pairs, self._estimates = {}, {}
         self._live = Live(
             console=self._console,
             auto_refresh=False,
@@ -77,10 +78,12 @@ class TerminalListener(Listener):
         say(f"Using the suite of {head}, which differs from {path}.")
 
     def pairs_made(self, scenario: str, pairs: int) -> None:
-        self._draw(f"{scenario}: {pairs} pairs{self._estimates.get(scenario, '')}")
+        self._pairs[scenario] = pairs
+        self._draw_scenario(scenario)
 
     def estimate_updated(self, scenario: str, metric: str, ratio: float) -> None:
         self._estimates[scenario] = f", {metric} {numbers.relative(ratio)} so far"
+        self._draw_scenario(scenario)
 
     def contestant_started(self, name: str, number: int, count: int) -> None:
         self._live.stop()
@@ -88,6 +91,11 @@ class TerminalListener(Listener):
 
     def series_finished(self) -> None:
         signals.allow_clean_up()
+
+    def _draw_scenario(self, scenario: str) -> None:
+        pairs = self._pairs.get(scenario, 0)
+        made = f"{pairs:,} {'pair' if pairs == 1 else 'pairs'}"
+        self._draw(f"{scenario}: {made}{self._estimates.get(scenario, '')}")
 
     def _draw(self, doing: str) -> None:
         """Redraws the bar, with this text beside it."""

@@ -13,7 +13,9 @@ from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
 from pairbench.engine.subjects import Binaries, Binary, Command, Commands
+from pairbench.formats.contract import title
 from pairbench.testing import processes
+from pairbench.testing.commands import LARGE, SMALL
 
 SUITE = """
 [fixture.small]
@@ -32,6 +34,7 @@ class Recorder(Listener):
 
     def __init__(self, stop_at=None):
         self.events = []
+        self.estimates = []
         self.stop_at = stop_at
 
     def note(self, event):
@@ -50,6 +53,9 @@ class Recorder(Listener):
 
     def sampling_started(self, seconds, may_stop_early):
         self.note("sampling")
+
+    def estimate_updated(self, scenario, metric, ratio):
+        self.estimates.append((scenario, metric, ratio))
 
     def contestant_started(self, name, number, count):
         self.note(f"{name}: {number} of {count}")
@@ -109,6 +115,17 @@ class MeasurementTest(parameterized.TestCase):
         }
         self.assertEqual((report.outcome.code, listener.events[-1]), ("interrupted", "closed"))
         self.assertEqual([name for name, part in parts.items() if part], known)
+
+    def test_the_listener_hears_the_estimate_so_far(self):
+        suite = self.request.subject.suite
+        suite.write_text(f'{SUITE}metrics = ["stdout_bytes"]\nsame_work = "none"')
+        tools = {"old": f"#!/bin/sh\n{SMALL}", "new": f"#!/bin/sh\n{LARGE}"}
+        processes.write_files(suite.parent, tools)
+        listener = Recorder()
+        measure(Request(self.request.subject, Settings(environment={"PATH": os.defpath})), listener)
+        scenario, metric, ratio = listener.estimates[-1]
+        self.assertEqual((scenario, metric), (title("list", "small"), "stdout_bytes"))
+        self.assertAlmostEqual(ratio, 2, places=2)
 
     def test_an_abort_keeps_the_scenarios_that_were_ready(self):
         self.request.subject.suite.write_text(
