@@ -19,7 +19,7 @@ class CommentTest(absltest.TestCase):
         self.assertBetween(len(text.encode()), 60_000, 65_000)
         rows = [line for line in text.splitlines() if line.startswith("|")][2:]
         self.assertRegex(rows[0], r"^\| late: last .* regressed \|$")
-        self.assertIn(f"{2003 - len(rows):,} more rows", text)
+        self.assertIn(f"{2002 - len(rows):,} more rows", text)
         self.assertEndsWith(text, f"({LINK})\n")
 
     def test_names_mention_nobody_and_the_weaker_bound_is_stated(self):

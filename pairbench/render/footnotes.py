@@ -1,6 +1,7 @@
 """The notes that the views print around their tables."""
 
 import collections
+import math
 from collections.abc import Callable, Iterator
 
 from pairbench.analysis import outcomes
@@ -16,7 +17,7 @@ Shown = Callable[[WorkloadResult], list[Cell]]
 """A function that picks the cells that a view shows."""
 
 _MOST_NAMES = 3
-_STARS: dict[str | None, str] = {
+_STARS = {
     "shared": "Judged by CPU time, with both sides on one CPU.",
     "sliced": "Judged on runs that took turns.",
 }
@@ -31,6 +32,7 @@ def beside_headline(outcome: Summarized) -> list[Note]:
 def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]:
     """Returns the notes under the table: its legend, growth, warnings, and then the rest."""
     notes = [
+        *_precision_notes(report),
         *_workload_notes(outcome),
         *(note for note in outcome.notes if note.code not in _HEADLINE_CAVEATS),
     ]
@@ -40,11 +42,15 @@ def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]
 
 def time_to_decide(outcome: Summarized) -> list[Note]:
     """Returns one note on how much longer the undecided scenarios need, or none."""
-    waits = {_title(w): wait for w in outcome.workloads if (wait := outcomes.seconds_to_decide(w))}
+    workloads = [
+        w.model_copy(update={"cells": [c for c in w.cells if not outcomes.repeats_elapsed(w, c)]})
+        for w in outcome.workloads
+    ]
+    waits = {_title(w): wait for w in workloads if (wait := outcomes.seconds_to_decide(w))}
     if not waits:
         return []
-    if len(outcome.workloads) == 1:
-        return [Note(code="undecided", text=wording.time_to_decide(outcome.workloads[0]))]
+    if len(workloads) == 1:
+        return [Note(code="undecided", text=wording.time_to_decide(workloads[0]))]
     length = wording.span(*(numbers.duration(pick(waits.values())) for pick in (min, max)))
     about = next(iter(waits)) if len(waits) == 1 else f"each of {len(waits)} workloads"
     return [Note(code="undecided", text=f"Deciding would take about {length} more for {about}.")]
@@ -56,10 +62,9 @@ def _title(workload: WorkloadResult) -> str:
 
 def _legend(report: Report, outcome: Summarized, shown: Shown) -> Iterator[Note]:
     kinds = {cell.judged_on for workload in outcome.workloads for cell in shown(workload)}
-    for kind in kinds & _STARS.keys():
-        yield Note(
-            code=str(kind), text=f"* {_STARS[kind]} Base and head are medians of whole runs."
-        )
+    for kind, how in _STARS.items():
+        if kind in kinds:
+            yield Note(code=kind, text=f"* {how} Base and head are medians of whole runs.")
     scenarios = report.contract.scenarios
     if any(scenario.phases and scenario.phases.overlapping for scenario in scenarios):
         text = f"{tables.OVERLAP_MARK} Overlaps other phases, and is not in the total."
@@ -71,6 +76,36 @@ def _legend(report: Report, outcome: Summarized, shown: Shown) -> Iterator[Note]
     if floors:
         text = f"Equivalent by the floor, not the threshold: within {wording.floors(floors)}."
         yield Note(code="floor", text=text)
+
+
+def _precision_notes(report: Report) -> Iterator[Note]:
+    """Yields a note if sampling ended before the times were as sharp as --precision asked."""
+    precision, results = report.contract.policy.precision, outcomes.results(report)
+    wide = [
+        f"{cell.name} in {_title(workload)}" if len(results) > 1 else cell.name
+        for _, workload in results
+        for cell in workload.cells
+        if precision and _is_time(cell) and cell.pairs and _is_wider(cell, precision)
+    ]
+    if wide:
+        text = (
+            f"The precision of {precision:g}% was not reached for {listed(wide, _MOST_NAMES)}. "
+            "Allow more time, with --budget or --resume."
+        )
+        yield Note(code="imprecise", text=text)
+
+
+def _is_time(cell: Cell) -> bool:
+    return cell.metric in ("elapsed", "cpu") or cell.measure == BENCHMARK_TIME
+
+
+def _is_wider(cell: Cell, percent: float) -> bool:
+    """Returns whether the cell has a ratio, and no interval that lies this close to it."""
+    if not cell.ratio:
+        return False
+    low, high = cell.interval or (0, math.inf)
+    factor = 1 + percent / 100
+    return low * factor < cell.ratio or high > cell.ratio * factor
 
 
 def _growth_notes(report: Report) -> Iterator[Note]:

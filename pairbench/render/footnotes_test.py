@@ -5,7 +5,7 @@ from pairbench.formats.outcome import Note
 from pairbench.render import footnotes
 from pairbench.testing import reports
 from pairbench.testing.fakes import took
-from pairbench.testing.simulation import simulate, workload
+from pairbench.testing.simulation import noisy, simulate, workload
 
 
 def steady(names):
@@ -43,9 +43,10 @@ class FootnotesTest(parameterized.TestCase):
         text = "Equivalent by the floor, not the threshold: within 5.00 ms for elapsed."
         self.assertEqual(below_table(report), [text] * named)
 
-    def test_the_star_is_explained_only_where_it_is_shown(self):
-        report = reports.with_elapsed_cells(steady("a"), judged_on="sliced")
-        self.assertStartsWith(below_table(report)[0], "* Judged on runs that took turns")
+    @parameterized.parameters(("sliced", "on runs that took turns"), ("shared", "by CPU time"))
+    def test_the_star_is_explained_only_where_it_is_shown(self, kind, how):
+        report = reports.with_elapsed_cells(steady("a"), judged_on=kind)
+        self.assertStartsWith(below_table(report)[0], f"* Judged {how}")
         self.assertEmpty(below_table(report, lambda result: result.cells[1:]))
 
     @parameterized.parameters((1, "a: Hm."), (5, "a, b, c and 2 more: Hm."), (6, "Hm."))
@@ -54,6 +55,23 @@ class FootnotesTest(parameterized.TestCase):
         for result in report.outcome.workloads[:count]:
             result.notes.append(Note(code="test", text="Hm."))
         self.assertEqual(below_table(report), [expected])
+
+    @parameterized.parameters(
+        ((1.09, 1.11), False), ((1.08, 1.11), True), ((1.09, 1.12), True), (None, True)
+    )
+    def test_a_precision_that_was_not_reached_is_named(self, interval, named):
+        report = simulate(noisy(1.1), [workload(metrics=["elapsed"])], reports.SIDES, precision=1)
+        report = reports.with_elapsed_cells(report, ratio=1.1, interval=interval, judged_on="whole")
+        text = (
+            "The precision of 1% was not reached for elapsed. "
+            "Allow more time, with --budget or --resume."
+        )
+        self.assertEqual(below_table(report), [text] * named)
+
+    @parameterized.parameters((None, False), (6, True))
+    def test_sampling_reaches_the_precision_unless_the_budget_ends(self, budget, named):
+        report = simulate(noisy(1.5, whole=0.02, shared=0.02), precision=0.7, budget=budget)
+        self.assertEqual("was not reached" in " ".join(below_table(report)), named)
 
     def test_warnings_come_first(self):
         report = steady("a")

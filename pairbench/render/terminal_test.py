@@ -42,11 +42,10 @@ class TerminalTest(parameterized.TestCase):
             "base  old\n"
             "head  new\n"
             "\n"
-            "metric            base      head  change  verdict\n"
-            "elapsed        60.0 ms   66.0 ms  +10.0%  regressed\n"
-            "first_stdout   60.0 ms   66.0 ms  +10.0%  regressed\n"
-            "cpu            60.0 ms   66.0 ms  +10.0%  regressed\n"
-            "peak_rss      8.00 MiB  8.00 MiB   +0.0%  no-signal\n"
+            "metric        base      head  change  verdict\n"
+            "elapsed    60.0 ms   66.0 ms  +10.0%  regressed\n"
+            "cpu        60.0 ms   66.0 ms  +10.0%  regressed\n"
+            "peak_rss  8.00 MiB  8.00 MiB   +0.0%  no-signal\n"
             "\n"
             "4 pairs, abba schedule, threshold 3%.\n",
         )

@@ -57,6 +57,8 @@ def method(report: Report) -> str:
     text += f" {'pair' if whole + together == 1 else 'pairs'}, {policy.schedule} schedule"
     if thresholds := sorted(s.threshold for s in scenarios if is_judged(s)):
         text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
+    if policy.precision:
+        text += f", precision {policy.precision:g}%"
     if any(scenario.schedule == "adaptive" for scenario in scenarios):
         cells = "here" if all(s.schedule == "adaptive" for s in scenarios) else "in adaptive cells"
         chance = f"{policy.method.error_share * 100:.2g}%"
