@@ -64,8 +64,8 @@ class ReportFileTest(parameterized.TestCase):
 
     def test_a_newer_verdict_method_is_named(self):
         data = json.loads(self.edited())
-        data["contract"]["policy"]["method"]["version"] = 2
-        self.assertIn("needs a pairbench that has verdict method 2", self.refusal(json.dumps(data)))
+        data["contract"]["policy"]["method"]["version"] = 3
+        self.assertIn("needs a pairbench that has verdict method 3", self.refusal(json.dumps(data)))
 
     def test_a_field_of_a_later_release_is_named_with_that_release(self):
         data = json.loads(self.edited(later=1))

@@ -18,7 +18,19 @@ from pairbench.testing import reports
 from pairbench.testing.simulation import noisy, simulate
 
 REMOVED = object()
-WORDS = ["", "head", "adaptive", "abba", "sliced", "sample", "observe", "cut", "signal", "inputs"]
+WORDS = [
+    "",
+    "head",
+    "adaptive",
+    "abba",
+    "shared",
+    "sliced",
+    "sample",
+    "observe",
+    "cut",
+    "signal",
+    "inputs",
+]
 
 
 def damages(value):
@@ -59,7 +71,7 @@ def damaged_copies(report):
 class DamagedReportTest(parameterized.TestCase):
     @parameterized.named_parameters(
         ("abba", lambda: reports.summarized(observe=True)),
-        ("sliced", lambda: simulate(noisy(1.03, whole=0.2), budget=6)),
+        ("shared", lambda: simulate(noisy(1.03, whole=0.2), budget=6)),
         ("failed", reports.failed),
         ("aborted", reports.aborted),
     )
