@@ -87,8 +87,9 @@ class Probe(contextlib.AbstractContextManager["Probe"]):
 
     def run_shared(self, jobs: Sequence[Job], limits: Limits, *, cold: bool) -> list[Observation]:
         """Runs two jobs at once on one CPU."""
-        first, second = jobs
-        self._send(wire.request_fields("shared", [first, second], [0, 1], limits, cold=cold))
+        if len(jobs) != 2 or any(job.until for job in jobs):
+            raise ValueError("a shared pair needs two jobs that end by themselves")
+        self._send(wire.request_fields("shared", jobs, [0, 1], limits, cold=cold))
         return self._receive()
 
     def _send(self, fields: wire.Fields) -> None:

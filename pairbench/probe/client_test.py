@@ -13,7 +13,7 @@ from pairbench.errors import AbortError
 from pairbench.probe import client, memory
 from pairbench.probe.invocation import MAX_BATCH, Ending, Limits
 from pairbench.testing import processes
-from pairbench.testing.processes import LIMITS, MIB, make_job, python_job, shell_job
+from pairbench.testing.processes import LIMITS, MIB, cpu_time, make_job, python_job, shell_job
 
 # Each worker makes a folder once it has its memory, and holds that until `sampled` exists.
 FOUR_WORKERS = """
@@ -27,6 +27,19 @@ for worker in range(4):
         os._exit(0)
 for worker in range(4):
     os.wait()
+"""
+LEFTOVER_WITH_A_CHILD = """
+done, notify = os.pipe()
+if os.fork() == 0:
+    if os.fork() == 0:
+        held = b"x" * (64 << 20)
+        spin(0.3)
+        os._exit(0)
+    os.wait()
+    spin(0.3)
+    os.write(notify, b"x")
+    time.sleep(600)
+os.read(done, 1)
 """
 
 
@@ -59,7 +72,7 @@ class UsageTest(ProbeTestCase):
     def test_sleeping_takes_time_and_no_cpu(self):
         seen = self.shell("sleep 0.3")
         self.assertBetween(seen.elapsed, 0.3, 20)
-        self.assertLess(seen.user_cpu + seen.system_cpu, 0.15)
+        self.assertLess(cpu_time(seen), 0.15)
 
     def test_latency_is_to_the_first_byte_of_stdout(self):
         script = "echo early >&2; sleep 0.1; printf a; until test -s kept; do sleep 0.01; done"
@@ -69,7 +82,7 @@ class UsageTest(ProbeTestCase):
 
     def test_computing_is_user_time(self):
         seen = self.python("spin(0.3)")
-        self.assertBetween(seen.user_cpu + seen.system_cpu, 0.29, seen.elapsed * 1.1)
+        self.assertBetween(cpu_time(seen), 0.29, seen.elapsed * 1.1)
         self.assertGreater(seen.user_cpu, seen.system_cpu)
 
     def test_the_kernels_work_is_system_time(self):
@@ -139,7 +152,7 @@ class MemoryTest(ProbeTestCase):
 
         with mock.patch.object(memory, "tree_memory", sample):
             seen = self.probe.inspect(python_job(self.folder, FOUR_WORKERS), LIMITS)
-        self.assertGreater(seen.user_cpu + seen.system_cpu, 0.39)
+        self.assertGreater(cpu_time(seen), 0.39)
         self.assertBetween(seen.peak_rss, 50 * MIB, 90 * MIB)
         self.assertBetween(seen.tree_peak_memory, 190 * MIB, 260 * MIB)
 
@@ -177,7 +190,19 @@ class TreeTest(ProbeTestCase):
             "os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)"
         )
         self.assertEqual(seen.leftovers, 0)
-        self.assertGreater(seen.user_cpu + seen.system_cpu, 0.29)
+        self.assertGreater(cpu_time(seen), 0.29)
+
+    def test_a_fork_servers_children_add_their_usage(self):
+        seen = self.python(processes.FORK_SERVER)
+        self.assertTrue(seen.succeeded, seen)
+        self.assertGreater(cpu_time(seen), 0.99)
+        self.assertBetween(seen.peak_rss, 64 * MIB, 100 * MIB)
+
+    def test_a_leftover_adds_its_usage_and_that_of_its_finished_children(self):
+        seen = self.python(LEFTOVER_WITH_A_CHILD)
+        self.assertEqual(seen.leftovers, 1)
+        self.assertGreater(cpu_time(seen), 0.59)
+        self.assertBetween(seen.peak_rss, 64 * MIB, 100 * MIB)
 
     @parameterized.parameters(
         (Limits(timeout=0.7, budget=60), Ending.TIMED_OUT),

@@ -1,4 +1,4 @@
-"""However the client or the launcher ends, no program stays behind, running or stopped."""
+"""However the client or the launcher ends, no program stays behind."""
 
 import contextlib
 import os
@@ -15,22 +15,21 @@ CLIENT = """
 import signal, sys
 from pathlib import Path
 from pairbench.probe.client import Probe
-from pairbench.probe.invocation import Job, Limits, Turns
+from pairbench.probe.invocation import Job, Limits
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGUSR1, lambda *_: sys.exit(0))
 mode, script, folder = sys.argv[1:]
 job = Job("/bin/sh", ("sh", "-c", script), Path(folder))
 with Probe() as probe:
-    if mode == "sliced":
-        probe.run_sliced([job, job], Turns(0.02), Limits(60))
-    else:
+    if mode == "whole":
         probe.run([job], [0], Limits(60))
+    else:
+        probe.run_shared([job, job], Limits(60), cold=mode == "cold")
 """
-# The kernel sends SIGHUP to a stopped group that is orphaned, which must not be relied on.
 IGNORES_SIGNALS = """trap '' HUP INT TERM; %s sh -c 'echo $$ >> pids; exec sleep 600' &
 echo $$ >> pids; wait"""
-MODES = ("whole", "sliced")
+MODES = ("whole", "shared", "cold")
 
 
 class EndingTest(parameterized.TestCase):
@@ -46,7 +45,7 @@ class EndingTest(parameterized.TestCase):
             )
         )
         self.addCleanup(self.client.kill)
-        count = 4 if mode == "sliced" else 2
+        count = 2 if mode == "whole" else 4
         self.assertTrue(
             processes.wait_until(lambda: len(processes.logged_pids(self.folder)) == count)
         )

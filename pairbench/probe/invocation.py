@@ -132,5 +132,6 @@ class Executor(Protocol):
     def run_shared(self, jobs: Sequence[Job], limits: Limits, *, cold: bool) -> list[Observation]:
         """Starts two jobs in the given order, on one CPU, and waits for both.
 
-        In a `cold` pair, that CPU's caches are emptied over and over.
+        If the first cannot start, its observation is the only one. In a `cold` pair, that CPU's
+        caches are emptied over and over. Neither job may have an `until`.
         """

@@ -8,7 +8,7 @@ from absl.testing import absltest, parameterized
 
 from pairbench.errors import AbortError
 from pairbench.probe import client
-from pairbench.probe.invocation import Limits, Turns
+from pairbench.probe.invocation import Limits
 from pairbench.testing import processes
 from pairbench.testing.processes import LIMITS, shell_job
 
@@ -38,13 +38,13 @@ class SandboxTest(parameterized.TestCase):
         with mock.patch.object(client, "LAUNCHER", self.folder / "launcher"):
             return self.enter_context(client.Probe())
 
-    @parameterized.parameters("splice", "sched_setattr", "sched_setaffinity")
+    @parameterized.parameters("splice", "sched_setattr", "sched_setaffinity", "prlimit64")
     def test_a_call_that_only_helps_is_done_without(self, call):
         probe = self.refusing(call)
         job = shell_job(self.folder, "head -c 3000000 /dev/zero; seq 20000 >&2; exit 3")
         limits = Limits(timeout=LIMITS.timeout / 4)
-        whole = probe.run([job], [0], limits)
-        for seen in (*whole, *probe.run_sliced([job, job], Turns(0.01, one_cpu=True), limits)):
+        whole = [*probe.run([job], [0], limits), probe.watch(job, limits)]
+        for seen in (*whole, *probe.run_shared([job, job], limits, cold=False)):
             self.assertEqual((seen.exit_code, seen.stdout_bytes), (3, 3_000_000))
             self.assertEndsWith(seen.stderr_tail, "19999\n20000\n")
 

@@ -1,4 +1,4 @@
-"""What sampling a run's tasks shows about whether it can be time-sliced.
+"""What sampling a run's tasks shows about whether its time is CPU time, and what it writes to.
 
 The launcher samples by the clock, and on a busy machine it samples late. So most tests here choose
 the moment themselves: they wait until a real program is in a known state, and take one sample.
@@ -36,10 +36,10 @@ int main(void) {
   adopt_orphans();
   prepare_for_children();
   if (!read_request(&request) || !start_child(&child, request.jobs, 0)) return 1;
-  watch_tree(&tree, &child, request.jobs->scratch);
+  watch_tree(&tree, &child);
   for (char command; read(STDIN_FILENO, &command, 1) == 1; send_message()) {
     struct task_stats *stats = &child.result.task_stats;
-    *stats = (struct task_stats){.escaped = stats->escaped};
+    *stats = (struct task_stats){.escaped = stats->escaped, .written = stats->written};
     sample_tree(&tree, SECOND, command == 'L');
     add_to_reply(&child.result);
   }
@@ -48,6 +48,11 @@ int main(void) {
 }
 """
 LOOP = "while :; do :; done"
+IDLE_THREADS = (
+    "threading.Thread(target=threading.Event().wait, daemon=True)",
+    "threading.Thread(target=time.sleep, args=[600], daemon=True)",
+    "threading.Timer(600, print)",
+)
 # Hashing a large buffer releases the interpreter's lock.
 THREADS = """
 import hashlib, threading
@@ -93,6 +98,11 @@ class SampleTest(parameterized.TestCase):
 
         self.assertTrue(processes.wait_until(has_settled), self.states())
 
+    def await_ready(self, name, states):
+        """Waits until the job has made a file or folder, and has then settled."""
+        self.assertTrue(processes.wait_until((self.folder / name).exists))
+        self.await_states(states)
+
     def states(self):
         """Returns the tasks' states, with a ? for a runnable one that may still be starting up."""
         found = []
@@ -116,27 +126,41 @@ class SampleTest(parameterized.TestCase):
     def assertWaits(self, stats, expected):
         self.assertEqual((stats.waiting, stats.sleeping), (expected, expected))
 
-    @parameterized.parameters(False, True)
-    def test_a_sleeper_waits(self, late):
+    def assertWritten(self, names):
+        self.assertCountEqual(self.sample().written, [str(self.folder / name) for name in names])
+
+    def test_a_sleeper_waits(self):
         self.start(shell_job(self.folder, "sleep 600; true"), "SS")
-        self.assertWaits(self.sample(late), 1)
+        self.assertWaits(self.sample(), 1)
+
+    def test_a_late_sample_shows_waiting_but_is_no_proof_of_sleep(self):
+        self.start(shell_job(self.folder, "sleep 600; true"), "SS")
+        stats = self.sample(late=True)
+        self.assertEqual((stats.waiting, stats.sleeping), (1, 0))
 
     def test_tasks_that_all_wait_for_each_other_are_waiting(self):
         self.start(python_job(self.folder, "os.read(os.pipe()[0], 1)"), "S")
+        self.assertWaits(self.sample(), 1)
+
+    @parameterized.parameters(*IDLE_THREADS)
+    def test_an_idle_thread_is_not_waiting_while_another_works(self, thread):
+        self.start(python_job(self.folder, f"import threading; {thread}.start(); spin(600)"), "RS")
         stats = self.sample()
-        self.assertEqual((stats.waiting, stats.sleeping), (1, 0))
+        self.assertWaits(stats, 0)
+        self.assertEqual(stats.parallel, 0)
 
-    @parameterized.parameters("time.sleep(600)", "threading.Event().wait(600)")
-    def test_a_wait_counts_while_another_thread_works(self, wait):
-        code = f"import threading\nthreading.Thread(target=lambda: {wait}).start()\nspin(600)"
-        self.start(python_job(self.folder, code), "RS")
+    @parameterized.parameters(*IDLE_THREADS)
+    def test_an_idle_thread_does_not_hide_a_sleep(self, thread):
+        code = f"import threading; {thread}.start(); os.mkdir('started'); time.sleep(600)"
+        self.start(python_job(self.folder, code), "SS")
+        self.await_ready("started", "SS")
         self.assertWaits(self.sample(), 1)
 
-    def test_a_wait_counts_while_another_process_works(self):
+    def test_an_idle_process_is_not_waiting_while_another_works(self):
         self.start(shell_job(self.folder, f"sleep 600 & {LOOP}"), "RS")
-        self.assertWaits(self.sample(), 1)
+        self.assertWaits(self.sample(), 0)
 
-    def test_a_pipeline_sleeps_on_nothing_outside(self):
+    def test_a_pipeline_with_a_busy_stage_is_not_waiting(self):
         self.start(shell_job(self.folder, f"{LOOP} | cksum"), "RSS")
         self.assertWaits(self.sample(), 0)
 
@@ -179,10 +203,10 @@ class SampleTest(parameterized.TestCase):
             self.folder, "held = bytearray(b'x') * (40 << 20); os.mkdir('held'); spin(600)"
         )
         self.start(job, "R")
-        self.assertTrue(processes.wait_until((self.folder / "held").exists))
+        self.await_ready("held", "R")
         stats = self.sample()
         self.assertEqual(stats.parallel, 0)
-        self.assertEqual((stats.escaped, stats.unreaped, stats.writes), (False,) * 3)
+        self.assertEqual((stats.escaped, stats.unreaped, stats.written), (False, False, ()))
         self.assertBetween(stats.resident, 40 * MIB, 80 * MIB)
 
     @parameterized.parameters("setsid sleep 600; true", "(setsid sleep 600 &); exec sleep 600")
@@ -195,23 +219,44 @@ class SampleTest(parameterized.TestCase):
         self.start(python_job(self.folder, code), "S")
         self.assertTrue(self.sample().unreaped)
 
-    def test_a_socket_might_be_shared(self):
-        code = "import socket; ends = socket.socketpair(); time.sleep(600)"
-        self.start(python_job(self.folder, code), "S")
-        self.assertTrue(self.sample().writes)
-
     @parameterized.named_parameters(
-        ("outside", "exec 3> out", True),
-        ("with_the_scratch_folder_as_a_prefix", "exec 3> scratch.log", True),
-        ("in_the_scratch_folder", "exec 3> scratch/out", False),
-        ("only_read", "exec 3< /bin/sh", False),
-        ("a_device", "exec 3> /dev/null", False),
+        ("outside", "exec 3> out", ["out"]),
+        ("each_once", "exec 3> out 4>> out 5<> other", ["out", "other"]),
+        ("with_an_awkward_name", "exec 3> 'a \"b\"\n\\é'", ['a "b"\n\\é']),
+        ("with_the_scratch_folder_as_a_prefix", "exec 3> scratch.log", ["scratch.log"]),
+        ("in_the_scratch_folder", "exec 3> scratch/out", []),
+        ("only_read", "exec 3< /bin/sh", []),
+        ("a_device", "exec 3> /dev/null", []),
     )
-    def test_sees_a_file_that_the_sides_might_share(self, script, shared):
+    def test_names_the_files_that_are_open_for_writing(self, script, names):
         (self.folder / "scratch").mkdir()
         job = shell_job(self.folder, f"{script}; exec sleep 600", scratch=self.folder / "scratch")
         self.start(job, "S")
-        self.assertEqual(self.sample().writes, shared)
+        self.assertWritten(names)
+
+    @parameterized.named_parameters(
+        ("locked_for_itself", "fcntl.flock(file, fcntl.LOCK_EX)", ["data"]),
+        ("locked_for_reading", "fcntl.flock(file, fcntl.LOCK_SH)", []),
+        ("written_and_removed", "file = open('data', 'w'); os.remove('data')", []),
+        ("a_socket", "ends = socket.socketpair()", []),
+    )
+    def test_names_only_what_the_other_side_could_run_into(self, code, names):
+        (self.folder / "data").touch()
+        code = f"import fcntl, socket; file = open('data'); {code}; time.sleep(600)"
+        self.start(python_job(self.folder, code), "S")
+        self.assertWritten(names)
+
+    def test_names_a_file_that_only_a_child_writes(self):
+        self.start(shell_job(self.folder, "(exec sleep 600 > out); true"), "SS")
+        self.assertWritten(["out"])
+
+    def test_names_that_do_not_fit_are_left_out_whole(self):
+        names = [f"{number:0200}" for number in range(100)]
+        code = f"files = [open(name, 'w') for name in {names}]; time.sleep(600)"
+        self.start(python_job(self.folder, code), "S")
+        written = self.sample().written
+        self.assertBetween(len(written), 10, 99)
+        self.assertContainsSubset(written, [str(self.folder / name) for name in names])
 
 
 class WatchedRunTest(absltest.TestCase):
@@ -235,6 +280,29 @@ class WatchedRunTest(absltest.TestCase):
     def test_a_computation_does_not_wait(self):
         stats = self.watch(python_job(self.folder, "spin(0.5)"))
         self.assertLess(stats.waiting, stats.watched / 2)
+
+    def test_idle_threads_do_not_make_a_computation_wait(self):
+        threads = "".join(f"{thread}.start()\n" for thread in IDLE_THREADS)
+        stats = self.watch(
+            python_job(self.folder, f"import threading\n{threads}spin(0.5); os._exit(0)")
+        )
+        self.assertLess(stats.waiting, stats.watched / 2)
+
+    def test_what_one_run_wrote_or_ignored_is_not_held_against_the_next(self):
+        code = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN); file = open('a', 'w')"
+        stats = self.watch(python_job(self.folder, f"{code}; time.sleep(0.5)"))
+        self.assertEqual((stats.written, stats.unreaped), ((str(self.folder / "a"),), True))
+        stats = self.watch(python_job(self.folder, "time.sleep(0.1)"))
+        self.assertEqual((stats.written, stats.unreaped), ((), False))
+
+    def test_the_capture_file_is_not_one_that_the_program_writes(self):
+        job = shell_job(self.folder, "echo a; sleep 0.1", capture=self.folder / "kept")
+        self.assertEmpty(self.watch(job).written)
+
+    def test_the_samples_cover_a_run_however_its_end_falls_between_them(self):
+        for _ in range(200):
+            seen = self.probe.watch(shell_job(self.folder, "sleep 0.001"), LIMITS)
+            self.assertGreaterEqual(seen.task_stats.watched, seen.elapsed)
 
     def test_threads_do_not_hide_a_sleep(self):
         stats = self.watch(python_job(self.folder, THREADS + "time.sleep(0.2)"))

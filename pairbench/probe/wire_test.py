@@ -126,7 +126,7 @@ class WireTest(parameterized.TestCase):
         ("job0.until", None, "no field `job0.until`"),
         ("mode", "sideways", "unknown mode `sideways`"),
         ("mode", ["whole", "whole"], "a list in the field `mode`"),
-        *(("turn_ns", bad, "no whole number .* `turn_ns`") for bad in (0.5, -1, "", 1 << 63)),
+        *(("cold", bad, "no whole number .* `cold`") for bad in (0.5, -1, "", 1 << 63)),
     )
     def test_a_request_that_does_not_match_aborts_and_starts_nothing(self, name, value, cause):
         job = shell_job(self.folder, "touch ran")

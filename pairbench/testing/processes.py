@@ -12,12 +12,21 @@ from typing import Any
 
 import psutil
 
-from pairbench.probe.invocation import Job, Limits
+from pairbench.probe.invocation import Job, Limits, Observation
 
 MIB = 1 << 20
 PATIENCE = 60.0
 """Seconds after which a test gives up. Nothing that works comes near it."""
 LIMITS = Limits(timeout=PATIENCE)
+FORK_SERVER = """
+import multiprocessing
+work = "import time\\nheld = b'x' * (64 << 20)\\nwhile time.process_time() < 1: pass"
+worker = multiprocessing.get_context("forkserver").Process(target=exec, args=(work, {}))
+worker.start()
+worker.join()
+sys.exit(worker.exitcode)
+"""
+"""Python code whose worker uses 1 s of CPU time and 64 MiB, below a process that outlives it."""
 
 _PRELUDE = """
 import os, sys, time
@@ -50,6 +59,11 @@ def shell_job(folder: Path, script: str, **fields: Any) -> Job:
 def python_job(folder: Path, code: str, **fields: Any) -> Job:
     """Returns a job that runs `python_command(code)`."""
     return make_job(folder, *python_command(code), **fields)
+
+
+def cpu_time(seen: Observation) -> float:
+    """Returns a run's user and system time together."""
+    return seen.user_cpu + seen.system_cpu
 
 
 def new_folder(test: unittest.TestCase, files: Mapping[str, str] | None = None) -> Path:
@@ -86,7 +100,7 @@ def logged_pids(folder: Path) -> list[int]:
 
 
 def survivors(folder: Path, seconds: float = 0) -> list[int]:
-    """Returns the logged processes that are still alive, stopped or not, after `seconds`.
+    """Returns the logged processes that are still alive after `seconds`.
 
     They are killed, so that a failing test leaves none behind.
     """

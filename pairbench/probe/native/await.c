@@ -51,7 +51,8 @@ static int drain_some(struct child *children, int count, int64_t wait) {
 }
 
 struct child *await_any(struct child *children, int count, int64_t until) {
-  for (int ready = 0;;) {
+  /* An earlier call may have taken an orphan's SIGCHLD, so each begins as if interrupted. */
+  for (int ready = -1;;) {
     int64_t time = now();
     for (struct child *child = children; child < children + count; child++) {
       if (child->ended || !(child->output.ready_on || has_exited(child))) continue;
@@ -60,7 +61,9 @@ struct child *await_any(struct child *children, int count, int64_t until) {
       return child;
     }
     if (time >= until) return NULL;
-    if (ready < 0 && count == 1) reap_finished_orphans(children);
+    for (int i = 0; ready < 0 && i < count; i++) {
+      if (!children[i].ended) reap_finished_orphans(&children[i], count == 1);
+    }
     ready = drain_some(children, count, min(until - time, 3600 * SECOND));
   }
 }

@@ -1,4 +1,4 @@
-/* Waits for a running child, and meanwhile drains its output and reaps its orphans. */
+/* Waits for running children, and meanwhile drains their output and reaps their orphans. */
 #ifndef PAIRBENCH_AWAIT_H
 #define PAIRBENCH_AWAIT_H
 

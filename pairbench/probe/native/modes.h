@@ -18,7 +18,8 @@ void run_watched(const struct request *request);
 /* Runs one job, and counts the reads of its whole process tree. */
 void run_inspected(const struct request *request);
 
-/* Runs two jobs at once on one CPU. Only their CPU times can be compared. */
+/* Runs two jobs at once on one CPU. Only their CPU times can be compared. Neither may have an
+ * `until`, since only one line can be looked for at a time. */
 void run_shared(const struct request *request);
 
 #endif

@@ -14,11 +14,25 @@ void adopt_orphans(void) {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) die("prctl");
 }
 
-/* Returns the result that an orphan belongs to: the first child's, if the orphan left its group. */
+/* The mark is a lower limit on file locks. Linux does not enforce that limit, every descendant
+ * inherits it, and it can still be read from a zombie. */
+void mark_new_children(bool mark) {
+  static struct rlimit usual;
+  if (mark) getrlimit(RLIMIT_LOCKS, &usual);
+  setrlimit(RLIMIT_LOCKS, &(struct rlimit){usual.rlim_cur - mark, usual.rlim_max});
+}
+
+static bool is_marked(pid_t pid) {
+  struct rlimit own, other;
+  return getrlimit(RLIMIT_LOCKS, &own) == 0 && prlimit(pid, RLIMIT_LOCKS, NULL, &other) == 0 &&
+         other.rlim_cur < own.rlim_cur;
+}
+
+/* Returns the result that an orphan belongs to. */
 static struct result *result_for(pid_t pid, struct child *children, int count) {
   static struct result discarded;
   if (count == 0) return &discarded;
-  return &children[count == 2 && getpgid(pid) == children[1].pid].result;
+  return &children[count == 2 && (getpgid(pid) == children[1].pid || is_marked(pid))].result;
 }
 
 static void record_leftover(struct result *result, pid_t pid) {
@@ -31,8 +45,8 @@ static void record_leftover(struct result *result, pid_t pid) {
 }
 
 /* Reaps an orphan, and returns whether it could. Its usage counts, since it may have done the
- * program's work, as a fork server's children do. One that has to be killed is a leftover, unless it
- * is a worker of a server that was killed for being ready. */
+ * program's work, as a fork server's children do. One that has to be killed is a leftover, unless
+ * it is a worker of a server that was killed for being ready. */
 static bool reap_orphan(struct result *result, pid_t pid, bool killed) {
   if (killed && result->ending != READY) record_leftover(result, pid);
   struct rusage usage;
@@ -41,10 +55,10 @@ static bool reap_orphan(struct result *result, pid_t pid, bool killed) {
   return true;
 }
 
-void reap_finished_orphans(struct child *child) {
+void reap_finished_orphans(struct child *child, bool alone) {
   for (;;) {
     siginfo_t info = {0};
-    waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+    waitid(alone ? P_ALL : P_PGID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT);
     if (info.si_pid == 0 || info.si_pid == child->pid) return;
     if (!reap_orphan(&child->result, info.si_pid, false)) die("wait4");
   }
@@ -81,7 +95,8 @@ void clean_up_orphans(struct child *children, int count) {
 #else
 
 void adopt_orphans(void) {}
-void reap_finished_orphans(struct child *child) { (void)child; }
+void mark_new_children(bool mark) { (void)mark; }
+void reap_finished_orphans(struct child *child, bool alone) { (void)child, (void)alone; }
 
 void clean_up_orphans(struct child *children, int count) {
   for (int i = 0; i < count; i++) {

@@ -20,10 +20,10 @@ static bool await_watching(struct child *child, int64_t until) {
   set_prompt_wakeups(true);
   for (int64_t last = child->started;;) {
     int64_t interval = max(MIN_SAMPLING_INTERVAL, (last - child->started) / 1000);
-    await_child(child, min(until, now() + interval));
+    bool ended = await_child(child, min(until, now() + interval));
     int64_t time = now();
     sample_tree(&tree, time - last, time - last > 3 * interval);
-    if (child->ended || time >= until) break;
+    if (ended || time >= until) break;
     last = time;
   }
   set_prompt_wakeups(false);
