@@ -31,7 +31,8 @@ def _build_google_benchmark(binary: Path, percent: int) -> list[str]:
 
 def _build_go(binary: Path, percent: int) -> list[str]:
     flags = ["-c", f"-ldflags=-X five.percent={percent}", "-o", str(binary)]
-    subprocess.run([tools.program("go"), "test", *flags], cwd=_SOURCES, check=True)
+    environment = os.environ | {"CGO_ENABLED": "0"}  # Go would object to the C++ file beside it.
+    subprocess.run([tools.program("go"), "test", *flags], cwd=_SOURCES, env=environment, check=True)
     return ["{binary}", "-test.run=^$", "-test.bench=.", "-test.benchtime=10ms", "-test.benchmem"]
 
 

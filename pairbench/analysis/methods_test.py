@@ -32,9 +32,12 @@ class Optimist(VerdictMethod):
     def report_notes(self):
         return [Note(code="on-report", text="")]
 
+    def headline(self, workloads):
+        return "All is well."
+
 
 class MethodsTest(parameterized.TestCase):
-    @parameterized.product(version=VERSIONS, name=("__init__", "judge", "report_notes"))
+    @parameterized.product(version=VERSIONS, name=("__init__", "judge", "report_notes", "headline"))
     def test_each_listed_version_has_a_package_that_fits_the_interface(self, version, name):
         rules = type(method_of(with_version(summarized(), version).contract))
         self.assertEqual(rules.__module__, f"pairbench.analysis.method_v{version}.rules")

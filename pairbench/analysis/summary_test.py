@@ -60,7 +60,7 @@ class DescriptionTest(parameterized.TestCase):
     def test_a_stored_report_recomputes_to_itself(self):
         report = simulate(noisy(1.03, whole=0.1), budget=6)
         stored = Report.model_validate_json(report.model_dump_json())
-        self.assertEqual(cell(report).judged_on, "sliced")
+        self.assertEqual(cell(report).judged_on, "shared")
         self.assertEqual(recomputed(stored), stored)
 
     def test_a_missing_run_is_refused(self):

@@ -158,7 +158,7 @@ class Runner:
     def shared_pair(self, first: int, *, cold: bool) -> bool:
         """Makes a pair that shares one CPU, and returns whether it succeeded.
 
-        A failure here only rules out sharing, so it does not raise.
+        A side that fails beside the other only rules out sharing, so that does not raise.
         """
         order, start = (first, 1 - first), self._budget.clock()
         for side in order:
@@ -166,10 +166,13 @@ class Runner:
         jobs = [self._shared_job(side) for side in order]
         limits = Limits(1 + _HUNG_SHARED_FACTOR * self.shared_pair_seconds, self._budget.remaining)
         observations = self._executor.run_shared(jobs, limits, cold=cold)
+        if len(observations) == 1:  # The first could not start, which is no fault of sharing.
+            self._record(first, "sample", observations[0], pair=self.pairs["sample"])
+            raise RunFailedError
         cut = any(seen.ending is Ending.OUT_OF_BUDGET for seen in observations)
         kind: RunKind = "discarded" if cut else "shared"
         pair = None if cut else self.pairs["shared"]
-        for side, job, seen in zip(order, jobs, observations, strict=False):
+        for side, job, seen in zip(order, jobs, observations, strict=True):
             self._record(side, kind, seen, pair=pair, cold=cold or None)
             if self._workload.harness and self.runs[-1].status == "ok" and not cut:
                 self._amend(-1, **read_shared_output(self.prepared, side, job, seen).fields)

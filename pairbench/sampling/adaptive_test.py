@@ -1,27 +1,13 @@
-"""Sampling until decided, with whole and with sliced runs, on fake programs."""
+"""Sampling until decided, on fake programs."""
 
 import collections
 import random
 
 from absl.testing import absltest, parameterized
 
-from pairbench.formats.outcome import SIGNALS
 from pairbench.formats.workload import Floors
-from pairbench.testing.fakes import FakeExecutor, task_stats, took
-from pairbench.testing.simulation import cell, noisy, note_codes, simulate, workload
-
-
-def signals(report):
-    return [
-        (w.name, c.metric)
-        for w in report.outcome.workloads
-        for c in w.cells
-        if c.verdict in SIGNALS
-    ]
-
-
-def count(report, kind):
-    return sum(run.kind == kind for run in report.runs) // 2
+from pairbench.testing.fakes import FakeExecutor, took
+from pairbench.testing.simulation import cell, noisy, note_codes, signals, simulate, workload
 
 
 class VerdictTest(parameterized.TestCase):
@@ -93,10 +79,12 @@ class VerdictTest(parameterized.TestCase):
             lambda c: times(c)._replace(user_cpu=0.001 if c.side == "head" else 0.05),
             repetitions=20,
         )
-        self.assertRegex(report.outcome.headline, "Improved: cpu .* Elapsed time is undecided")
+        self.assertRegex(
+            report.outcome.headline, "Improved: CPU time .*; elapsed time is undecided"
+        )
 
     def test_time_goes_to_the_undecided(self):
-        programs = {"clear": noisy(2), "unclear": noisy(1, whole=0.2, sliced=0.2)}
+        programs = {"clear": noisy(2), "unclear": noisy(1, whole=0.2, shared=0.2)}
         report = simulate(
             lambda c: programs[c.workload](c), [workload(n) for n in programs], budget=30
         )
@@ -104,150 +92,11 @@ class VerdictTest(parameterized.TestCase):
         self.assertGreater(runs["unclear"], 8 * runs["clear"])
 
     def test_more_memory_is_found_while_time_is_undecided(self):
-        times = noisy(1, whole=0.2, sliced=0.2)
+        times = noisy(1, whole=0.2, shared=0.2)
         report = simulate(
             lambda c: times(c)._replace(peak_rss=(20 if c.side == "head" else 10) << 20), budget=6
         )
         self.assertEqual(signals(report), [("work", "peak_rss")])
-
-
-class SlicingTest(parameterized.TestCase):
-    def test_finds_three_percent_that_whole_runs_cannot(self):
-        reports = [simulate(noisy(1.03, whole=0.1, seed=s), budget=6, seed=s) for s in range(20)]
-        found = [cell(report) for report in reports]
-        self.assertGreaterEqual(
-            sum((c.verdict, c.judged_on) == ("regressed", "sliced") for c in found), 19
-        )
-        for report in reports:
-            self.assertEqual(cell(report).base.count, count(report, "sample"))
-            self.assertNotEqual(cell(report, "first_stdout").judged_on, "sliced")
-
-    @parameterized.parameters(({"slicing": False}, {}), ({}, {"slicing": False}))
-    def test_can_be_forbidden(self, policy, keys):
-        report = simulate(noisy(1.03, whole=0.1), [workload(**keys)], budget=6, **policy)
-        self.assertEqual(count(report, "sliced"), 0)
-
-    @parameterized.parameters(
-        ({"waiting": 0.001}, "waiting"),
-        ({"escaped": True}, "process group"),
-        ({"sleeping": 0.001}, "timer"),
-        ({"writes": True}, "share"),
-        ({"resident": 5 << 30}, "memory"),
-    )
-    def test_is_refused_by_what_a_watched_run_shows(self, seen, reason):
-        times = noisy(1, whole=0.1)
-        report = simulate(
-            lambda c: times(c)._replace(task_stats=task_stats(0.06, **seen)), budget=6
-        )
-        self.assertEqual(count(report, "sliced"), 0)
-        self.assertIn(reason, report.outcome.workloads[0].notes[-1].text)
-
-    def test_a_wait_in_the_cold_first_run_is_looked_at_again(self):
-        times = noisy(1.03, whole=0.1)
-        report = simulate(
-            lambda c: times(c)._replace(
-                task_stats=task_stats(0.06, waiting=0.03 * (c.number == 0))
-            ),
-            budget=6,
-        )
-        self.assertEqual(cell(report).judged_on, "sliced")
-
-    @parameterized.named_parameters(
-        ("fails", took(0.01, exit_code=1)),
-        ("hangs", took(999)),
-        ("waits_for_a_lock", took(0.12, user_cpu=0.06, task_stats=task_stats(0.12, waiting=0.06))),
-        ("spins_on_a_lock", took(0.12)),
-        ("skips_its_work", took(0.005)),
-        ("prints_something_else", took(0.06, stdout_bytes=99)),
-    )
-    def test_falls_back_if_the_second_side_alive(self, second):
-        times = noisy(1, whole=0.1)
-        report = simulate(
-            lambda c: second if c.mode == "sliced" and not c.first else times(c), budget=10
-        )
-        self.assertBetween(count(report, "sliced"), 1, 3)
-        self.assertEqual(cell(report).judged_on, "whole")
-        self.assertIn("not-sliced", note_codes(report))
-
-    @parameterized.parameters(0.03, 0.06, 0.17)
-    def test_cache_refill_is_no_signal(self, cost_in_short_turns):
-        for seed in range(10):
-            times = noisy(1, whole=0.15, sliced=0.007, seed=seed)
-
-            def program(call, times=times):
-                turns = 0.001 / call.turn if call.turn and call.side == "head" else 0
-                return took(times(call).elapsed * (1 + cost_in_short_turns * turns))
-
-            self.assertEmpty(signals(simulate(program, budget=10, seed=seed)))
-
-    def test_a_signal_that_shrinks_in_long_turns_does_not_stand(self):
-        for seed in range(10):
-            times = noisy(1, whole=0.15, seed=seed)
-
-            def program(call, times=times):
-                biased = call.turn and call.side == "head"
-                return took(
-                    times(call).elapsed
-                    * (1 + (0.06 if call.turn < 0.003 else 0.04) if biased else 1)
-                )
-
-            self.assertEmpty(signals(simulate(program, budget=10, seed=seed)))
-
-    @parameterized.parameters((1, 0.06), (1.05, -0.05))
-    def test_refill_that_costs_the_same_in_long_turns_shows_in_cold_ones(self, ratio, cost):
-        for seed in range(10):
-            times = noisy(ratio, whole=0.15, sliced=0.025, seed=seed)
-
-            def program(call, times=times):
-                refill = cost * (3 if call.cold else 1) if call.turn and call.side == "head" else 0
-                return took(times(call).elapsed * (1 + refill))
-
-            self.assertNotEqual(cell(simulate(program, budget=10, seed=seed)).judged_on, "sliced")
-
-    def test_slices_that_scatter_need_the_whole_runs_support(self):
-        whole, sliced = noisy(1, whole=0.15, seed=1), noisy(1.08, sliced=0.04)
-        report = simulate(lambda c: (sliced if c.turn else whole)(c), budget=8)
-        self.assertGreater(count(report, "sliced"), 9)
-        self.assertEmpty(signals(report))
-
-    def test_a_sleep_seen_once_is_not_forgotten(self):
-        times = noisy(1, whole=0.1)
-
-        def program(call):
-            slept = 0.002 * (call.number == 1)
-            return times(call)._replace(task_stats=task_stats(0.06, waiting=slept, sleeping=slept))
-
-        self.assertEqual(count(simulate(program, budget=6), "sliced"), 0)
-
-    def test_whole_runs_cpu_time_can_contradict_too(self):
-        rng = random.Random(0)
-
-        def program(call):
-            ratio = 1 if call.side == "base" else 0.97 if call.turn else 1.045
-            cpu = 0.06 * ratio * rng.lognormvariate(0, 0.005)
-            return took(cpu * (1 + rng.expovariate(3)), user_cpu=cpu)
-
-        self.assertNotIn(cell(simulate(program, budget=6)).verdict, ("improved", "equivalent"))
-
-    def test_a_signal_that_whole_runs_contradict_does_not_stand(self):
-        whole, sliced = noisy(0.99, whole=0.03), noisy(1.15)
-        report = simulate(lambda c: (sliced if c.turn else whole)(c), budget=5)
-        self.assertGreater(count(report, "sliced"), 12)
-        self.assertEmpty(signals(report))
-
-    def test_lost_parallelism_leads_the_headline(self):
-        rng = random.Random(0)
-
-        def program(call):
-            elapsed, cpu = (0.1, 0.1) if call.side == "head" else (0.09, 0.17)
-            elapsed *= rng.lognormvariate(0, 0.01 if call.turn else 0.2)
-            parallel = 0.08 * (call.side == "base")
-            return took(elapsed, user_cpu=cpu, task_stats=task_stats(elapsed, parallel=parallel))
-
-        report = simulate(program, budget=10)
-        self.assertEqual((cell(report).verdict, cell(report).judged_on), ("regressed", "sliced"))
-        self.assertEqual(cell(report, "cpu").verdict, "improved")
-        self.assertStartsWith(report.outcome.headline, "Regressed: elapsed")
 
 
 if __name__ == "__main__":

@@ -63,14 +63,16 @@ class FailureTest(parameterized.TestCase):
         self.assertEqual(simulate(slow, timeout=11).outcome.invalid[0].code, "timeout")
 
     def test_a_hang_that_eats_the_budget_is_not_summarized(self):
-        report = simulate(lambda call: took(999 if call.number == 9 else 0.06), budget=10)
+        report = simulate(
+            lambda call: took(999 if call.number == 9 else 0.06), budget=10, slicing=False
+        )
         self.assertEqual(report.outcome.code, "budget-exceeded")
 
 
 class BudgetTest(parameterized.TestCase):
     @parameterized.parameters(2, 3.3, 6, 20)
     def test_sampling_ends_in_time_with_whole_pairs(self, budget):
-        executor = FakeExecutor(noisy(1, whole=0.3, sliced=0.3))
+        executor = FakeExecutor(noisy(1, whole=0.3, shared=0.3))
         report = simulate(executor, budget=budget)
         self.assertBetween(executor.now, 0.8 * budget, budget)
         self.assertEqual(cell(report).base.count, cell(report).head.count)
@@ -84,51 +86,50 @@ class BudgetTest(parameterized.TestCase):
         )
         self.assertEqual(cell(report).head.max, 0.06)
 
-    def test_falls_back_to_eight_runs(self):
+    def test_a_tight_budget_keeps_the_adaptive_rule(self):
         report = simulate(slow, budget=150)
-        self.assertEqual((order(report), cell(report).verdict), ("ABBABAAB", "regressed"))
-        self.assertEqual(report.contract.scenarios[0].threshold, 3)
-        self.assertContainsSubset({"fell-back", "abba-bound"}, note_codes(report))
+        self.assertEqual(report.contract.scenarios[0].schedule, "adaptive")
+        self.assertEqual((cell(report).verdict, cell(report).pairs), ("regressed", 4))
+        self.assertIn("few-pairs", note_codes(report))
 
-    def test_the_fallback_keeps_the_floors(self):
-        report = simulate(
-            lambda c: took(1, peak_rss=(1024 + 40 * (c.side == "head")) << 10), budget=12
-        )
-        self.assertIn("fell-back", note_codes(report))
-        self.assertEqual(cell(report, "peak_rss").verdict, "no-signal")
-
-    def test_a_large_regression_is_found_under_any_budget_that_holds_eight_runs(self):
+    def test_a_large_regression_is_found_under_any_budget_that_holds_a_few_pairs(self):
         def program(call):
             return took((3 if call.side == "head" else 1) * (1.05 if call.number > 1 else 1))
 
-        for budget in range(18, 80):
+        for budget in range(36, 80):
             self.assertEqual(cell(simulate(program, budget=budget)).verdict, "regressed", budget)
 
-    def test_eight_runs_are_enough(self):
-        report = simulate(slow, budget=90)
-        self.assertEqual((order(report), len(report.runs)), ("ABBABAAB", 8))
-        self.assertIn("no-warmup", note_codes(report))
+    def test_too_few_pairs_are_undecided_and_say_what_to_do(self):
+        report = simulate(slow, budget=80)
+        self.assertEqual((cell(report).verdict, cell(report).pairs), ("no-signal", 2))
+        self.assertRegex(report.outcome.headline, r"Allow about \d+ (s|min) more")
 
-    @parameterized.parameters(5, 30, 80)
-    def test_aborts_when_eight_runs_do_not_fit(self, budget):
+    @parameterized.parameters(5, 30)
+    def test_aborts_when_no_pair_fits(self, budget):
         executor = FakeExecutor(slow)
         self.assertEqual(simulate(executor, budget=budget).outcome.code, "budget-exceeded")
         self.assertLessEqual(executor.now, budget)
 
-    def test_a_cold_first_run_does_not_force_the_weaker_rule(self):
+    def test_a_cold_first_run_does_not_make_the_workload_a_long_one(self):
         report = simulate(lambda call: took(2 if call.number == 0 else 0.06), budget=15)
         self.assertEqual(cell(report).verdict, "equivalent")
 
-    def test_only_the_slow_workload_falls_back(self):
+    def test_a_slow_workload_leaves_time_for_a_quick_one(self):
         def program(call):
             return slow(call) if call.workload == "slow" else took(0.06)
 
-        report = simulate(program, [workload("slow"), workload("quick")], budget=130)
-        self.assertEqual([s.schedule for s in report.contract.scenarios], ["abba", "adaptive"])
-        self.assertEqual(cell(report, workload=1).verdict, "equivalent")
+        report = simulate(program, [workload("slow"), workload("quick")], budget=150)
+        verdicts = [cell(report, workload=index).verdict for index in (0, 1)]
+        self.assertEqual(verdicts, ["regressed", "equivalent"])
+
+    def test_undecided_workloads_use_the_budget(self):
+        times = noisy(1, whole=0.2, shared=0.2)
+        executor = FakeExecutor(lambda call: took(times(call).elapsed * 20))
+        simulate(executor, [workload(str(n)) for n in range(12)], budget=300)
+        self.assertBetween(executor.now, 290, 300)
 
     def test_without_a_budget_sampling_is_bounded_by_an_estimate(self):
-        executor = FakeExecutor(noisy(1, whole=0.3, sliced=0.3))
+        executor = FakeExecutor(noisy(1, whole=0.3, shared=0.3))
         found = cell(simulate(executor))
         self.assertBetween(executor.now, 5, 30)
         self.assertEqual(found.verdict, "no-signal")

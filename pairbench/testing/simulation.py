@@ -16,7 +16,7 @@ from pairbench.engine.planning import Plan
 from pairbench.engine.reporting import METHOD_VERSION, contract_of, outcome_of
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Host, Method, Policy, Side
-from pairbench.formats.outcome import Cell
+from pairbench.formats.outcome import SIGNALS, Cell, Summarized
 from pairbench.formats.report import Report
 from pairbench.formats.run import Run
 from pairbench.formats.suite import DEFAULT_ENTRY, Suite
@@ -109,15 +109,23 @@ def _prepared(one: Workload, rules: Rules) -> PreparedScenario:
 
 def cell(report: Report, metric: str = "elapsed", workload: int = 0) -> Cell:
     """Returns one cell of a summarized report."""
-    if report.outcome.kind != "summarized":
-        raise AssertionError(f"not summarized: {report.outcome}")
-    return next(c for c in report.outcome.workloads[workload].cells if c.metric == metric)
+    return next(c for c in _summary(report).workloads[workload].cells if c.metric == metric)
+
+
+def signals(report: Report) -> list[tuple[str, str]]:
+    """Returns the workload and the metric of each cell that signals in a summarized report."""
+    workloads = _summary(report).workloads
+    return [(w.name, c.metric) for w in workloads for c in w.cells if c.verdict in SIGNALS]
 
 
 def note_codes(report: Report) -> set[str]:
     """Returns the codes of all the notes of a summarized report."""
-    outcome = report.outcome
-    if outcome.kind != "summarized":
-        raise AssertionError(f"not summarized: {outcome}")
+    outcome = _summary(report)
     notes = [*outcome.notes, *(note for one in outcome.workloads for note in one.notes)]
     return {note.code for note in notes}
+
+
+def _summary(report: Report) -> Summarized:
+    if report.outcome.kind != "summarized":
+        raise AssertionError(f"not summarized: {report.outcome}")
+    return report.outcome

@@ -1,0 +1,51 @@
+"""The test for few pairs, under noise that its assumption does not allow for."""
+
+import numpy as np
+from absl.testing import absltest, parameterized
+
+from pairbench.analysis.method_v2 import student
+
+_TRIALS = 4000
+_LOOKS = 12
+_ERROR = 0.01
+
+# Each gives the log of a run's time, for an array of runs.
+_NOISES = {
+    "bell": lambda rng, size: rng.normal(0, 0.01, size),
+    "cauchy": lambda rng, size: 0.01 * rng.standard_cauchy(size),
+    "stalls": lambda rng, size: 0.01 * rng.pareto(1.2, size),
+    "bursts": lambda rng, size: rng.normal(0, 0.003, size) + 0.5 * (rng.random(size) < 0.15),
+    "two_speeds": lambda rng, size: rng.normal(0, 0.001, size) + 0.3 * (rng.random(size) < 0.5),
+}
+
+
+class IntervalTest(parameterized.TestCase):
+    @parameterized.named_parameters(*_NOISES.items())
+    def test_misses_rarely_although_it_is_looked_at_after_every_pair(self, noise):
+        runs = noise(np.random.default_rng(0), (_TRIALS, 2, _LOOKS))
+        fewest = student.fewest_values(1, _ERROR)
+        misses = 0
+        for shifts in runs[:, 1] - runs[:, 0]:
+            # A report gives this test well under half of its error.
+            looks = (student.interval(shifts[:n], fewest, _ERROR / 4) for n in range(_LOOKS + 1))
+            misses += any(not low <= 0 <= high for low, high in filter(None, looks))
+        self.assertLess(misses / _TRIALS, 1.25 * _ERROR)
+
+    def test_four_quiet_pairs_are_enough(self):
+        low, high = student.interval(np.array([0.098, 0.1, 0.101, 0.103]), 4, _ERROR / 4)
+        self.assertBetween(low, 0.05, 0.1)
+        self.assertBetween(high, 0.1, 0.15)
+
+    @parameterized.parameters((1, 4), (12, 6), (100, 8))
+    def test_more_workloads_need_more_pairs(self, workloads, pairs):
+        self.assertEqual(student.fewest_values(workloads, _ERROR), pairs)
+
+    @parameterized.parameters((2, 12.706), (4, 3.182), (5, 2.776), (11, 2.228), (99, 2.042))
+    def test_agrees_with_the_table_of_t(self, count, quantile):
+        # The first look gets a ninth of the error.
+        reach = student.reach(np.sqrt(count), count, fewest=count, error=9 * 0.05)
+        self.assertAlmostEqual(reach, quantile, places=3)
+
+
+if __name__ == "__main__":
+    absltest.main()
