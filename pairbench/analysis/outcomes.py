@@ -8,7 +8,7 @@ import math
 import statistics
 from collections.abc import Iterable
 
-from pairbench.formats.contract import Scenario
+from pairbench.formats.contract import Policy, Scenario
 from pairbench.formats.metrics import BENCHMARK_TIME
 from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict, WorkloadResult
 from pairbench.formats.report import Bundle, Report
@@ -139,12 +139,20 @@ def equivalent_by_floor(scenario: Scenario, cells: Iterable[Cell]) -> list[str]:
 def seconds_to_decide(workload: WorkloadResult) -> float:
     """Returns about how much more sampling the result needs: 0 if it has a signal, or is decided.
 
-    That is the time for `elapsed` or, once that is decided, for the slowest other cell.
+    That is the time for the sooner of `elapsed` and `cpu` or, once `elapsed` is decided, for the
+    slowest other cell.
     """
     if any(cell.verdict in SIGNALS for cell in workload.cells):
         return 0
     waits = {c.metric: c.seconds_to_decide for c in workload.cells if c.seconds_to_decide}
-    return waits.get("elapsed", max(waits.values(), default=0))
+    if "elapsed" in waits:
+        return min(waits["elapsed"], waits.get("cpu", math.inf))
+    return max(waits.values(), default=0)
+
+
+def time_flags(policy: Policy) -> str:
+    """Returns the flags that give a measurement more time. A ranking cannot be resumed."""
+    return "--budget" if policy.contest else "--budget or --resume"
 
 
 def measures_without_direction(workload: WorkloadResult) -> list[str]:

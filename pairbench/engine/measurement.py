@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import datetime
 import functools
+import itertools
 import math
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from pairbench.engine.session import Session, open_session
 from pairbench.engine.subjects import BuiltSides, Revisions
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Contract
+from pairbench.formats.metrics import BENCHMARK
 from pairbench.formats.report import Report, SetupStep
 from pairbench.formats.run import Run
 from pairbench.runner.runner import RunContext, RunFailedError, Runner
@@ -48,7 +50,10 @@ def measure(request: Request, listener: Listener) -> Report:
         remedy = "Put that right, and run again."
         abort = AbortError("environment-incomplete", os_error_text(error), remedy)
     except KeyboardInterrupt:
-        abort = AbortError("interrupted", "pairbench was told to stop.", "Run it again.")
+        remedy = "Run it again."
+        if request.settings.repetitions is None and measurement.is_resumable():
+            remedy = "Run it again, or go on from its saved report with --resume."
+        abort = AbortError("interrupted", "pairbench was told to stop.", remedy)
     return measurement.report(abort)
 
 
@@ -135,12 +140,20 @@ class Measurement:
             setup_steps=[*self._steps, *around_runs],
         )
 
+    def is_resumable(self) -> bool:
+        """Returns whether a later measurement could add its runs to those made so far."""
+        adaptive = self._policy.schedule == "adaptive" and not self._policy.contest
+        return adaptive and any(run.kind == "sample" for run in self._runs)
+
     def _resume(self) -> None:
         """Gives the runners the earlier report's runs, if there is one and they are comparable."""
         earlier, path = self._earlier, self._request.settings.resume
         if earlier is None or path is None:
             return
-        for cause in resuming.differences(earlier, self._contract(), self._plan.side_records):
+        for cause in itertools.chain(
+            resuming.differences(earlier, self._contract(), self._plan.side_records),
+            resuming.edited_arguments(earlier, path, self._plan.scenarios),
+        ):
             raise resuming.cannot_resume(path, cause)
         self._runs += resuming.usable_runs(earlier)
         own = by_scenario(self._runs)
@@ -161,4 +174,5 @@ def _tell_estimate(listener: Listener, scenario: str, evidence: Evidence) -> Non
     }
     if ratios:
         metric = min(ratios, key=lambda name: ratios[name].width)
-        listener.estimate_updated(scenario, metric, math.exp(ratios[metric].estimate))
+        name = metric.removeprefix(BENCHMARK)
+        listener.estimate_updated(scenario, name, math.exp(ratios[metric].estimate))

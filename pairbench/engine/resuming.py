@@ -1,6 +1,7 @@
 """Checks that an earlier report's runs may be joined by new ones."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pairbench.analysis.summary import recomputed
@@ -11,6 +12,7 @@ from pairbench.formats.report import Report
 from pairbench.formats.report_file import load_report
 from pairbench.formats.run import HOOKS, Run
 from pairbench.text import printable
+from pairbench.workloads.prepared import PreparedScenario
 
 _HOST_FIELDS = {
     "runner_class": "runner class",
@@ -93,6 +95,23 @@ def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Itera
     fields = _SCENARIO_FIELDS | (_COMMAND_FIELDS if old.versions.suite is None else {})
     for first, second in zip(old.scenarios, contract.scenarios, strict=False):
         yield from _scenario_differences(first, second, fields)
+
+
+def edited_arguments(
+    earlier: Report, path: Path, scenarios: Sequence[PreparedScenario]
+) -> Iterator[str]:
+    """Yields each file that a command names, and that is newer than the report at `path`.
+
+    Without a suite, nothing else shows that the script in `node app.js` has changed.
+    """
+    if earlier.contract.versions.suite is None:
+        saved = path.stat().st_mtime
+        for job in (side.job for scenario in scenarios for side in scenario.sides):
+            for word in job.argv[1:]:
+                file = job.directory / word
+                # Unlike Path.is_file, this takes any word, however long.
+                if os.path.isfile(file) and file.stat().st_mtime > saved:
+                    yield f"{printable(word)} changed after the report was saved"
 
 
 def _scenario_differences(before: Scenario, now: Scenario, fields: dict[str, str]) -> Iterator[str]:

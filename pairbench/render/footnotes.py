@@ -90,7 +90,7 @@ def _precision_notes(report: Report) -> Iterator[Note]:
     if wide:
         text = (
             f"The precision of {precision:g}% was not reached for {listed(wide, _MOST_NAMES)}. "
-            "Allow more time, with --budget or --resume."
+            f"Allow more time, with {outcomes.time_flags(report.contract.policy)}."
         )
         yield Note(code="imprecise", text=text)
 

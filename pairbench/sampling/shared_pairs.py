@@ -5,18 +5,14 @@ from pairbench.formats.contract import SIDES, Contract
 from pairbench.runner.runner import Runner
 from pairbench.sampling.orders import coin
 
-_SHORTEST_CPU_SECONDS = 0.008
 _MOST_WATCHES = 3
 _COLD_PAIRS = (3, 6)
 
 
 def is_possible(runner: Runner) -> bool:
-    """Returns whether the scenario allows shared pairs, and its sides compute long enough for them.
-
-    A side that is done within a few time slices hardly takes turns with the other.
-    """
-    cpu = min(run.cpu for run in runner.runs[:2])
-    return cpu >= _SHORTEST_CPU_SECONDS and bool(sharing.shared_metrics(runner.scenario))
+    """Returns whether the scenario allows shared pairs, and computes long enough for them."""
+    allowed = bool(sharing.shared_metrics(runner.scenario))
+    return allowed and sharing.computes_long_enough(runner.runs)
 
 
 def watch_again(runner: Runner) -> bool:

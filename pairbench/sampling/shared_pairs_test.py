@@ -113,7 +113,7 @@ class ObstacleTest(parameterized.TestCase):
                 return [took(0, ending=Ending.NOT_STARTED, exit_code=None)]
 
         report = simulate(Vanishing(noisy(1.03, whole=0.1)), budget=6)
-        self.assertEqual([one.code for one in report.outcome.invalid], ["spawn-failed"])
+        self.assertEqual([one.code for one in report.outcome.invalid], ["not-started"])
 
 
 class CacheRefillTest(parameterized.TestCase):

@@ -37,8 +37,7 @@ class Strategy:
         return {
             metric: cell
             for metric, cell in self.evidence.cells.items()
-            if (self._is_worth_deciding(metric, cell) and cell.verdict == "no-signal")
-            or self._pairs_to_sharpen(metric, cell.best) > 0
+            if self._is_unsettled(metric, cell) or self._awaits_tail(metric, cell)
         }
 
     @property
@@ -47,7 +46,8 @@ class Strategy:
         return {
             metric: cell
             for metric, cell in self.open_cells.items()
-            if metric in self.evidence.shareable and cell.shared_doubt is not Doubt.PARALLEL
+            if metric in self.evidence.shareable and not cell.needs_whole_pairs
+            if self._is_unsettled(metric, cell)
         }
 
     def priority(self) -> float:
@@ -92,6 +92,15 @@ class Strategy:
             for cell in self.open_cells.values()
         )
 
+    def _is_unsettled(self, metric: str, cell: CellEvidence) -> bool:
+        undecided = cell.verdict == "no-signal" and self._is_worth_deciding(metric, cell)
+        return undecided or self._pairs_to_sharpen(metric, cell.best) > 0
+
+    def _awaits_tail(self, metric: str, cell: CellEvidence) -> bool:
+        """Returns whether a few very slow whole runs could still undo a gain in time."""
+        gain = cell.verdict == "improved" and cell.best.test is not Test.CONSTANT
+        return gain and metric in self.times and self.whole_pairs < TAIL_PAIRS
+
     def _is_worth_deciding(self, metric: str, cell: CellEvidence) -> bool:
         elapsed = self.evidence.cells.get("elapsed")
         if elapsed is None or metric == "elapsed":
@@ -114,19 +123,13 @@ class Strategy:
         return bool(cell.whole.lean) and needed <= 2 * self.fewest
 
     def _pairs_to_sharpen(self, metric: str, finding: Finding) -> float:
-        """Returns how many more pairs a finding should get, even if it is decided."""
-        if metric not in self.times:
+        """Returns how many more pairs would give a finding the precision that was asked for."""
+        if not self.precision or metric not in self.times or finding.unit is not None:
             return 0
-        more: float = 0
-        if finding.verdict == "improved" and finding.test is not Test.CONSTANT:
-            more = TAIL_PAIRS - finding.pairs  # A few very slow runs could still undo the gain.
-        if self.precision and finding.unit is None:
-            low, high = finding.interval or (-math.inf, math.inf)
-            excess = max(high - finding.estimate, finding.estimate - low) / math.log1p(
-                self.precision
-            )
-            more = max(more, finding.pairs * (excess**2 - 1) if finding.interval else self.fewest)
-        return more
+        if finding.interval is None:
+            return self.fewest
+        reach = max(abs(bound - finding.estimate) for bound in finding.interval)
+        return max(0, finding.pairs * ((reach / math.log1p(self.precision)) ** 2 - 1))
 
     def _pairs_needed(self, metric: str, finding: Finding) -> float:
         to_decide = finding.pairs_to_decide if finding.verdict == "no-signal" else 0

@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from pairbench.analysis.estimators import Values, interquartile_mean, robust_stdev
 from pairbench.analysis.method_v1 import betting
-from pairbench.analysis.method_v2.finding import Finding
+from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding
 from pairbench.analysis.values import value_of
 from pairbench.formats.contract import SIDES
 from pairbench.formats.outcome import SIGNALS
@@ -19,6 +19,7 @@ from pairbench.formats.run import Run
 _COLD_TOLERANCE = 0.025
 _STEADY_SPREAD = 0.06
 _SUPPORT_ERROR = 0.05
+_CLEAR_RANK_SCORE = 2.5
 
 
 class Doubt(enum.Enum):
@@ -32,16 +33,23 @@ class Doubt(enum.Enum):
     """The whole runs speak against the shared ones."""
     UNSUPPORTED = enum.auto()
     """The shared runs scatter, and the whole runs do not show their shift."""
+    UNCONFIRMED = enum.auto()
+    """The shared runs show a gain, and the mean of enough whole runs has yet to."""
     PARALLEL = enum.auto()
     """One CPU cannot show that a parallel program is unchanged."""
     CARRY_OVER = enum.auto()
     """A side is slower after the other side than after itself."""
     UNTRIED_REPEAT = enum.auto()
-    """The program writes files, and a side has yet to run twice in a row."""
+    """The program writes files, and a side has run twice in a row too seldom to rule that out."""
 
 
 def about_shared(
-    shared: Finding, cold: npt.NDArray[np.bool_], witnesses: Sequence[Values], *, serial: bool
+    shared: Finding,
+    whole: Finding,
+    cold: npt.NDArray[np.bool_],
+    witnesses: Sequence[Values],
+    *,
+    serial: bool,
 ) -> Doubt | None:
     """Returns why a finding from shared runs does not stand, if there is a reason.
 
@@ -64,6 +72,10 @@ def about_shared(
         and not betting.shows_rise(shared.lean * witnesses[0], _SUPPORT_ERROR)
     ):
         return Doubt.UNSUPPORTED
+    # One CPU shows neither an occasional wait nor contention, and either can undo a gain.
+    confirmed = whole.pairs >= FEW_TAIL_PAIRS and shared.lean * whole.differences.mean() > 0
+    if shared.verdict == "improved" and not confirmed:
+        return Doubt.UNCONFIRMED
     return None
 
 
@@ -111,16 +123,29 @@ def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doub
             times[run.side, before.side == run.side].append(math.log(value))
     groups = {key: np.array(values) for key, values in times.items() if values}
     residuals = [values - np.median(values) for values in groups.values() if len(values) > 2]
-    penalty, variance = 0.0, 0.0
+    penalty, variance, score = 0.0, 0.0, 0.0
     for side, sign in zip(SIDES, (-1, 1), strict=True):
         if (side, True) in groups and (side, False) in groups:
             own, other = groups[side, True], groups[side, False]
             penalty += sign * float(np.median(other) - np.median(own))
             variance += 1 / len(own) + 1 / len(other)
+            score = max(score, abs(_rank_score(own, other)))
+    suspect = False
     if residuals and finding.unit is None:
         noise = robust_stdev(np.concatenate(residuals)) * math.sqrt(variance)
-        if abs(penalty) > max(4 * noise, finding.margins()[1], abs(finding.estimate) / 2):
-            return Doubt.CARRY_OVER
+        suspect = abs(penalty) > max(4 * noise, finding.margins()[1], abs(finding.estimate) / 2)
+    # On a machine with two speeds, the medians of a few runs often lie far apart by chance.
+    if suspect and score > _CLEAR_RANK_SCORE:
+        return Doubt.CARRY_OVER
     writes = any(run.tasks and run.tasks.writes for run in runs)
     untried = (SIDES[finding.lean > 0], True) not in groups and not finding.rule.student_pairs
-    return Doubt.UNTRIED_REPEAT if finding.verdict in SIGNALS and writes and untried else None
+    unsure = finding.verdict in SIGNALS and writes and (untried or suspect)
+    return Doubt.UNTRIED_REPEAT if unsure else None
+
+
+def _rank_score(first: Values, second: Values) -> float:
+    """Returns the Mann-Whitney statistic in standard errors."""
+    ordered = np.sort(first)
+    below = np.searchsorted(ordered, second, "left") + np.searchsorted(ordered, second, "right")
+    n, m = len(first), len(second)
+    return (float(below.sum()) - n * m) / 2 / math.sqrt(n * m * (n + m + 1) / 12)

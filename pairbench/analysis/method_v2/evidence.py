@@ -50,6 +50,11 @@ class CellEvidence:
         return shared if shared.verdict != whole.verdict or shared.width < whole.width else whole
 
     @property
+    def needs_whole_pairs(self) -> bool:
+        """Whether the shared pairs have shown all that they can."""
+        return self.shared_doubt in (Doubt.PARALLEL, Doubt.UNCONFIRMED)
+
+    @property
     def verdict(self) -> Verdict:
         """A signal, `equivalent` or `no-signal`."""
         return "no-signal" if self.doubt else self.best.verdict
@@ -99,16 +104,23 @@ class Scales:
 
         clocks = {} if discards_usage(runs) else sharing.shared_metrics(scenario)
         obstacle = sharing.obstacle(scenario, runs, self._host) if clocks else None
+        # A harness that has a CPU clock only for shared runs reads it only where it is the time.
+        known = {figure.metric for figure in scenario.figures}
+        vouched = {m for m, clock in clocks.items() if scenario.harness and clock not in known}
         follows = sharing.time_is_cpu_time(runs)
         shareable = [
             metric
             for metric, clock in clocks.items()
-            if metric in cells and not obstacle and (follows or metric == clock)
+            if metric in cells and not obstacle
+            if metric == clock
+            or metric in vouched
+            or (follows and (not scenario.harness or sharing.clocks_agree(whole, metric, clock)))
         ]
         if shared := pairs_of(runs, "shared"):
-            serial = sharing.is_serial(runs)
+            all_serial = sharing.is_serial(runs)
             for metric in list(shareable):
                 witnesses = _witnesses(runs, whole, (clocks[metric], metric))
+                serial = all_serial or metric in vouched
                 cell = self._with_shared(cells[metric], shared, clocks[metric], witnesses, serial)
                 if cell:
                     cells[metric] = cell
@@ -150,7 +162,7 @@ class Scales:
         rule = dataclasses.replace(cell.whole.rule, error=self._error * _SHARED_WEIGHT)
         shared = find(base, head, order_of(pairs), rule)
         cold = np.array([bool(pair.base.cold) for pair in pairs])
-        doubt = doubts.about_shared(shared, cold, witnesses, serial=serial)
+        doubt = doubts.about_shared(shared, cell.whole, cold, witnesses, serial=serial)
         return CellEvidence(cell.whole, shared, doubt)
 
 

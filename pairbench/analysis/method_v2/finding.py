@@ -15,7 +15,8 @@ from pairbench.formats.outcome import Verdict
 
 TAIL_PAIRS = 30
 """How many pairs it takes to be fairly sure of meeting a run in ten that is slow."""
-_FEW_EQUIVALENCE_PAIRS = 8
+FEW_TAIL_PAIRS = 8
+"""The fewest that must have had the chance, before a side is called no slower."""
 # Whether a cell has zeros is known only from its data, so both tests need a share of the error.
 _RATIO_SHARE = 0.97
 _LONGEST_FORECAST = 40
@@ -104,11 +105,21 @@ class Finding:
         return self.interval[0] > rise if self.lean > 0 else self.interval[1] < fall
 
     @property
+    def leans_better(self) -> bool:
+        """Whether the estimate passes the margin in head's favour."""
+        return self.lean == (1 if self.rule.higher_is_better else -1)
+
+    @property
+    def is_early_gain(self) -> bool:
+        """Whether head looks better, in too few pairs to have met an occasional slow run."""
+        return self.leans_better and self.pairs < FEW_TAIL_PAIRS and self.test is not Test.CONSTANT
+
+    @property
     def equivalence_pairs(self) -> int:
         """How many pairs it takes to call the sides equivalent."""
         if self.test is Test.CONSTANT:
             return 0
-        return _FEW_EQUIVALENCE_PAIRS if self.rule.student_pairs else TAIL_PAIRS
+        return FEW_TAIL_PAIRS if self.rule.student_pairs else TAIL_PAIRS
 
     @property
     def is_within_margins(self) -> bool:
@@ -124,10 +135,10 @@ class Finding:
         gain, so for `improved` they must do so by two standard errors.
         """
         if self.is_established:
-            worse = (self.lean > 0) != self.rule.higher_is_better
-            doubt = 0 if worse else 2 * float(self.differences.std()) / math.sqrt(self.pairs)
-            if self.lean * float(self.differences.mean()) > doubt:
-                return "regressed" if worse else "improved"
+            better = self.leans_better
+            doubt = 2 * float(self.differences.std()) / math.sqrt(self.pairs) if better else 0
+            if self.lean * float(self.differences.mean()) > doubt and not self.is_early_gain:
+                return "improved" if better else "regressed"
         elif self.is_within_margins and self.pairs >= self.equivalence_pairs:
             return "equivalent"
         return "no-signal"
@@ -135,7 +146,7 @@ class Finding:
     @functools.cached_property
     def pairs_to_decide(self) -> float:
         """About how many more pairs like these a verdict would take."""
-        if self.is_established:  # Only the means can be in the way.
+        if self.is_established:  # Only the guards of `verdict` can be in the way.
             return 0 if self.verdict != "no-signal" else self.pairs
         if self.lean:
             return self._pairs_to_refute(self.values, self.margins(0.5)[self.lean > 0], self.lean)

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 from pairbench.analysis import headline as shared
-from pairbench.analysis.outcomes import cells_with, repeats_elapsed, seconds_to_decide
+from pairbench.analysis.outcomes import cells_with, repeats_elapsed, seconds_to_decide, time_flags
 from pairbench.formats.contract import Policy
-from pairbench.formats.outcome import SIGNALS, WorkloadResult
+from pairbench.formats.outcome import WorkloadResult
 
 _NAMES = {"cpu": "CPU time"}
+_ELAPSED_UNDECIDED = "; elapsed time is undecided."
 
 
 def headline(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
@@ -19,8 +20,10 @@ def headline(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
     ]
     text = shared.headline(workloads, _lead)
     compared = [one for one in workloads if one.same_work.status in ("same", "unchecked")]
-    if any(cells_with(compared, signal) for signal in SIGNALS):
+    if cells_with(compared, "regressed"):
         return text
+    if cells_with(compared, "improved"):  # A gain in CPU time may come with a longer wait.
+        return f"{text} {_more_time(policy)}" if _ELAPSED_UNDECIDED in text else text
     return f"{text} {_next_step(compared, policy)}" if cells_with(compared, "no-signal") else text
 
 
@@ -31,7 +34,7 @@ def _lead(workloads: Sequence[WorkloadResult], regressed: bool) -> str:
     sentence = shared.signal_sentence(word, found, len(workloads), _NAMES)
     workload, _ = shared.leading(found)
     if any(cell.metric == "elapsed" for _, cell in cells_with([workload], "no-signal")):
-        return f"{sentence.removesuffix('.')}; elapsed time is undecided."
+        return sentence.removesuffix(".") + _ELAPSED_UNDECIDED
     return sentence
 
 
@@ -42,8 +45,14 @@ def _next_step(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
     if "report-full" in codes:
         return "Measure less at once, or raise --threshold."
     if policy.repetitions:
-        return "Raise --repetitions, or leave it out to sample until decided."
+        return _more_time(policy)
     if seconds := sum(map(seconds_to_decide, workloads)):
         wait = f"{math.ceil(seconds)} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
-        return f"Allow about {wait} more, with --budget or --resume."
+        return f"Allow about {wait} more, with {time_flags(policy)}."
     return "Raise --budget or --threshold."
+
+
+def _more_time(policy: Policy) -> str:
+    if policy.repetitions:
+        return "Raise --repetitions, or leave it out to sample until decided."
+    return f"Allow more time, with {time_flags(policy)}."

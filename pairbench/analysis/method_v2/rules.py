@@ -4,18 +4,16 @@ import math
 from collections.abc import Sequence
 
 from pairbench.analysis.method_v1 import rules as method_v1
-from pairbench.analysis.method_v2 import headline
+from pairbench.analysis.method_v2 import forecast, headline
 from pairbench.analysis.method_v2.doubts import Doubt
 from pairbench.analysis.method_v2.evidence import CellEvidence, Scales
-from pairbench.analysis.method_v2.finding import Finding, Test
+from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding, Test
 from pairbench.analysis.methods import VerdictMethod
-from pairbench.analysis.pairs import pairs_of
 from pairbench.formats.contract import Contract, Scenario
 from pairbench.formats.metrics import BENCHMARK_TIME
 from pairbench.formats.outcome import Cell, Note, WorkloadResult
 from pairbench.formats.run import Run
 
-_HOPELESS_PAIRS = 100_000
 _DISCARDED = "a process ignores SIGCHLD, so what its children used is not counted"
 _EXCLUSIVE = "with `setup`, `teardown` or `until`, the sides might share a port or a database"
 _DOUBTS = {
@@ -23,9 +21,10 @@ _DOUBTS = {
     Doubt.REFILL: "the difference in shared runs may come from cache refill",
     Doubt.CONTRADICTED: "whole runs contradict the shared ones",
     Doubt.UNSUPPORTED: "the shared runs scatter, and whole runs do not show a change",
+    Doubt.UNCONFIRMED: "head is cheaper on one CPU, and whole runs have yet to confirm that",
     Doubt.PARALLEL: "nothing changed on one CPU, which a parallel program may not bear out",
     Doubt.CARRY_OVER: "a side is slower after the other side than after itself",
-    Doubt.UNTRIED_REPEAT: "the program writes files, and a side has not yet run twice in a row",
+    Doubt.UNTRIED_REPEAT: "the program writes files, and one side's may be what slows the other",
 }
 _CARRY_OVER = Note(
     code="carry-over",
@@ -55,9 +54,11 @@ class Rules(VerdictMethod):
         if scenario.schedule != "adaptive":
             return self._method_v1.judge(scenario, runs, cells)
         evidence = self._scales.weigh(scenario, runs)
-        costs = None if scenario.pair_limit else _pair_seconds(runs)  # A full report takes no more.
+        waits = forecast.seconds_to_decide(evidence, runs, self._scales.fewest_pairs(scenario))
+        if scenario.pair_limit:  # A full report takes no more.
+            waits = {}
         judged = [
-            _judged(cell, evidence.cells[cell.metric], scenario.threshold, costs)
+            _judged(cell, evidence.cells[cell.metric], scenario.threshold, waits.get(cell.metric))
             if cell.metric in evidence.cells
             else cell.model_copy(
                 update={"verdict": "not-measured", "reason": _DISCARDED}
@@ -94,16 +95,7 @@ class Rules(VerdictMethod):
         return headline.headline(workloads, self._contract.policy)
 
 
-def _pair_seconds(runs: Sequence[Run]) -> tuple[float, float]:
-    """Returns what a whole pair and a shared pair have cost on average."""
-    whole = [pair.base.elapsed + pair.head.elapsed for pair in pairs_of(runs, "sample")]
-    shared = [max(pair.base.elapsed, pair.head.elapsed) for pair in pairs_of(runs, "shared")]
-    return sum(whole) / len(whole), sum(shared) / max(len(shared), 1)
-
-
-def _judged(
-    cell: Cell, evidence: CellEvidence, threshold: float, costs: tuple[float, float] | None
-) -> Cell:
+def _judged(cell: Cell, evidence: CellEvidence, threshold: float, seconds: float | None) -> Cell:
     """Returns the cell with its verdict, and the paired estimate in place of the medians' ratio."""
     finding, unit = evidence.best, evidence.best.unit
 
@@ -113,14 +105,13 @@ def _judged(
 
     estimate, shared = scaled(finding.estimate), finding is evidence.shared
     reason = _reason(evidence, threshold)
+    if evidence.doubt is Doubt.CARRY_OVER:  # The ratio would be of filling a cache.
+        withheld = dict.fromkeys(("ratio", "difference"))
+        return cell.model_copy(update={"verdict": "no-signal", "reason": reason} | withheld)
     if shared:
         reason += ", with both sides on one CPU"
         if cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME:
             reason += " and going by CPU time, as each runs one task at a time and never waits"
-    seconds = None
-    if costs and evidence.verdict == "no-signal" and evidence.doubt is not Doubt.CARRY_OVER:
-        more = max(finding.pairs_to_decide, 1)
-        seconds = float(f"{more * costs[shared]:.2g}") if more < _HOPELESS_PAIRS else None
     return cell.model_copy(
         update={
             "ratio": estimate if unit is None else None,
@@ -146,6 +137,8 @@ def _reason(evidence: CellEvidence, threshold: float) -> str:
         if finding.verdict == "equivalent":
             return f"the interval lies within {margin}"
         return f"the estimate passes {margin}, and the interval half of that"
+    if finding.is_established and finding.is_early_gain:
+        return f"undecided: head looks better, but an improvement takes {FEW_TAIL_PAIRS} pairs"
     if finding.is_established:
         return "undecided: the typical run changed, and the mean does not show the same"
     if evidence.shared_doubt and evidence.shared and evidence.shared.interval:

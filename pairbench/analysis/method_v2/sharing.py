@@ -11,6 +11,8 @@ from pairbench.formats.run import Run, Tasks
 
 WAITING_LIMIT = 0.005
 """The share of a run that a side may wait for, if its elapsed time is to follow its CPU time."""
+_SHORTEST_CPU_SECONDS = 0.008
+_CLOCK_TOLERANCE = 0.1
 _PARALLEL_LIMIT = 0.01
 _NEARLY_SERIAL = 0.1
 _MEMORY_FACTOR = 2.5
@@ -23,6 +25,24 @@ def shared_metrics(scenario: Scenario) -> dict[str, str]:
     """Returns the judged metrics that shared runs might judge, each with its CPU clock's metric."""
     clocks = cpu_clocks(scenario)
     return {m: clock for m, clock in clocks.items() if scenario.slicing and m in scenario.floors}
+
+
+def computes_long_enough(runs: Sequence[Run]) -> bool:
+    """Returns whether the sides would take turns. One that is done in a few slices hardly does."""
+    return min(run.cpu for run in runs[:2]) >= _SHORTEST_CPU_SECONDS
+
+
+def clocks_agree(whole: list[Pair], metric: str, clock: str) -> bool:
+    """Returns whether a benchmark's time came close to its CPU time in some run of each side.
+
+    It does not if the benchmark sets its own time, or has threads do its work.
+    """
+    return all(
+        np.isclose(
+            values_of(whole, side, clock), values_of(whole, side, metric), _CLOCK_TOLERANCE, 0
+        ).any()
+        for side in SIDES
+    )
 
 
 def watched(runs: Sequence[Run], side: SideName) -> list[Tasks]:

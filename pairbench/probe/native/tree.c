@@ -71,8 +71,8 @@ static bool count_task(struct tree *tree, struct task *task, struct snapshot *sn
   if (group <= 0) return !task->member && ++task->misses < MAX_MISSES;
   if (group != tree->child->pid) {
     pid_t parent = (pid_t)number_after(status, "\nPPid:");
-    if (task->member || descends_from_tree(tree, parent)) stats->escaped = true;
-    return false;
+    if (!task->member && !descends_from_tree(tree, parent)) return false;
+    stats->escaped = true;
   }
 
   char state = *text_after(status, "\nState:");

@@ -5,12 +5,17 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import BENCHMARK_CPU_TIME
 from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import Readings, other_figure
+
+_PLUGIN = Path(__file__).with_name("pytest_plugin") / "pairbench_waits.py"
+_ROUNDS_FOR_EACH_WAIT = 5
+_OTHER_THREADS_LIMIT = 0.01
 
 
 class Reader(HarnessReader):
@@ -31,14 +36,18 @@ class Reader(HarnessReader):
         return {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"}
 
     def shared_variables(self, environment: Mapping[str, str]) -> dict[str, str]:
-        flags = f"{environment['PYTEST_ADDOPTS']} --benchmark-timer=time.process_time"
-        return {"PYTEST_ADDOPTS": flags}
+        flags = f"--benchmark-timer=time.process_time -p {_PLUGIN.stem}"
+        folders = filter(None, (environment.get("PYTHONPATH"), str(_PLUGIN.parent)))
+        return {
+            "PYTEST_ADDOPTS": f"{environment['PYTEST_ADDOPTS']} {flags}",
+            "PYTHONPATH": ":".join(folders),
+        }
 
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
         # Both sides' means cover the same moments. Their medians may fall on different speeds.
         self.read(results, stdout, readings)
         for row in json.loads(read_text(results))["benchmarks"]:
-            if row["options"]["timer"] == "process_time":  # A test's own mark can choose another.
+            if _is_cpu_bound(row):
                 figure = other_figure(_benchmark(row["fullname"]), BENCHMARK_CPU_TIME, "seconds")
                 readings.add(figure, row["stats"]["mean"])
 
@@ -58,6 +67,17 @@ class Reader(HarnessReader):
                 readings.add_mishap(_benchmark(node_id), "failed")
             elif skipped is not None and "non-benchmark" not in skipped.get("message", ""):
                 readings.add_mishap(_benchmark(node_id), "skipped")
+
+
+def _is_cpu_bound(row: dict[str, Any]) -> bool:
+    """Returns whether a test was timed by a CPU clock, ran on one thread, and seldom waited."""
+    seen = (row.get("extra_info") or {}).get("pairbench")
+    return bool(
+        seen
+        and row["options"]["timer"] == "process_time"  # A test's own mark can choose another.
+        and seen["waits"] * _ROUNDS_FOR_EACH_WAIT <= row["stats"]["rounds"]
+        and seen["other_threads"] <= _OTHER_THREADS_LIMIT
+    )
 
 
 def _benchmark(node_id: str) -> Figure:

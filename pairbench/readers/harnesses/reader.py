@@ -44,7 +44,11 @@ class HarnessReader(Protocol):
         return {}
 
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
-        """Adds what such a run reported. Only its `cpu_time` figures are used."""
+        """Adds what such a run reported. Only its `cpu_time` figures are used.
+
+        One that `read` does not give stands for the benchmark's time. So add it only for a
+        benchmark that ran on one thread and did not wait.
+        """
         self.read(results, stdout, readings)
 
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
