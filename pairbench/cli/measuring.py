@@ -14,6 +14,7 @@ from pairbench.cli.output import say, under_actions
 from pairbench.cli.presenting import View, present
 from pairbench.engine.measurement import Measurement, measure
 from pairbench.engine.request import Request
+from pairbench.engine.resuming import mishap
 from pairbench.errors import AbortError, PairbenchError
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.report_file import check_writable, save_report
@@ -27,7 +28,12 @@ def run_request(request: Request, args: argparse.Namespace) -> int:
         check_output(args.output)
     except AbortError as error:
         return deliver(Measurement(request).report(error), view, None)
-    return deliver(measure(request, TerminalListener()), view, args.output)
+    report = measure(request, TerminalListener())
+    output, earlier = args.output, request.settings.resume
+    if output and earlier and mishap(report) and output.resolve() == earlier.resolve():
+        say(f"{printable(output)} is left as it was, so that it can still be resumed.")
+        output = None
+    return deliver(report, view, output)
 
 
 def deliver(result: Report | Bundle, view: View, output: Path | None) -> int:

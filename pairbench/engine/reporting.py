@@ -51,6 +51,8 @@ def policy_of(request: Request) -> Policy:
         raise UsageError(
             "--precision decides how many pairs are made. Leave out --repetitions and --schedule."
         )
+    if settings.precision and contestant:
+        raise UsageError("--precision sharpens one comparison. Compare only two commands.")
     return Policy(
         schedule=settings.schedule,
         repetitions=repetitions,

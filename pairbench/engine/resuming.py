@@ -1,6 +1,6 @@
 """Checks that an earlier report's runs may be joined by new ones."""
 
-import os
+import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -46,26 +46,31 @@ def load_earlier(path: Path, policy: Policy) -> Report:
             "and compare only two."
         )
     report = recomputed(load_report(path))  # Damage shows now, and not after measuring.
-    if cause := _obstacle(report, policy):
+    if cause := mishap(report) or _obstacle(report, policy):
         raise cannot_resume(path, cause)
     return report
 
 
 def _obstacle(report: Report, policy: Policy) -> str | None:
     """Returns why no measurement under this policy can go on from the report, if none can."""
-    earlier, outcome = report.contract.policy, report.outcome
+    earlier = report.contract.policy
     causes = {
         f"it was judged by method {earlier.method.version}, and new runs are made for method "
         f"{policy.method.version}": earlier.method.version != policy.method.version,
         "it is part of a ranking": earlier.contest or earlier.method != policy.method,
         f"its schedule is {earlier.schedule}, not adaptive": earlier.schedule != "adaptive",
         "it was measured with --development": earlier.development and not policy.development,
-        "a run of it failed": outcome.kind == "failed",
         "it has no samples": not any(run.kind == "sample" for run in report.runs),
     }
-    if outcome.kind == "aborted":
-        causes[f"it was aborted as {outcome.code}"] = outcome.code not in _HARMLESS_ABORTS
     return next((cause for cause, holds in causes.items() if holds), None)
+
+
+def mishap(report: Report) -> str | None:
+    """Returns how the measurement went wrong, if that keeps its runs from ever being judged."""
+    outcome = report.outcome
+    if outcome.kind == "aborted" and outcome.code not in _HARMLESS_ABORTS:
+        return f"it was aborted as {outcome.code}"
+    return "a run of it failed" if outcome.kind == "failed" else None
 
 
 def cannot_resume(path: Path, cause: str) -> PairbenchError:
@@ -104,13 +109,15 @@ def edited_arguments(
 
     Without a suite, nothing else shows that the script in `node app.js` has changed.
     """
-    if earlier.contract.versions.suite is None:
-        saved = path.stat().st_mtime
-        for job in (side.job for scenario in scenarios for side in scenario.sides):
-            for word in job.argv[1:]:
-                file = job.directory / word
-                # Unlike Path.is_file, this takes any word, however long.
-                if os.path.isfile(file) and file.stat().st_mtime > saved:
+    if earlier.contract.versions.suite is not None:
+        return
+    outputs = {name for run in earlier.runs if run.tasks for name in run.tasks.written or ()}
+    for job in (side.job for scenario in scenarios for side in scenario.sides):
+        for word in job.argv[1:]:
+            with contextlib.suppress(OSError):  # Most words name no file.
+                file = (job.directory / word).resolve()
+                is_input = file.is_file() and str(file) not in outputs
+                if is_input and file.stat().st_mtime > path.stat().st_mtime:
                     yield f"{printable(word)} changed after the report was saved"
 
 

@@ -127,6 +127,7 @@ class ResumingTest(parameterized.TestCase):
         earlier = self.start()
         stopped = self.resume(StopAt(3))
         self.assertEqual(stopped.outcome.code, "interrupted")
+        self.assertIn("--resume", stopped.outcome.next_action)
         self.assertEqual(stopped.runs[: len(earlier.runs)], earlier.runs)
         save_report(stopped, self.path)
         report = self.resume()
@@ -210,6 +211,15 @@ class ResumingTest(parameterized.TestCase):
         self.assertRefused("the command of head changed")
         self.subject = dataclasses.replace(same, stdin=self.log)
         self.assertRefused("the stdin of .* changed")
+
+    def test_a_script_that_was_edited_since_is_refused(self):
+        base, head = (Command.parse(f"sh {self.folder}/{n}", shell=False) for n in ("old", "new"))
+        self.subject = Commands(base, head)
+        self.start()
+        self.resume(StopAt(3))
+        later = self.path.stat().st_mtime + 5
+        os.utime(self.folder / "new", (later, later))
+        self.assertRefused("new changed after the report was saved")
 
     @parameterized.parameters({"repetitions": 3}, {"schedule": "abba"})
     def test_a_fixed_number_of_pairs_cannot_be_added(self, **fields):

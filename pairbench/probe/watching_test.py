@@ -219,6 +219,10 @@ class SampleTest(parameterized.TestCase):
         self.start(python_job(self.folder, code), "S")
         self.assertTrue(self.sample().unreaped)
 
+    def test_goes_on_watching_a_descendant_that_left_the_group(self):
+        self.start(shell_job(self.folder, "setsid sh -c 'exec 3> out; exec sleep 600'; true"), "SS")
+        self.assertEqual(self.sample().written, (str(self.folder / "out"),))
+
     @parameterized.named_parameters(
         ("outside", "exec 3> out", ["out"]),
         ("each_once", "exec 3> out 4>> out 5<> other", ["out", "other"]),

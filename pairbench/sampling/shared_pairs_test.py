@@ -1,5 +1,6 @@
 """When the sides share a CPU and what that may conclude, on fake programs."""
 
+import itertools
 import random
 
 from absl.testing import absltest, parameterized
@@ -160,6 +161,27 @@ class LastWordTest(absltest.TestCase):
             report = simulate(program, budget=10, seed=seed)
             self.assertEqual(judged(report), ("regressed", "whole"))
             self.assertNotIn(cell(report, "cpu").verdict, ("improved", "equivalent"))
+
+    def test_a_gain_on_one_cpu_needs_a_better_mean_in_whole_runs(self):
+        for seed in range(10):
+            program = threaded(noisy(1.15, whole=0.25, seed=seed), noisy(0.95, seed=seed))
+            report = simulate(program, budget=6, seed=seed)
+            self.assertNotEqual(cell(report, "cpu").verdict, "improved")
+
+    def test_a_gain_that_an_occasional_sleep_undoes_is_none(self):
+        for seed in range(10):
+            times, heads = noisy(0.9, whole=0.1, seed=seed), itertools.count(1)
+
+            def program(call, times=times, heads=heads):
+                seen = times(call)
+                sleeps = call.side == "head" and call.mode != "shared" and next(heads) % 5 == 0
+                return took(seen.elapsed + 0.06 * sleeps, user_cpu=seen.elapsed)
+
+            self.assertNotEqual(cell(simulate(program, budget=10, seed=seed)).verdict, "improved")
+
+    def test_a_real_gain_stands(self):
+        reports = [simulate(noisy(0.95, whole=0.1, seed=s), budget=10, seed=s) for s in range(10)]
+        self.assertEqual({judged(report) for report in reports}, {("improved", "shared")})
 
     def test_one_cpu_never_calls_a_parallel_program_equivalent(self):
         report = simulate(threaded(noisy(1, whole=0.2), noisy(1)), budget=15)

@@ -85,7 +85,18 @@ class CarryOverTest(parameterized.TestCase):
             report = simulate(self.evicting(0.05, 1, seed), budget=8, seed=seed)
             self.assertEmpty(signals(report))
             self.assertIn("carry-over", note_codes(report))
+            self.assertIsNone(cell(report).ratio)
             self.assertEndsWith(report.outcome.headline, "Give each side a cache of its own.")
+
+    def test_a_machine_with_two_speeds_is_not_taken_for_it(self):
+        for seed in range(30):
+            rng = random.Random(seed)
+
+            def program(_, rng=rng):
+                return took(0.06 * rng.choice((1, 1.3)) * rng.lognormvariate(0, 0.002))
+
+            report = simulate(program, repetitions=8, seed=seed)
+            self.assertNotIn("carry-over", note_codes(report))
 
     def test_a_regression_of_a_program_that_writes_stands(self):
         for seed in range(8):
@@ -102,6 +113,12 @@ class LongRunTest(parameterized.TestCase):
         for report in found:
             self.assertBetween(cell(report).pairs, 4, 8)
             self.assertIn("few-pairs", note_codes(report))
+
+    def test_a_gain_takes_eight_pairs(self):
+        program = longer(noisy(0.8, whole=0.002), 20)
+        early, later = (simulate(program, budget=budget, slicing=False) for budget in (300, 500))
+        self.assertIn("an improvement takes 8 pairs", cell(early).reason)
+        self.assertEqual(cell(later).verdict, "improved")
 
     def test_phases_are_decided_from_few_pairs_too(self):
         rng = random.Random(0)
