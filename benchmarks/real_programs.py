@@ -78,7 +78,7 @@ def build(folder: Path) -> dict[str, tuple[Command, int]]:
         "go": (lambda _, n: (folder / "encode", n), 50_000),
         "python-pool": (lambda _, n: (sys.executable, "-I", _SOURCES / "pool.py", n), 200_000),
         "xz": (lambda side, n: (*xz, text(side, n)), 50_000),
-        "compiler": (compiler, 90),
+        "compiler": (compiler, 60),
         "sqlite": (lambda side, n: ("sqlite3", folder / f"{side}.db", _SQL.format(n)), 100_000),
         "pipeline": (pipeline, 40_000),
         LONG: (lambda side, n: ("node", folder / f"{side}.site/site.js", n), 14_000),

@@ -22,7 +22,8 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
     if not scenario.harness:
         yield from _slow_tails(runs)
     for side in SIDES:
-        if left := [run.leftovers for run in runs if run.side == side and run.leftovers]:
+        ended = (run for run in runs if run.side == side and run.status != "cut")
+        if left := [run.leftovers for run in ended if run.leftovers]:
             names = listed(sorted({name for one in left for name in one.names}))
             text = f"{side.capitalize()} left processes running, which were ended: {names}."
             yield Note(code="leftover-processes", text=text, warning=True)

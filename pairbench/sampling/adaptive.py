@@ -133,10 +133,10 @@ class AdaptiveSampler:
         cost = runner.shared_pair_seconds / max(runner.pair_seconds, 1e-6)
         if strategy is None or cost > fit or not shared_pairs.is_possible(runner):
             return False
+        if strategy.wants_watch:
+            return shared_pairs.watch_again(runner)
         if not strategy.wants_shared_pair(share, min(2 * share, fit), cost):
             return False
-        if shared_pairs.watch_again(runner):
-            return True
         cold = strategy.wants_cold_pair
         if cold and sum(bool(run.cold) for run in runner.runs) >= 2 * _MOST_COLD_PAIRS:
             # Some cell stays in doubt of refill. Any others can still use warm pairs.

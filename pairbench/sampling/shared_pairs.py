@@ -17,7 +17,7 @@ def is_possible(runner: Runner) -> bool:
 
 def watch_again(runner: Runner) -> bool:
     """Watches a side again if its time may be CPU time after all. Returns whether it did."""
-    for side in () if runner.pairs["shared"] else sharing.sides_to_watch_again(runner.runs):
+    for side in sharing.sides_to_watch_again(runner.runs):
         watches = sum(run.kind == "watch" and run.side == side for run in runner.runs)
         if watches < (1 if runner.scenario.few_pairs else _MOST_WATCHES):
             runner.watch(SIDES.index(side))

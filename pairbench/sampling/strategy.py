@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from pairbench.analysis.method_v2.doubts import Doubt
 from pairbench.analysis.method_v2.evidence import CellEvidence, Evidence
-from pairbench.analysis.method_v2.finding import TAIL_PAIRS, Finding, Test
+from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, TAIL_PAIRS, Finding, Test
 from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
@@ -73,15 +73,21 @@ class Strategy:
         if "peak_rss" in cells and self._is_about_to_signal(cells["peak_rss"]):
             return False
         whole, shared = self.whole_pairs, self.shared_pairs
-        if any(cell.doubt or cell.shared_doubt in _NEED_WHOLE_PAIRS for cell in shareable.values()):
+        if any(cell.shared_doubt in _NEED_WHOLE_PAIRS for cell in shareable.values()):
             return shared < whole  # The shared pairs may be the ones that are wrong.
         if whole * _SHARED_FOR_EACH_WHOLE < shared and len(shareable) < len(cells):
             return False
+        # Whole pairs can decide every cell, so they go on while that looks cheap.
         return any(
-            self._pairs_needed(metric, cell.whole)
-            > max(share / 3, cost * self._shared_pairs_needed(metric, cell))
+            whole + self._pairs_needed(metric, cell.whole) > share / 3
+            and self._sharing_pays(metric, cell, cost)
             for metric, cell in shareable.items()
         )
+
+    @property
+    def wants_watch(self) -> bool:
+        """Whether shared pairs could only help by judging more cells than they do."""
+        return bool(self.open_cells and self.evidence.shareable and not self.open_shareable)
 
     @property
     def wants_cold_pair(self) -> bool:
@@ -135,8 +141,12 @@ class Strategy:
         to_decide = finding.pairs_to_decide if finding.verdict == "no-signal" else 0
         return max(to_decide, self._pairs_to_sharpen(metric, finding))
 
-    def _shared_pairs_needed(self, metric: str, cell: CellEvidence) -> float:
-        """Returns how many shared pairs would decide the cell. Untried, they count as few."""
+    def _sharing_pays(self, metric: str, cell: CellEvidence, cost: float) -> bool:
+        """Returns whether shared pairs take less time than whole ones to tell as much."""
         if cell.shared is None or self.shared_pairs < self.fewest:
-            return 0 if self.shared_pairs else self.fewest
-        return self._pairs_needed(metric, cell.shared)
+            return self.shared_pairs > 0 or (
+                self._pairs_needed(metric, cell.whole) > cost * self.fewest
+            )
+        # A few whole pairs often look quiet by chance.
+        unsure = self.whole_pairs < FEW_TAIL_PAIRS
+        return unsure or cost * cell.shared.spread**2 < cell.whole.spread**2

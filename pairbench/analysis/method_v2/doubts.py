@@ -10,6 +10,7 @@ import numpy.typing as npt
 
 from pairbench.analysis.estimators import Values, interquartile_mean, robust_stdev
 from pairbench.analysis.method_v1 import betting
+from pairbench.analysis.method_v2 import student
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding
 from pairbench.analysis.values import value_of
 from pairbench.formats.contract import SIDES
@@ -18,7 +19,9 @@ from pairbench.formats.run import Run
 
 _COLD_TOLERANCE = 0.025
 _STEADY_SPREAD = 0.06
-_SUPPORT_ERROR = 0.05
+_DOUBT_ERROR = 0.05
+"""It takes less to doubt a finding than to make one."""
+_SIGN_TEST_PAIRS = 6
 _CLEAR_RANK_SCORE = 2.5
 
 
@@ -65,12 +68,8 @@ def about_shared(
         return Doubt.REFILL
     # Sharing cancels the noise that both sides feel alike. What is left comes from feeling it
     # differently, as unlike working sets do, and those feel the sharing differently too.
-    scatters = robust_stdev(shared.values - shared.estimate) > _STEADY_SPREAD
-    if (
-        scatters
-        and shared.lean
-        and not betting.shows_rise(shared.lean * witnesses[0], _SUPPORT_ERROR)
-    ):
+    scatters = shared.spread > _STEADY_SPREAD
+    if scatters and shared.lean and not betting.shows_rise(shared.lean * witnesses[0], _DOUBT_ERROR):
         return Doubt.UNSUPPORTED
     # One CPU shows neither an occasional wait nor contention, and either can undo a gain.
     confirmed = whole.pairs >= FEW_TAIL_PAIRS and shared.lean * whole.differences.mean() > 0
@@ -80,16 +79,10 @@ def about_shared(
 
 
 def _contradicts(whole: Values, shared: Finding) -> bool:
-    """Returns whether the whole runs speak against what the shared ones show.
-
-    It takes less to doubt a finding than to make one: the bounds here are those of a sign test at
-    about 95%, or else the least and the greatest value.
-    """
+    """Returns whether the whole runs speak against what the shared ones show."""
     if shared.interval is None:
         return False
-    ordered = np.sort(whole)
-    cut = max(0, math.floor(len(ordered) / 2 - math.sqrt(len(ordered))))
-    low, high = float(ordered[cut]), float(ordered[-1 - cut])
+    low, high = _rough_interval(whole)
     if high < shared.interval[0] or low > shared.interval[1]:
         return True
     if shared.verdict in SIGNALS:
@@ -99,6 +92,18 @@ def _contradicts(whole: Values, shared: Finding) -> bool:
     )
 
 
+def _rough_interval(values: Values) -> tuple[float, float]:
+    """Returns bounds on the centre at about 95%: a sign test's, or Student's for fewer values."""
+    count = len(values)
+    if count >= _SIGN_TEST_PAIRS:
+        ordered, cut = np.sort(values), math.floor(count / 2 - math.sqrt(count))
+        return float(ordered[cut]), float(ordered[-1 - cut])
+    if count == 1:
+        return -math.inf, math.inf
+    reach = student.quantile(_DOUBT_ERROR, count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
+    return float(values.mean()) - reach, float(values.mean()) + reach
+
+
 def _moves_when_cold(warm: Values, cold: Values) -> bool:
     """Returns whether the shift is plainly another when every turn starts with empty caches.
 
@@ -106,7 +111,8 @@ def _moves_when_cold(warm: Values, cold: Values) -> bool:
     """
     centre = interquartile_mean(warm)
     noise = robust_stdev(warm - centre) * math.sqrt(1 / len(warm) + 1 / len(cold))
-    return abs(float(np.median(cold)) - centre) > max(_COLD_TOLERANCE, abs(centre) / 3, 2 * noise)
+    chance = student.quantile(_DOUBT_ERROR, len(warm) - 1) * noise
+    return abs(float(np.median(cold)) - centre) > max(_COLD_TOLERANCE, abs(centre) / 3, chance)
 
 
 def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doubt | None:

@@ -52,7 +52,7 @@ class CellEvidence:
     @property
     def needs_whole_pairs(self) -> bool:
         """Whether the shared pairs have shown all that they can."""
-        return self.shared_doubt in (Doubt.PARALLEL, Doubt.UNCONFIRMED)
+        return bool(self.doubt) or self.shared_doubt in (Doubt.PARALLEL, Doubt.UNCONFIRMED)
 
     @property
     def verdict(self) -> Verdict:

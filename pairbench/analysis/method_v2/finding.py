@@ -72,6 +72,11 @@ class Finding:
         low, high = self.interval or (-math.inf, math.inf)
         return min(max(interquartile_mean(self.values), low), high)
 
+    @functools.cached_property
+    def spread(self) -> float:
+        """The standard deviation of the pairs' shifts, which a few outliers do not move."""
+        return robust_stdev(self.values - self.estimate)
+
     @property
     def width(self) -> float:
         """The interval's width, which is infinite if there is none."""
@@ -151,7 +156,7 @@ class Finding:
         if self.lean:
             return self._pairs_to_refute(self.values, self.margins(0.5)[self.lean > 0], self.lean)
         # An estimate near a margin is more often noise than a change of just that size.
-        noise = robust_stdev(self.values - self.estimate) / math.sqrt(self.pairs)
+        noise = self.spread / math.sqrt(self.pairs)
         values = self.values - min(max(self.estimate, -noise), noise)
         fall, rise = self.margins()
         return max(

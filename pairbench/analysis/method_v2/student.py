@@ -28,7 +28,7 @@ def reach(stdev: float, count: int, fewest: int, error: float) -> float:
     """Returns half the interval's width for `count` values, which must be at least `fewest`."""
     look = count - fewest + _EARLY_LOOKS
     share = _EARLY_LOOKS / (look * (look + 1))  # Over all looks, these add up to 1.
-    return _quantile(error * share, min(count - 1, MOST_FREEDOM)) * stdev / math.sqrt(count)
+    return quantile(error * share, count - 1) * stdev / math.sqrt(count)
 
 
 def interval(values: Values, fewest: int, error: float) -> tuple[float, float] | None:
@@ -40,8 +40,9 @@ def interval(values: Values, fewest: int, error: float) -> tuple[float, float] |
 
 
 @functools.cache
-def _quantile(error: float, freedom: int) -> float:
+def quantile(error: float, freedom: int) -> float:
     """Returns the t that is exceeded, upwards or downwards, with the chance `error`."""
+    freedom = min(freedom, MOST_FREEDOM)
     low, high = 0.0, math.pi / 2
     for _ in range(60):
         angle = (low + high) / 2
