@@ -47,6 +47,13 @@ class ResumeTest(CommandCase):
         self.assertEqual(self.report(*MEASURE, *RESUME, status=1), earlier)
         self.assertRegex(self.stderr, "Cannot resume r.json: .*newer/tool")
 
+    def test_a_run_that_fails_leaves_the_output_as_it_was(self):
+        command = ("compare", "true", "sh -c 'test ! -e broken'")
+        earlier = self.report(*command, "--repetitions", "2")
+        self.write({"broken": ""})
+        self.assertEqual(self.report(*command, *RESUME, status=1), earlier)
+        self.assertIn("Cannot resume r.json", self.stderr)
+
     def test_a_ranking_cannot_be_resumed(self):
         self.call(*COMPARE, "echo", *RESUME, status=2)
         self.assertIn("compare only two", self.stderr)
@@ -58,9 +65,10 @@ class PrecisionTest(CommandCase):
         (["100%"], "'100%' is not between 0.01 and 99"),
         (["1", "--repetitions", "9"], "Leave out --repetitions"),
         (["1", "--schedule", "abba"], "Leave out --repetitions and --schedule"),
+        (["1", "echo"], "Compare only two commands"),
     )
     def test_a_precision_that_cannot_be_met_is_refused(self, arguments, message):
-        self.call(*COMPARE, "--precision", *arguments, status=2)
+        self.call("compare", "--precision", *arguments, *COMPARE[1:], status=2)
         self.assertIn(message, self.stderr)
 
     def test_the_precision_is_recorded_and_shown(self):

@@ -141,7 +141,7 @@ class AdaptiveSampler:
         if cold and sum(bool(run.cold) for run in runner.runs) >= 2 * _MOST_COLD_PAIRS:
             # Some cell stays in doubt of refill. Any others can still use warm pairs.
             cold = False
-            if all(cell.shared_doubt for cell in strategy.open_shareable.values()):
+            if all(cell.withheld_for for cell in strategy.open_shareable.values()):
                 return False
         for _ in range(1 if cold else count):
             if not runner.shared_pair(track.coins["shared"].getrandbits(1), cold=cold):

@@ -76,6 +76,14 @@ class ReachTest(parameterized.TestCase):
         report = simulate(lambda c: watched(times, written=(f"/{c.side}/out",))(c), budget=8)
         self.assertEqual(judged(report, "cpu"), ("regressed", "shared"))
 
+    def test_a_handful_of_whole_pairs_seldom_holds_up_a_finding(self):
+        def found(seed):
+            times = noisy(1.05, whole=0.25, seed=seed)
+            report = simulate(watched(times, parallel=0.03), budget=1.8, seed=seed)
+            return judged(report, "cpu") == ("regressed", "shared")
+
+        self.assertGreaterEqual(sum(map(found, range(30))), 27)
+
     def test_fixed_repetitions_get_shared_pairs_as_well(self):
         report = simulate(noisy(1.03, whole=0.2), repetitions=20, slicing=True)
         self.assertEqual((count(report, "sample"), count(report, "shared")), (20, 20))

@@ -73,7 +73,7 @@ class Strategy:
         if "peak_rss" in cells and self._is_about_to_signal(cells["peak_rss"]):
             return False
         whole, shared = self.whole_pairs, self.shared_pairs
-        if any(cell.shared_doubt in _NEED_WHOLE_PAIRS for cell in shareable.values()):
+        if any(cell.withheld_for in _NEED_WHOLE_PAIRS for cell in shareable.values()):
             return shared < whole  # The shared pairs may be the ones that are wrong.
         if whole * _SHARED_FOR_EACH_WHOLE < shared and len(shareable) < len(cells):
             return False
@@ -93,7 +93,7 @@ class Strategy:
     def wants_cold_pair(self) -> bool:
         """Whether a shared finding waits for its check against cache refill."""
         return any(
-            cell.shared_doubt is Doubt.REFILL
+            cell.withheld_for is Doubt.REFILL
             or (cell.shared_doubt is Doubt.UNTRIED_COLD and self.shared_pairs >= 3)
             for cell in self.open_cells.values()
         )

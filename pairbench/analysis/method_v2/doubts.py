@@ -110,9 +110,8 @@ def _moves_when_cold(warm: Values, cold: Values) -> bool:
     If refilling the caches costs the sides differently, the most refill moves their ratio.
     """
     centre = interquartile_mean(warm)
-    noise = robust_stdev(warm - centre) * math.sqrt(1 / len(warm) + 1 / len(cold))
-    chance = student.quantile(_DOUBT_ERROR, len(warm) - 1) * noise
-    return abs(float(np.median(cold)) - centre) > max(_COLD_TOLERANCE, abs(centre) / 3, chance)
+    noise = float(warm.std()) * math.sqrt(1 / len(warm) + 1 / len(cold))
+    return abs(float(np.median(cold)) - centre) > max(_COLD_TOLERANCE, abs(centre) / 3, 2 * noise)
 
 
 def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doubt | None:

@@ -50,6 +50,11 @@ class CellEvidence:
         return shared if shared.verdict != whole.verdict or shared.width < whole.width else whole
 
     @property
+    def withheld_for(self) -> Doubt | None:
+        """The doubt that keeps back a verdict which the shared pairs have reached."""
+        return self.shared_doubt if self.shared and self.shared.verdict != "no-signal" else None
+
+    @property
     def needs_whole_pairs(self) -> bool:
         """Whether the shared pairs have shown all that they can."""
         return bool(self.doubt) or self.shared_doubt in (Doubt.PARALLEL, Doubt.UNCONFIRMED)

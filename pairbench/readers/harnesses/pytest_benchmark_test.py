@@ -4,7 +4,9 @@ from pathlib import Path
 
 from absl.testing import absltest
 
+from pairbench.readers.harnesses.readings import Readings
 from pairbench.readers.harnesses.registry import reader_for
+from pairbench.testing import processes
 from pairbench.testing.harnesses import HarnessCase
 
 
@@ -51,6 +53,36 @@ class PytestTest(HarnessCase):
         values = self.collect("pytest-benchmark", json.dumps({"benchmarks": rows}), junit=junit)
         self.assertCountEqual(values, names[:1])
         self.assertCountEqual(self.readings.mishaps, [names[1], "t/x.py::C::test_c"])
+
+    def test_a_cpu_clock_stands_for_the_time_only_of_a_test_that_computes(self):
+        def row(name, timer="process_time", waits=0, other_threads=0):
+            return {
+                "fullname": name,
+                "stats": {"median": 1, "mean": 2, "rounds": 50},
+                "options": {"timer": timer},
+                "extra_info": {"pairbench": {"waits": waits, "other_threads": other_threads}},
+            }
+
+        rows = [
+            row("computes", waits=2),
+            row("sleeps", waits=50),
+            row("delegates", other_threads=0.4),
+            row("own_clock", timer="perf_counter"),
+            row("no_plugin") | {"extra_info": {}},
+        ]
+        results, readings = processes.new_folder(self) / "results", Readings({})
+        results.write_text(json.dumps({"benchmarks": rows}))
+        reader_for("pytest-benchmark").read_shared(results, results, readings)
+        clocks = {name: value for name, value in readings.values().items() if "[" in name}
+        self.assertEqual(clocks, {"benchmark:computes [cpu_time]": 2})
+
+    def test_the_plugin_does_not_hide_the_projects_modules(self):
+        given = {"PYTEST_ADDOPTS": "-q", "PYTHONPATH": "/src"}
+        variables = reader_for("pytest-benchmark").shared_variables(given)
+        first, plugins = variables["PYTHONPATH"].split(":")
+        self.assertEqual(first, "/src")
+        plugin = shlex.split(variables["PYTEST_ADDOPTS"])[-1]
+        self.assertTrue(Path(plugins, f"{plugin}.py").is_file())
 
     def test_broken_xml_cannot_be_read(self):
         with self.assertRaisesRegex(ValueError, "not in the format of pytest-benchmark"):
