@@ -52,7 +52,7 @@ class ResumeTest(CommandCase):
         earlier = self.report(*command, "--repetitions", "2")
         self.write({"broken": ""})
         self.assertEqual(self.report(*command, *RESUME, status=1), earlier)
-        self.assertIn("Cannot resume r.json", self.stderr)
+        self.assertIn("r.json is left as it was", self.stderr)
 
     def test_a_ranking_cannot_be_resumed(self):
         self.call(*COMPARE, "echo", *RESUME, status=2)

@@ -64,12 +64,17 @@ def about_shared(
         return Doubt.CONTRADICTED
     if cold.sum() < (1 if shared.rule.student_pairs else 2) or (~cold).sum() < 2:
         return Doubt.UNTRIED_COLD
-    if _moves_when_cold(shared.values[~cold], shared.values[cold]):
+    # If the cold pairs happen to have one order, their shift passes for a cost of going first.
+    if _moves_when_cold(shared.shifts[~cold], shared.shifts[cold]):
         return Doubt.REFILL
     # Sharing cancels the noise that both sides feel alike. What is left comes from feeling it
     # differently, as unlike working sets do, and those feel the sharing differently too.
     scatters = shared.spread > _STEADY_SPREAD
-    if scatters and shared.lean and not betting.shows_rise(shared.lean * witnesses[0], _DOUBT_ERROR):
+    if (
+        scatters
+        and shared.lean
+        and not betting.shows_rise(shared.lean * witnesses[0], _DOUBT_ERROR)
+    ):
         return Doubt.UNSUPPORTED
     # One CPU shows neither an occasional wait nor contention, and either can undo a gain.
     confirmed = whole.pairs >= FEW_TAIL_PAIRS and shared.lean * whole.differences.mean() > 0

@@ -52,6 +52,7 @@ class Finding:
     """How far head lies from base: in log ratios or, where there are zeros, in differences."""
 
     rule: Rule
+    shifts: Values
     values: Values
     """Each pair's shift, less the effect of going first."""
     differences: Values
@@ -190,7 +191,7 @@ def find(base: Values, head: Values, order: Values, rule: Rule) -> Finding:
         shifts = (head - base) / unit
     values = shifts - order * order_effect(shifts, order)
     interval, test = _interval(base, head, shifts, order, rule, unit)
-    return Finding(rule, values, head - base, interval, test, unit)
+    return Finding(rule, shifts, values, head - base, interval, test, unit)
 
 
 def fewest_pairs(rule: Rule) -> int:
