@@ -40,7 +40,7 @@ def _build_pytest(binary: Path, percent: int) -> list[str]:
     words = [sys.executable, "-Bm", "pytest", "-p", "no:cacheprovider", _SOURCES / "five.py"]
     binary.write_text(f'#!/bin/sh\nPERCENT={percent} exec {tools.typed(words)} "$@"\n')
     binary.chmod(0o755)
-    return ["{binary}", "--assert=plain", "--benchmark-max-time=0.08"]
+    return ["{binary}", "--assert=plain", "--benchmark-max-time=0.05"]
 
 
 _HARNESSES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
