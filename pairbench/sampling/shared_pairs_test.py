@@ -144,6 +144,7 @@ class CacheRefillTest(parameterized.TestCase):
         report = simulate(lambda c: (shared if c.mode == "shared" else whole)(c), budget=12)
         self.assertGreater(count(report, "shared"), 9)
         self.assertEmpty(signals(report))
+        self.assertIn("shared-doubted", note_codes(report))
 
 
 class LastWordTest(absltest.TestCase):

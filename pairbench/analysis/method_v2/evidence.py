@@ -50,6 +50,12 @@ class CellEvidence:
         return shared if shared.verdict != whole.verdict or shared.width < whole.width else whole
 
     @property
+    def undecided_for(self) -> Doubt | None:
+        """The doubt that keeps back the shared pairs' interval, if the cell has no verdict."""
+        has_interval = self.shared and self.shared.interval
+        return self.shared_doubt if has_interval and self.verdict == "no-signal" else None
+
+    @property
     def withheld_for(self) -> Doubt | None:
         """The doubt that keeps back a verdict which the shared pairs have reached."""
         return self.shared_doubt if self.shared and self.shared.verdict != "no-signal" else None

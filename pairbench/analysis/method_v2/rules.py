@@ -74,6 +74,9 @@ class Rules(VerdictMethod):
             notes.append(_CARRY_OVER)
         if any(one.verdict != "no-signal" and one.best.test is Test.STUDENT for one in found):
             notes.append(_FEW_PAIRS)
+        if doubt := next(filter(None, (one.undecided_for for one in found)), None):
+            text = f"The shared pairs do not count: {_DOUBTS[doubt]}."
+            notes.append(Note(code="shared-doubted", text=text))
         wanted = any(run.kind == "shared" for run in runs) or any(
             cell.verdict == "no-signal" and cell.unit == "seconds" for cell in judged
         )
@@ -141,8 +144,8 @@ def _reason(evidence: CellEvidence, threshold: float) -> str:
         return f"undecided: head looks better, but an improvement takes {FEW_TAIL_PAIRS} pairs"
     if finding.is_established:
         return "undecided: the typical run changed, and the mean does not show the same"
-    if evidence.shared_doubt and evidence.shared and evidence.shared.interval:
-        return f"undecided: {_DOUBTS[evidence.shared_doubt]}"
+    if evidence.undecided_for:
+        return f"undecided: {_DOUBTS[evidence.undecided_for]}"
     if finding.interval is None:
         return "undecided: too few pairs for an interval"
     if finding.is_within_margins:
