@@ -1,5 +1,7 @@
 """Run order, budgets and failures, on a fake clock."""
 
+import statistics
+
 from absl.testing import absltest, parameterized
 
 from pairbench.testing.fakes import FakeExecutor, took
@@ -129,11 +131,14 @@ class BudgetTest(parameterized.TestCase):
         self.assertBetween(executor.now, 290, 300)
 
     def test_without_a_budget_sampling_is_bounded_by_an_estimate(self):
-        executor = FakeExecutor(noisy(1, whole=0.3, shared=0.3))
-        found = cell(simulate(executor))
-        self.assertBetween(executor.now, 5, 30)
-        self.assertEqual(found.verdict, "no-signal")
-        self.assertGreater(found.seconds_to_decide, 30)
+        waits = []
+        for seed in range(9):
+            executor = FakeExecutor(noisy(1, whole=0.3, shared=0.3, seed=seed))
+            found = cell(simulate(executor))
+            self.assertBetween(executor.now, 5, 30)
+            self.assertEqual(found.verdict, "no-signal")
+            waits.append(found.seconds_to_decide)
+        self.assertGreater(statistics.median(waits), 30)
 
 
 if __name__ == "__main__":

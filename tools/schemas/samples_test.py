@@ -176,6 +176,7 @@ class SuiteTest(SamplesCase):
             old = reports_in(read(path.parents[1] / f"{name}.json"))[0]
             schedule = old["contract"]["policy"]["schedule"]
             flags = ("--schedule", "abba") if schedule == "abba" else ("--repetitions", "1")
+            flags += ("--slicing", "auto" if old["contract"]["policy"]["slicing"] else "off")
             new = self.report("measure", "--base", "main", "--entry", old["entry"], *flags)
             for scenario, key in itertools.product(old["contract"]["scenarios"], MACHINE_DEPENDENT):
                 del scenario[key]
