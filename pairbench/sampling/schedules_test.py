@@ -1,5 +1,6 @@
 """Run order, budgets and failures, on a fake clock."""
 
+import math
 import statistics
 
 from absl.testing import absltest, parameterized
@@ -137,7 +138,7 @@ class BudgetTest(parameterized.TestCase):
             found = cell(simulate(executor))
             self.assertBetween(executor.now, 5, 30)
             self.assertEqual(found.verdict, "no-signal")
-            waits.append(found.seconds_to_decide)
+            waits.append(found.seconds_to_decide or math.inf)
         self.assertGreater(statistics.median(waits), 30)
 
 
