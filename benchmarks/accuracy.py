@@ -20,7 +20,7 @@ from pairbench.formats.outcome import SIGNALS
 from pairbench.sides.digests import combined, digests_of
 
 _ERROR = 0.01
-_REFERENCE_PAIRS = 30
+_REFERENCE_PAIRS = 40
 
 
 def _pairbench_trial(case: Case, number: int) -> Trial:
@@ -43,6 +43,7 @@ def _pairbench_trial(case: Case, number: int) -> Trial:
         ratio=cells["elapsed"].ratio,
         cpu_ratio=cells["cpu"].ratio,
         equivalent=cells["elapsed"].verdict == "equivalent",
+        pair_ratios=_reference(case) if case.has_reference else {},
     )
 
 
@@ -68,18 +69,15 @@ def _hyperfine_trial(case: Case, number: int) -> Trial:
     )
 
 
-def _reference_trial(case: Case, number: int) -> Trial:
+def _reference(case: Case) -> dict[str, list[float]]:
     """Returns the ratios of whole pairs that ran in a fixed order. No verdict is used."""
     flags = ("--schedule", "alternate", "--repetitions", _REFERENCE_PAIRS, "--slicing", "off")
-    report, seconds = tools.pairbench(*case.pairbench_arguments(), *flags)
+    report, _ = tools.pairbench(*case.pairbench_arguments(), *flags)
     base, head = ([r for r in report.runs if r.kind == "sample" and r.side == s] for s in SIDES)
-    ratios = {
+    return {
         metric: [getattr(h, metric) / getattr(b, metric) for b, h in zip(base, head, strict=True)]
         for metric in TIMES
     }
-    return Trial(
-        case=case.name, tool="reference", number=number, seconds=seconds, pair_ratios=ratios
-    )
 
 
 def _method_digest() -> str:
@@ -109,11 +107,7 @@ def _run(folder: Path, patterns: list[str], trials: Trials, end: float) -> None:
     if unknown := [pattern for pattern in patterns if not fnmatch.filter(cases, pattern)]:
         sys.exit(f"Unknown cases: {', '.join(unknown)}. There are: {', '.join(cases)}.")
     names = [n for n in cases if any(fnmatch.fnmatch(n, pattern) for pattern in patterns or "*")]
-    make = {
-        "pairbench": _pairbench_trial,
-        "hyperfine": _hyperfine_trial,
-        "reference": _reference_trial,
-    }
+    make = {"pairbench": _pairbench_trial, "hyperfine": _hyperfine_trial}
     for name, tool, number in trials.missing({name: cases[name].counts for name in names}):
         if time.monotonic() > end:
             return

@@ -48,6 +48,8 @@ class Case:
     """pairbench's command line, if it is not `compare`."""
     calibrate: Callable[[], tuple[Words, Words]] | None = None
     """Makes the commands for each trial. Unlike programs' ratio drifts from minute to minute."""
+    has_reference: bool = False
+    """Whether the right answer is not known, and must come from a series of whole runs."""
 
     def calibrated(self) -> "Case":
         """Returns the case with its commands calibrated to the machine's present speed."""
@@ -109,14 +111,15 @@ def trap_cases(planted: Planted, steps: Calibration) -> list[Case]:
             (planted.base, "chase", kib, f"{large:010}"),
         )
 
-    counts: dict[Tool, int] = {"pairbench": 10, "reference": 4}
-    return [
+    counts: dict[Tool, int] = {"pairbench": 10}
+    cases = [
         Case("parallelism", [less_work("threads", 2 * steps.spin)], counts),
         Case("contention", [less_work("locks", _LOCK_STEPS)], counts),
         Case("sleep", [], counts, calibrate=sleeper),
         Case("working-set", [], counts, calibrate=lambda: chase(1024)),
         Case("large-set", [], counts, calibrate=lambda: chase(8192)),
     ]
+    return [dataclasses.replace(case, has_reference=True) for case in cases]
 
 
 def real_cases(folder: Path) -> list[Case]:

@@ -59,7 +59,7 @@ def targets(trials: Trials) -> Iterator[Row]:
         return any(
             f"0 {metric} {verdict}" in trial.signals
             for metric in TIMES
-            for verdict in _refuted(trials, trial, metric)
+            for verdict in _refuted(trial, metric)
         )
 
     def elsewhere(trial: Trial) -> bool:
@@ -125,13 +125,12 @@ def _share(trials: Sequence[Trial], test: Test) -> str:
     return f"{sum(bool(test(trial)) for trial in trials)} of {len(trials)}" if trials else ""
 
 
-def _refuted(trials: Trials, trial: Trial, metric: str) -> list[str]:
-    """Returns the verdicts that a long series of whole runs refutes, by a sign test at 95%.
+def _refuted(trial: Trial, metric: str) -> list[str]:
+    """Returns the verdicts that the trial's series of whole runs refutes, by a sign test at 95%.
 
-    The series had neighbours if the trial had. Without a series, no signal is trusted.
+    Without a series, no signal is trusted.
     """
-    pieces = (t for t in trials.of(trial.case, "reference") if t.noisy == trial.noisy)
-    ratios = sorted(ratio for piece in pieces for ratio in piece.pair_ratios[metric])
+    ratios = sorted(trial.pair_ratios.get(metric, ()))
     if not ratios:
         return ["improved", "regressed"]
     cut = max(0, math.floor(len(ratios) / 2 - 0.98 * math.sqrt(len(ratios))) - 1)

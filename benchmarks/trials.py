@@ -5,12 +5,12 @@ from typing import Literal
 
 import pydantic
 
-Tool = Literal["pairbench", "hyperfine", "reference"]
+Tool = Literal["pairbench", "hyperfine"]
 TIMES = ("elapsed", "cpu")
 
 
 class Trial(pydantic.BaseModel):
-    """One tool's answer in one case. `reference` is a piece of a long series of whole runs."""
+    """One tool's answer in one case."""
 
     case: str
     tool: Tool
@@ -23,7 +23,7 @@ class Trial(pydantic.BaseModel):
     cpu_ratio: float | None = None
     equivalent: bool = False
     pair_ratios: dict[str, list[float]] = {}
-    """For a reference, each pair's ratio in each of the `TIMES`."""
+    """Each pair's ratio in each of the `TIMES`, from a series of whole runs made just after."""
 
     def called(self, verdict: str) -> bool:
         """Returns whether the case's own workload got this verdict in one of the `TIMES`."""

@@ -149,7 +149,8 @@ def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doub
         return Doubt.CARRY_OVER
     writes = any(run.tasks and run.tasks.writes for run in runs)
     untried = (SIDES[finding.lean > 0], True) not in groups and not finding.rule.student_pairs
-    unsure = finding.verdict in SIGNALS and writes and (untried or suspect)
+    explains = suspect and finding.lean * penalty > 0
+    unsure = finding.verdict in SIGNALS and writes and (untried or explains)
     return Doubt.UNTRIED_REPEAT if unsure else None
 
 

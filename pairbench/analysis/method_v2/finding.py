@@ -19,6 +19,8 @@ FEW_TAIL_PAIRS = 8
 """The fewest that must have had the chance, before a side is called no slower."""
 # Whether a cell has zeros is known only from its data, so both tests need a share of the error.
 _RATIO_SHARE = 0.97
+# With few pairs, the bets seldom win first, and a smaller error costs them only a pair or two.
+_STUDENT_SHARE = 0.8
 _LONGEST_FORECAST = 40
 
 
@@ -169,12 +171,12 @@ class Finding:
     def _pairs_to_refute(self, values: Values, shift: float, direction: int) -> float:
         """Returns about how many more values would show a centre beyond `shift`."""
         beyond = direction * (values - shift)
-        error, fewest = _error_of_each_test(self.rule, self.unit), self.rule.student_pairs
-        more = betting.values_to_refute(beyond, error)
+        fewest = self.rule.student_pairs
+        more = betting.values_to_refute(beyond, _betting_error(self.rule, self.unit))
         if fewest and self.unit is None and self.pairs > 1 and math.isfinite(shift):
             mean, stdev = float(beyond.mean()), float(beyond.std(ddof=1))
             for count in range(max(fewest, self.pairs), _LONGEST_FORECAST):
-                if student.reach(stdev, count, fewest, error) < mean:
+                if student.reach(stdev, count, fewest, _student_error(self.rule)) < mean:
                     return max(min(more, count - self.pairs), 1.0)
         return max(more, 1.0)
 
@@ -196,12 +198,16 @@ def find(base: Values, head: Values, order: Values, rule: Rule) -> Finding:
 
 def fewest_pairs(rule: Rule) -> int:
     """Returns the fewest pairs that can give a signal for a measured ratio."""
-    return rule.student_pairs or betting.fewest_values(_error_of_each_test(rule, None))
+    return rule.student_pairs or betting.fewest_values(_betting_error(rule, None))
 
 
-def _error_of_each_test(rule: Rule, unit: float | None) -> float:
-    tests = 1 + bool(rule.student_pairs or rule.counted)
-    return rule.error / tests * (_RATIO_SHARE if unit is None else 1 - _RATIO_SHARE)
+def _betting_error(rule: Rule, unit: float | None) -> float:
+    share = 1 - _STUDENT_SHARE if rule.student_pairs else 0.5 if rule.counted else 1
+    return rule.error * share * (_RATIO_SHARE if unit is None else 1 - _RATIO_SHARE)
+
+
+def _student_error(rule: Rule) -> float:
+    return rule.error * _STUDENT_SHARE
 
 
 def _interval(
@@ -215,13 +221,13 @@ def _interval(
     if constant and both_orders and 2 * 0.25 ** len(shifts) <= rule.error / 2:
         return (float(shifts[0]), float(shifts[0])), Test.CONSTANT
 
-    error, fair = _error_of_each_test(rule, unit), without_known_order_effect(shifts, order)
+    error, fair = _betting_error(rule, unit), without_known_order_effect(shifts, order)
     low, high = betting.lower_bound([fair], error), betting.lower_bound([-fair], error)
     # On skewed values, bets on the median and bets on the mean refute each other's centres, and the
     # bounds cross. The centres then lie between them.
     found = None if low is None or high is None else (min(low, -high), max(low, -high))
     if rule.student_pairs and unit is None and both_orders:
-        other = student.interval(fair, rule.student_pairs, error)
+        other = student.interval(fair, rule.student_pairs, _student_error(rule))
         if other and (found is None or other[1] - other[0] < found[1] - found[0]):
             return other, Test.STUDENT
     return found, Test.BETTING

@@ -13,6 +13,8 @@ from pairbench.analysis.estimators import Values
 MOST_FREEDOM = 30
 """More degrees of freedom than this are counted as this many, which errs wide."""
 _EARLY_LOOKS = 8
+_OVERLAP = 2
+"""A fluke outlasts the next few pairs, so simulated runs that miss do so at two looks or more."""
 
 
 def fewest_values(chances: int, error: float) -> int:
@@ -28,7 +30,7 @@ def reach(stdev: float, count: int, fewest: int, error: float) -> float:
     """Returns half the interval's width for `count` values, which must be at least `fewest`."""
     look = count - fewest + _EARLY_LOOKS
     share = _EARLY_LOOKS / (look * (look + 1))  # Over all looks, these add up to 1.
-    return quantile(error * share, count - 1) * stdev / math.sqrt(count)
+    return quantile(_OVERLAP * error * share, count - 1) * stdev / math.sqrt(count)
 
 
 def interval(values: Values, fewest: int, error: float) -> tuple[float, float] | None:

@@ -26,10 +26,21 @@ class IntervalTest(parameterized.TestCase):
         fewest = student.fewest_values(1, _ERROR)
         misses = 0
         for shifts in runs[:, 1] - runs[:, 0]:
-            # A report gives this test well under half of its error.
-            looks = (student.interval(shifts[:n], fewest, _ERROR / 4) for n in range(_LOOKS + 1))
+            # That is the most that a report gives this test on whole runs.
+            looks = (student.interval(shifts[:n], fewest, _ERROR / 5) for n in range(_LOOKS + 1))
             misses += any(not low <= 0 <= high for low, high in filter(None, looks))
         self.assertLess(misses / _TRIALS, 1.25 * _ERROR)
+
+    @parameterized.parameters((4, 0.004), (8, 0.001))
+    def test_all_looks_together_keep_the_error_under_bell_shaped_noise(self, fewest, error):
+        rng, counts, misses = np.random.default_rng(0), np.arange(fewest, 61), 0
+        reach = np.array([student.reach(1, int(count), fewest, error) for count in counts])
+        for _ in range(20):
+            values = rng.standard_normal((20_000, counts[-1]))
+            mean, square = (x.cumsum(axis=1)[:, counts - 1] / counts for x in (values, values**2))
+            stdev = np.sqrt((square - mean**2) * counts / (counts - 1))
+            misses += (abs(mean) > reach * stdev).any(axis=1).sum()
+        self.assertBetween(misses / 400_000, error / 3, error)
 
     def test_four_quiet_pairs_are_enough(self):
         low, high = student.interval(np.array([0.098, 0.1, 0.101, 0.103]), 4, _ERROR / 4)
@@ -42,8 +53,8 @@ class IntervalTest(parameterized.TestCase):
 
     @parameterized.parameters((2, 12.706), (4, 3.182), (5, 2.776), (11, 2.228), (99, 2.042))
     def test_agrees_with_the_table_of_t(self, count, quantile):
-        # The first look gets a ninth of the error.
-        reach = student.reach(np.sqrt(count), count, fewest=count, error=9 * 0.05)
+        # The first look gets two ninths of the error.
+        reach = student.reach(np.sqrt(count), count, fewest=count, error=4.5 * 0.05)
         self.assertAlmostEqual(reach, quantile, places=3)
 
 
