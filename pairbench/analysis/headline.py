@@ -25,11 +25,12 @@ def gate(workloads: Sequence[WorkloadResult]) -> Literal["regressed", "blind", "
 def _was_tested(workload: WorkloadResult) -> bool:
     """Returns whether elapsed time was tested or, if that is not judged, any other cell.
 
-    Memory can be tested a pair sooner than time, which is no reason to pass a gate.
+    CPU time in shared pairs counts too. Memory can be tested a pair sooner than time, which is no
+    reason to pass a gate.
     """
     judged = [cell for cell in workload.cells if cell.verdict]
     deciding = [cell for cell in judged if cell.metric == "elapsed"] or judged
-    return any(cell.judged_on for cell in deciding)
+    return any(cell.judged_on for cell in deciding) or any(c.judged_on == "shared" for c in judged)
 
 
 def headline(

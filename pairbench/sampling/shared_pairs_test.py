@@ -5,6 +5,7 @@ import random
 
 from absl.testing import absltest, parameterized
 
+from pairbench.analysis.headline import gate
 from pairbench.probe.invocation import Ending
 from pairbench.testing.fakes import FakeExecutor, task_stats, took
 from pairbench.testing.simulation import cell, noisy, note_codes, signals, simulate, workload
@@ -83,6 +84,11 @@ class ReachTest(parameterized.TestCase):
             return judged(report, "cpu") == ("regressed", "shared")
 
         self.assertGreaterEqual(sum(map(found, range(30))), 27)
+
+    def test_cpu_time_in_shared_pairs_is_a_test_that_a_gate_can_pass(self):
+        report = simulate(watched(noisy(1, whole=0.2, shared=0.02), waiting=0.01), budget=4.2)
+        self.assertEqual((cell(report).judged_on, cell(report, "cpu").judged_on), (None, "shared"))
+        self.assertEqual(gate(report.outcome.workloads), "clear")
 
     def test_fixed_repetitions_get_shared_pairs_as_well(self):
         report = simulate(noisy(1.03, whole=0.2), repetitions=20, slicing=True)
