@@ -207,7 +207,10 @@ class Runner:
         job = self._jobs[side]
         if not self._workload.harness:
             return job
-        variables = registry.reader_for(self._workload.harness).shared_variables(job.environment)
+        reader = registry.reader_for(self._workload.harness)
+        common = self._context.capture.with_suffix(".common")
+        common.write_bytes(b"")
+        variables = reader.shared_variables(common, job.environment)
         capture = self._context.capture.with_suffix(f".{SIDES[side]}")
         return dataclasses.replace(
             job, environment={**job.environment, **variables}, capture=capture

@@ -35,12 +35,13 @@ class Reader(HarnessReader):
         ]
         return {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"}
 
-    def shared_variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+    def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
         flags = f"--benchmark-timer=time.process_time -p {_PLUGIN.stem}"
         folders = filter(None, (environment.get("PYTHONPATH"), str(_PLUGIN.parent)))
         return {
             "PYTEST_ADDOPTS": f"{environment['PYTEST_ADDOPTS']} {flags}",
             "PYTHONPATH": ":".join(folders),
+            "PAIRBENCH_ARRIVALS": str(common),
         }
 
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:

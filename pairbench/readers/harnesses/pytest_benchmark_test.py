@@ -78,7 +78,7 @@ class PytestTest(HarnessCase):
 
     def test_the_plugin_does_not_hide_the_projects_modules(self):
         given = {"PYTEST_ADDOPTS": "-q", "PYTHONPATH": "/src"}
-        variables = reader_for("pytest-benchmark").shared_variables(given)
+        variables = reader_for("pytest-benchmark").shared_variables(Path("/common"), given)
         first, plugins = variables["PYTHONPATH"].split(":")
         self.assertEqual(first, "/src")
         plugin = shlex.split(variables["PYTEST_ADDOPTS"])[-1]

@@ -39,8 +39,11 @@ class HarnessReader(Protocol):
         """
         return {}
 
-    def shared_variables(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """Returns the further variables that a run needs when both sides share a CPU."""
+    def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
+        """Returns the further variables that a run needs when both sides share a CPU.
+
+        `common` is an empty file that both sides may use.
+        """
         return {}
 
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
