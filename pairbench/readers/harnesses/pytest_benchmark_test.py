@@ -1,5 +1,8 @@
 import json
+import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 from absl.testing import absltest
@@ -8,6 +11,20 @@ from pairbench.readers.harnesses.readings import Readings
 from pairbench.readers.harnesses.registry import reader_for
 from pairbench.testing import processes
 from pairbench.testing.harnesses import HarnessCase
+
+_SIDE = """
+import sys, time, types
+import pairbench_waits as plugin
+
+name, benchmarks, delay = sys.argv[1:]
+with open("log", "a", buffering=1) as log:
+    time.sleep(float(delay))
+    log.write(f"{name}-ready\\n")
+    for _ in range(int(benchmarks)):
+        plugin.pytest_runtest_call(types.SimpleNamespace(funcargs={"benchmark": None}))
+        log.write(f"{name}-runs\\n")
+plugin.pytest_sessionfinish()
+"""
 
 
 class PytestTest(HarnessCase):
@@ -83,6 +100,23 @@ class PytestTest(HarnessCase):
         self.assertEqual(first, "/src")
         plugin = shlex.split(variables["PYTEST_ADDOPTS"])[-1]
         self.assertTrue(Path(plugins, f"{plugin}.py").is_file())
+
+    def test_the_plugin_holds_a_benchmark_until_the_other_side_has_one_or_ends(self):
+        folder = processes.new_folder(self)
+        (folder / "common").touch()
+        variables = reader_for("pytest-benchmark").shared_variables(
+            folder / "common", {"PYTEST_ADDOPTS": ""}
+        )
+
+        def side(*arguments):
+            command = [sys.executable, "-Bc", _SIDE, *arguments]
+            return subprocess.Popen(command, cwd=folder, env=os.environ | variables)
+
+        with side("a", "3", "0") as early, side("b", "1", "0.5") as late:
+            self.assertEqual((early.wait(60), late.wait(60)), (0, 0))
+        log = (folder / "log").read_text().split()
+        self.assertLess(log.index("b-ready"), log.index("a-runs"))
+        self.assertEqual(log.count("a-runs"), 3)
 
     def test_broken_xml_cannot_be_read(self):
         with self.assertRaisesRegex(ValueError, "not in the format of pytest-benchmark"):
