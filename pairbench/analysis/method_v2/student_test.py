@@ -26,7 +26,7 @@ class IntervalTest(parameterized.TestCase):
         fewest = student.fewest_values(1, _ERROR)
         misses = 0
         for shifts in runs[:, 1] - runs[:, 0]:
-            # That is the most that a report gives this test on whole runs.
+            # That is what `elapsed` gets for this test, with the default metrics and slicing.
             looks = (student.interval(shifts[:n], fewest, _ERROR / 5) for n in range(_LOOKS + 1))
             misses += any(not low <= 0 <= high for low, high in filter(None, looks))
         self.assertLess(misses / _TRIALS, 1.25 * _ERROR)
