@@ -163,7 +163,7 @@ class Runner:
         order, start = (first, 1 - first), self._budget.clock()
         for side in order:
             self._before_run(side)
-        jobs = [self._shared_job(side) for side in order]
+        jobs = self._shared_jobs(order)
         limits = Limits(1 + _HUNG_SHARED_FACTOR * self.shared_pair_seconds, self._budget.remaining)
         observations = self._executor.run_shared(jobs, limits, cold=cold)
         if len(observations) == 1:  # The first could not start, which is no fault of sharing.
@@ -202,19 +202,20 @@ class Runner:
     def _limits(self) -> Limits:
         return Limits(self.prepared.rules.policy.timeout or math.inf, self._budget.remaining)
 
-    def _shared_job(self, side: int) -> Job:
-        """Returns a side's job for a shared run. A harness is told to use its CPU clock."""
-        job = self._jobs[side]
+    def _shared_jobs(self, order: Sequence[int]) -> list[Job]:
+        """Returns the sides' jobs for a shared pair. A harness is told to use its CPU clock."""
         if not self._workload.harness:
-            return job
+            return [self._jobs[side] for side in order]
         reader = registry.reader_for(self._workload.harness)
         common = self._context.capture.with_suffix(".common")
         common.write_bytes(b"")
-        variables = reader.shared_variables(common, job.environment)
-        capture = self._context.capture.with_suffix(f".{SIDES[side]}")
-        return dataclasses.replace(
-            job, environment={**job.environment, **variables}, capture=capture
-        )
+        jobs = []
+        for side in order:
+            job = self._jobs[side]
+            environment = {**job.environment, **reader.shared_variables(common, job.environment)}
+            capture = self._context.capture.with_suffix(f".{SIDES[side]}")
+            jobs.append(dataclasses.replace(job, environment=environment, capture=capture))
+        return jobs
 
     def _batch_size(self) -> int:
         """Returns how many runs may follow each other while this process sleeps."""
