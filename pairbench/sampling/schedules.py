@@ -53,7 +53,11 @@ def warm_up(runners: Sequence[Runner], budget: Budget) -> None:
         unsteady = workload.ignore and workload.phase_source != "stdout"
         if (differ or unsteady) and checked and _has_time_to_spare(runner, runners, budget):
             runner.warm_up()
-    short_of_time = budget.remaining < _MANY_PAIRS * sum(runner.pair_seconds for runner in runners)
+    round_seconds = sum(
+        runner.shared_pair_seconds if runner.scenario.slicing else runner.pair_seconds
+        for runner in runners
+    )
+    short_of_time = budget.remaining < _MANY_PAIRS * round_seconds
     for runner in runners:
         few_pairs = short_of_time or runner.pair_seconds >= _LONG_PAIR_SECONDS
         runner.finish_warm_up(few_pairs=few_pairs and runner.scenario.schedule == "adaptive")

@@ -21,7 +21,6 @@ FEW_TAIL_PAIRS = 8
 _RATIO_SHARE = 0.97
 # With few pairs, the bets seldom win first, and a smaller error costs them only a pair or two.
 _STUDENT_SHARE = 0.8
-_LONGEST_FORECAST = 40
 
 
 class Test(enum.Enum):
@@ -174,10 +173,7 @@ class Finding:
         fewest = self.rule.student_pairs
         more = betting.values_to_refute(beyond, _betting_error(self.rule, self.unit))
         if fewest and self.unit is None and self.pairs > 1 and math.isfinite(shift):
-            mean, stdev = float(beyond.mean()), float(beyond.std(ddof=1))
-            for count in range(max(fewest, self.pairs), _LONGEST_FORECAST):
-                if student.reach(stdev, count, fewest, _student_error(self.rule)) < mean:
-                    return max(min(more, count - self.pairs), 1.0)
+            more = min(more, student.values_to_refute(beyond, fewest, _student_error(self.rule)))
         return max(more, 1.0)
 
 

@@ -6,7 +6,7 @@ from absl.testing import absltest, parameterized
 from pairbench.analysis.method_v2 import student
 
 _TRIALS = 4000
-_LOOKS = 12
+_LOOKS = 16
 _ERROR = 0.01
 
 # Each gives the log of a run's time, for an array of runs.
@@ -33,14 +33,33 @@ class IntervalTest(parameterized.TestCase):
 
     @parameterized.parameters((4, 0.004), (8, 0.001))
     def test_all_looks_together_keep_the_error_under_bell_shaped_noise(self, fewest, error):
-        rng, counts, misses = np.random.default_rng(0), np.arange(fewest, 61), 0
-        reach = np.array([student.reach(1, int(count), fewest, error) for count in counts])
-        for _ in range(20):
-            values = rng.standard_normal((20_000, counts[-1]))
-            mean, square = (x.cumsum(axis=1)[:, counts - 1] / counts for x in (values, values**2))
-            stdev = np.sqrt((square - mean**2) * counts / (counts - 1))
-            misses += (abs(mean) > reach * stdev).any(axis=1).sum()
-        self.assertBetween(misses / 400_000, error / 3, error)
+        values = np.random.default_rng(0).standard_normal((200_000, 40))
+        missed = np.zeros(len(values), bool)
+        for count in range(fewest, 41):
+            for cut in student.cuts(count, fewest):
+                mean, standard_error = student.trimmed_mean(values[:, :count], cut)
+                critical = student.critical_value(count, cut, fewest, error)
+                missed |= abs(mean) > critical * standard_error
+        self.assertBetween(missed.mean(), error / 3, error)
+
+    def test_a_stray_pair_does_not_hide_a_change(self):
+        values = np.array([-20, 4.8, 4.3, 5.0, 4.5, 5.7, 4.4, 5.3, 4.2]) / 100
+        low, high = student.interval(values, 4, _ERROR / 4)
+        self.assertBetween(low, 0.01, 0.045)
+        self.assertBetween(high, 0.05, 0.08)
+
+    def test_a_slow_run_is_not_left_out_to_show_no_change(self):
+        values = np.array([70, 0.1, -0.1, 0.2, -0.2, 0.0, 0.1, -0.1, 0.0]) / 100
+        self.assertGreater(student.interval(values, 4, _ERROR / 4)[1], 0.1)
+
+    def test_forecasts_when_the_interval_will_pass_zero(self):
+        pattern = np.array([0.01, 0.05, 0.03, 0.03])
+        count = 4 + student.values_to_refute(pattern, 4, _ERROR / 4)
+        first = next(
+            n for n in range(4, 40) if student.interval(np.resize(pattern, n), 4, _ERROR / 4)[0] > 0
+        )
+        self.assertBetween(count, first, first + 2)
+        self.assertEqual(student.values_to_refute(-pattern, 4, _ERROR / 4), np.inf)
 
     def test_four_quiet_pairs_are_enough(self):
         low, high = student.interval(np.array([0.098, 0.1, 0.101, 0.103]), 4, _ERROR / 4)
@@ -54,8 +73,8 @@ class IntervalTest(parameterized.TestCase):
     @parameterized.parameters((2, 12.706), (4, 3.182), (5, 2.776), (11, 2.228), (99, 2.042))
     def test_agrees_with_the_table_of_t(self, count, quantile):
         # The first look gets two ninths of the error.
-        reach = student.reach(np.sqrt(count), count, fewest=count, error=4.5 * 0.05)
-        self.assertAlmostEqual(reach, quantile, places=3)
+        critical = student.critical_value(count, 0, fewest=count, error=4.5 * 0.05)
+        self.assertAlmostEqual(critical, quantile, places=3)
 
 
 if __name__ == "__main__":
