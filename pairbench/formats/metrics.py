@@ -34,6 +34,8 @@ PHASE_TOTAL = "phase_total"
 BENCHMARK = "benchmark:"
 BENCHMARK_TIME = "time"
 BENCHMARK_CPU_TIME = "cpu_time"
+WALL_CLOCK_HARNESSES = ("go",)
+"""The harnesses that cannot tell a benchmark's CPU time."""
 
 
 def is_phase(metric: str) -> bool:

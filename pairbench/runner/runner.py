@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ from pairbench.errors import AbortError, budget_exceeded
 from pairbench.formats.contract import SIDES, Scenario, title
 from pairbench.formats.run import HOOKS, Run, RunKind
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation
-from pairbench.readers.harnesses import registry
 from pairbench.runner import reported_metrics
 from pairbench.runner.hooks import HookRunner
-from pairbench.runner.run_output import read_output, read_shared_output
+from pairbench.runner.run_output import read_output
+from pairbench.runner.shared_runs import SharedRun, rounds_of
 from pairbench.runner.usage import tasks_of, usage_fields
 from pairbench.workloads.prepared import PreparedScenario
 
@@ -155,27 +155,38 @@ class Runner:
             raise
         self._update_cost((self._budget.clock() - start) / len(firsts))
 
-    def shared_pair(self, first: int, *, cold: bool) -> bool:
-        """Makes a pair that shares one CPU, and returns whether it succeeded.
+    def shared_pair(self, first: int, metrics: Collection[str], *, cold: bool) -> bool:
+        """Makes a pair that shares one CPU, to judge the metrics. Returns whether it succeeded.
 
         A side that fails beside the other only rules out sharing, so that does not raise.
         """
         order, start = (first, 1 - first), self._budget.clock()
-        for side in order:
-            self._before_run(side)
-        jobs = self._shared_jobs(order)
-        limits = Limits(1 + _HUNG_SHARED_FACTOR * self.shared_pair_seconds, self._budget.remaining)
-        observations = self._executor.run_shared(jobs, limits, cold=cold)
-        if len(observations) == 1:  # The first could not start, which is no fault of sharing.
-            self._record(first, "sample", observations[0], pair=self.pairs["sample"])
-            raise RunFailedError
+        rounds = rounds_of(self.prepared, self.scenario, self.runs, metrics, self._context.capture)
+        if not rounds:
+            return False
+        sides = [SharedRun(self.prepared, side) for side in order]
+        for one in rounds:
+            for side in order:
+                self._before_run(side)
+            timeout = 1 + _HUNG_SHARED_FACTOR * self.shared_pair_seconds
+            observations = self._executor.run_shared(
+                [one.jobs[side] for side in order],
+                Limits(timeout, self._budget.remaining),
+                cold=cold,
+            )
+            if len(observations) == 1:  # The first could not start, which is no fault of sharing.
+                self._record(first, "sample", observations[0], pair=self.pairs["sample"])
+                raise RunFailedError
+            if False in [run.add(one, seen) for run, seen in zip(sides, observations, strict=True)]:
+                break
         cut = any(seen.ending is Ending.OUT_OF_BUDGET for seen in observations)
         kind: RunKind = "discarded" if cut else "shared"
         pair = None if cut else self.pairs["shared"]
-        for side, job, seen in zip(order, jobs, observations, strict=True):
-            self._record(side, kind, seen, pair=pair, cold=cold or None)
-            if self._workload.harness and self.runs[-1].status == "ok" and not cut:
-                self._amend(-1, **read_shared_output(self.prepared, side, job, seen).fields)
+        for run in sides:
+            assert run.seen
+            self._record(run.side, kind, run.seen, pair=pair, cold=cold or None)
+            if run.fields and not cut:
+                self._amend(-1, **run.fields)
         if cut:
             raise OutOfTimeError(f"The budget ran out during a shared pair of {self.title}.")
         self.pairs["shared"] += 1
@@ -201,21 +212,6 @@ class Runner:
     @property
     def _limits(self) -> Limits:
         return Limits(self.prepared.rules.policy.timeout or math.inf, self._budget.remaining)
-
-    def _shared_jobs(self, order: Sequence[int]) -> list[Job]:
-        """Returns the sides' jobs for a shared pair. A harness is told to use its CPU clock."""
-        if not self._workload.harness:
-            return [self._jobs[side] for side in order]
-        reader = registry.reader_for(self._workload.harness)
-        common = self._context.capture.with_suffix(".common")
-        common.write_bytes(b"")
-        jobs = []
-        for side in order:
-            job = self._jobs[side]
-            environment = {**job.environment, **reader.shared_variables(common, job.environment)}
-            capture = self._context.capture.with_suffix(f".{SIDES[side]}")
-            jobs.append(dataclasses.replace(job, environment=environment, capture=capture))
-        return jobs
 
     def _batch_size(self) -> int:
         """Returns how many runs may follow each other while this process sleeps."""

@@ -143,7 +143,8 @@ class AdaptiveSampler:
             cold = False
             if all(cell.withheld_for for cell in strategy.open_shareable.values()):
                 return False
+        earlier, tosses = len(runner.runs), track.coins["shared"]
         for _ in range(1 if cold else count):
-            if not runner.shared_pair(track.coins["shared"].getrandbits(1), cold=cold):
+            if not runner.shared_pair(tosses.getrandbits(1), strategy.to_share, cold=cold):
                 break
-        return True
+        return len(runner.runs) > earlier

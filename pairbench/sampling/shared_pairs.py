@@ -30,10 +30,11 @@ def add_fixed_pairs(runner: Runner, contract: Contract, pairs: int) -> None:
     scenario = runner.scenario
     while watch_again(runner):
         pass
+    metrics = sharing.shared_metrics(scenario)
     tosses = coin(scenario, contract.policy.seed, "shared")
     for number in range(pairs):
         # Whatever sharing changes shows within a few pairs.
         if number <= max(_COLD_PAIRS) and sharing.obstacle(scenario, runner.runs, contract.host):
             return
-        if not runner.shared_pair(tosses.getrandbits(1), cold=number in _COLD_PAIRS):
+        if not runner.shared_pair(tosses.getrandbits(1), metrics, cold=number in _COLD_PAIRS):
             return

@@ -14,6 +14,7 @@ from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
 _SHARED_FOR_EACH_WHOLE = 3
+_PAIRS_TO_LEAN = 3
 _NEED_WHOLE_PAIRS = (Doubt.CONTRADICTED, Doubt.UNSUPPORTED)
 
 
@@ -49,6 +50,17 @@ class Strategy:
             if metric in self.evidence.shareable and not cell.needs_whole_pairs
             if self._is_unsettled(metric, cell)
         }
+
+    @property
+    def to_share(self) -> list[str]:
+        """The metrics for the next shared pair. Those that lean towards a change come first."""
+        cells = self.open_shareable
+        likely = [
+            metric
+            for metric, cell in cells.items()
+            if not cell.shared or cell.shared.pairs < _PAIRS_TO_LEAN or cell.shared.lean
+        ]
+        return likely or list(cells)
 
     def priority(self) -> float:
         """Returns this scenario's weight in sharing out the time. Likely changes get the most."""

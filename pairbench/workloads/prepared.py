@@ -57,10 +57,9 @@ def describe(
     """Returns the record of a scenario. `more` holds the fields that its workload does not give."""
     base, head = sides
     policy = rules.policy
-    # Two servers would share a port, and two setups whatever they set up. A harness's wall clock
-    # would count the other side's turns.
-    wall_clock = workload.harness and not registry.reader_for(workload.harness).has_cpu_clock
-    exclusive = workload.until or workload.setup or workload.teardown or wall_clock
+    # Two servers would share a port, and two setups whatever they set up.
+    exclusive = workload.until or workload.setup or workload.teardown
+    clocked = not workload.harness or registry.reader_for(workload.harness).can_share(head.job.argv)
     return Scenario(
         **{"name": workload.name, **more},
         version=workload.version,
@@ -81,7 +80,7 @@ def describe(
         ignore=workload.ignore,
         same_work=workload.same_work,
         schedule=policy.schedule,
-        slicing=policy.slicing and workload.slicing and not exclusive,
+        slicing=policy.slicing and workload.slicing and clocked and not exclusive,
         threshold=rules.threshold_of(workload, policy.schedule),
         floors={str(metric): DEFAULT_FLOORS[metric] for metric in workload.metrics}
         | workload.floors.model_dump(include=set[str](workload.metrics), exclude_none=True),

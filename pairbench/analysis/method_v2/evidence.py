@@ -15,7 +15,7 @@ from pairbench.analysis.method_v2.finding import Finding, Rule, fewest_pairs, fi
 from pairbench.analysis.pairs import Pair, order_of, pairs_of
 from pairbench.analysis.values import values_of
 from pairbench.formats.contract import SIDES, Contract, Scenario
-from pairbench.formats.metrics import UNITS, unit_of
+from pairbench.formats.metrics import UNITS, WALL_CLOCK_HARNESSES, unit_of
 from pairbench.formats.outcome import Verdict
 from pairbench.formats.run import Run
 
@@ -127,16 +127,21 @@ class Scales:
             or metric in vouched
             or (follows and (not scenario.harness or sharing.clocks_agree(whole, metric, clock)))
         ]
-        if shared := pairs_of(runs, "shared"):
-            all_serial = sharing.is_serial(runs)
-            for metric in list(shareable):
-                witnesses = _witnesses(runs, whole, (clocks[metric], metric))
-                serial = all_serial or metric in vouched
-                cell = self._with_shared(cells[metric], shared, clocks[metric], witnesses, serial)
-                if cell:
-                    cells[metric] = cell
-                else:
-                    shareable.remove(metric)
+        shared, all_serial = pairs_of(runs, "shared"), sharing.is_serial(runs)
+        for metric in list(shareable):
+            pairs: list[Pair] | None = shared
+            clock, serial = clocks[metric], all_serial or metric in vouched
+            if scenario.harness in WALL_CLOCK_HARNESSES:  # Nothing shows what its threads do.
+                pairs, serial = sharing.clocked_pairs(whole, shared, metric, clock), False
+            if pairs == []:
+                continue
+            witnesses = _witnesses(runs, whole, (clock, metric))
+            if pairs and (
+                cell := self._with_shared(cells[metric], pairs, clock, witnesses, serial)
+            ):
+                cells[metric] = cell
+            else:
+                shareable.remove(metric)
         for metric in cells.keys() & {"elapsed", "first_stdout", "cpu"}:
             doubt = doubts.about_carry_over(cells[metric].best, runs, metric)
             cells[metric] = dataclasses.replace(cells[metric], doubt=doubt)

@@ -114,7 +114,7 @@ def _judged(cell: Cell, evidence: CellEvidence, threshold: float, seconds: float
     if shared:
         reason += ", with both sides on one CPU"
         if cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME:
-            reason += " and going by CPU time, as each runs one task at a time and never waits"
+            reason += " and going by CPU time, which is what it spends its time on"
     return cell.model_copy(
         update={
             "ratio": estimate if unit is None else None,

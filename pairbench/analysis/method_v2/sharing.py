@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pairbench.analysis.pairs import Pair, pairs_of, runs_of
-from pairbench.analysis.values import cpu_clocks, values_of
+from pairbench.analysis.values import cpu_clocks, value_of, values_of
 from pairbench.formats.contract import SIDES, Host, Scenario, SideName
 from pairbench.formats.run import Run, Tasks
 
@@ -13,6 +13,7 @@ WAITING_LIMIT = 0.005
 """The share of a run that a side may wait for, if its elapsed time is to follow its CPU time."""
 _SHORTEST_CPU_SECONDS = 0.008
 _CLOCK_TOLERANCE = 0.1
+_FASTEST_RUN_FACTOR = 1.25
 _PARALLEL_LIMIT = 0.01
 _NEARLY_SERIAL = 0.1
 _MEMORY_FACTOR = 2.5
@@ -43,6 +44,25 @@ def clocks_agree(whole: list[Pair], metric: str, clock: str) -> bool:
         ).any()
         for side in SIDES
     )
+
+
+def clocked_pairs(
+    whole: list[Pair], shared: list[Pair], metric: str, clock: str
+) -> list[Pair] | None:
+    """Returns the shared pairs that have the CPU time of a benchmark that ran by itself.
+
+    It is None if they cannot judge it: too little of its process is timed, or its time in whole
+    runs is not its CPU time. The fastest runs tell that, since no neighbour disturbed them.
+    """
+    tried = [pair for pair in shared if value_of(pair.base, metric) is not None]
+    pairs = [pair for pair in tried if value_of(pair.base, clock) and value_of(pair.head, clock)]
+    if len(tried) - len(pairs) > max(len(pairs), 1):
+        return None
+    for side in SIDES if pairs else ():
+        time, cpu_time = values_of(whole, side, metric).min(), values_of(pairs, side, clock).min()
+        if max(time, cpu_time) > _FASTEST_RUN_FACTOR * min(time, cpu_time):
+            return None
+    return pairs
 
 
 def watched(runs: Sequence[Run], side: SideName) -> list[Tasks]:

@@ -27,6 +27,8 @@ _MISHAP = re.compile(r"--- (FAIL|SKIP): (Benchmark\S*)")
 _PACKAGE = re.compile(r"pkg: (\S+)")
 _PACKAGE_END = re.compile(r"(?:ok  |FAIL)\t(\S+)")
 _DIRECTION = re.compile(r"^Unit (\S+)(?= ).*? better=(higher|lower)\b", re.MULTILINE)
+_CPU_COUNT = re.compile(r"-[0-9]+$")
+_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _BYTES = {"B": 1, "bytes": 1, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
 
@@ -50,6 +52,22 @@ class Reader(HarnessReader):
             for word, name in _MISHAP.findall("\n".join(lines)):
                 mishap: Mishap = "failed" if word == "FAIL" else "skipped"
                 readings.add_mishap(Figure(group=group, name=name), mishap)
+
+    def can_share(self, argv: Sequence[str]) -> bool:
+        """Returns whether it is a test binary. `go test` spends most of its time elsewhere."""
+        return any(word.startswith(("-test.bench", "--test.bench")) for word in argv)
+
+    def flags_for_one(self, benchmark: Figure, iterations: int) -> list[str]:
+        # Go matches each level of a name by itself. A last "-2" may be the number of CPUs.
+        name = _CPU_COUNT.sub("", benchmark.name)
+        cpus = benchmark.name.removeprefix(name)
+        pattern = _SPECIAL.sub(r"\\\g<0>", name).replace("/", "$/^")
+        return [
+            f"-test.bench=^{pattern}{f'({cpus})?' if cpus else ''}$",
+            f"-test.benchtime={iterations}x",
+            "-test.count=1",
+            "-test.cpu=1",
+        ]
 
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
         """Leaves out each name that was never measured and only shortens another.

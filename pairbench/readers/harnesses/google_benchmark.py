@@ -39,7 +39,9 @@ class Reader(HarnessReader):
     """Reads the values from the JSON, and the counters' units from the table on stdout."""
 
     hint = "check its filter, and pass --benchmark_out={metrics} or no such flag"
-    has_cpu_clock = True
+
+    def can_share(self, argv: Sequence[str]) -> bool:
+        return True
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         return {"BENCHMARK_OUT": str(results), "BENCHMARK_OUT_FORMAT": "json"}

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -22,7 +22,9 @@ class Reader(HarnessReader):
     """Reads each test's median time. A benchmark's name is its test's node ID."""
 
     hint = "leave out --benchmark-json and --benchmark-skip, and turn xdist off"
-    has_cpu_clock = True
+
+    def can_share(self, argv: Sequence[str]) -> bool:
+        return True
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         # These go after the project's own `addopts`, which often turn benchmarks off.

@@ -21,9 +21,6 @@ class HarnessReader(Protocol):
     hint: str
     """The advice that ends the message "no benchmark was measured, so ..."."""
 
-    has_cpu_clock: bool = False
-    """Whether a shared run can give each benchmark's `cpu_time` figure."""
-
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         """Adds what one run reported to `readings`, as in `add(Figure(name=name), seconds)`.
 
@@ -38,6 +35,14 @@ class HarnessReader(Protocol):
         Unlike flags, variables reach the harness through any shell or wrapper.
         """
         return {}
+
+    def can_share(self, argv: Sequence[str]) -> bool:
+        """Returns whether a shared run of this command can give its benchmarks' CPU times."""
+        return False
+
+    def flags_for_one(self, benchmark: Figure, iterations: int) -> list[str]:
+        """Returns the flags that run just that benchmark, if the harness has only a wall clock."""
+        return []
 
     def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
         """Returns the further variables that a run needs when both sides share a CPU.
