@@ -155,6 +155,12 @@ def time_flags(policy: Policy) -> str:
     return "--budget" if policy.contest else "--budget or --resume"
 
 
+def mean_ratio(cell: Cell) -> float:
+    """Returns head's mean over base's in the whole runs, for a cell that has a ratio."""
+    assert cell.base and cell.head
+    return statistics.fmean(cell.head.samples) / statistics.fmean(cell.base.samples)
+
+
 def measures_without_direction(workload: WorkloadResult) -> list[str]:
     """Returns the harness's measures of which it is unknown whether higher or lower is better."""
     return sorted({cell.measure for cell in workload.cells if cell.measure and not cell.better})

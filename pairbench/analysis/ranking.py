@@ -89,9 +89,19 @@ def _unranked(name: str, result: WorkloadResult) -> Standing:
         rank=None,
         median=cell.head.median,
         ratio=cell.ratio,
-        interval=cell.interval if cell.ratio is not None else None,
+        interval=_interval(cell, result),
         results=_RESULTS.get(result.same_work.status, "differ" if differ else "unchecked"),
     )
+
+
+def _interval(cell: Cell, result: WorkloadResult) -> tuple[float, float] | None:
+    """Returns the cell's interval. Where the mean tells another story, it reaches to that too."""
+    if cell.ratio is None or cell.interval is None:
+        return None
+    if cell.verdict != "no-signal" or all(note.code != "uneven" for note in result.notes):
+        return cell.interval
+    ratios = (*cell.interval, 1.0, outcomes.mean_ratio(cell))
+    return min(ratios), max(ratios)
 
 
 def _elapsed(result: WorkloadResult) -> Cell:

@@ -3,14 +3,14 @@
 import shlex
 import sys
 
-from absl.testing import absltest
+from absl.testing import absltest, parameterized
 
 from pairbench.testing.commands import ONE_PAIR, CommandCase, cell
 from pairbench.testing.processes import MIB
 
 SECONDS, BYTES = 0.5, 128 * MIB
 PROGRAM = f"""
-import multiprocessing, os, signal, sys, time
+import ctypes, multiprocessing, os, signal, struct, sys, time
 
 def work():
     memory = b"x" * {BYTES}
@@ -22,7 +22,11 @@ if __name__ == "__main__":
         with multiprocessing.get_context("forkserver").Pool(1) as pool:
             pool.apply(work)
     else:
-        signal.signal(signal.SIGCHLD, getattr(signal, sys.argv[1]))
+        if sys.argv[1] == "SA_NOCLDWAIT":  # In Linux's struct sigaction, the flags follow a mask.
+            action = struct.pack("P128xi12x", 0, 2)
+            assert ctypes.CDLL(None).sigaction(signal.SIGCHLD, action, None) == 0
+        else:
+            signal.signal(signal.SIGCHLD, getattr(signal, sys.argv[1]))
         if os.fork() == 0:
             work()
             os._exit(0)
@@ -45,8 +49,9 @@ class ChildrenTest(CommandCase):
         self.assertGreaterEqual(cell(report, "cpu")["head"]["min"], SECONDS)
         self.assertGreaterEqual(cell(report, "peak_rss")["head"]["min"], BYTES)
 
-    def test_a_program_that_ignores_sigchld_is_judged_by_elapsed_time_alone(self):
-        report = self.compare("SIG_IGN", "--repetitions", "1")
+    @parameterized.parameters("SIG_IGN", "SA_NOCLDWAIT")
+    def test_a_program_that_discards_their_usage_is_judged_by_elapsed_time_alone(self, way):
+        report = self.compare(way, "--repetitions", "1")
         for metric in ("cpu", "peak_rss"):
             self.assertEqual(cell(report, metric)["verdict"], "not-measured")
         self.assertEqual(cell(report, "elapsed")["verdict"], "no-signal")

@@ -1,6 +1,7 @@
 """Checks that an earlier report's runs may be joined by new ones."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -35,6 +36,7 @@ _SCENARIO_FIELDS = {
 }
 _COMMAND_FIELDS = {"directory": "working directory", "stdin": "stdin"}
 """Compared only without a suite, whose workloads run in folders that each measurement makes."""
+_SHELL_WORD = re.compile(r"""[^\s|&;<>()'"=]+""")
 _HARMLESS_ABORTS = ("interrupted", "budget-exceeded")
 
 
@@ -105,7 +107,7 @@ def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Itera
 def edited_arguments(
     earlier: Report, path: Path, scenarios: Sequence[PreparedScenario]
 ) -> Iterator[str]:
-    """Yields each file that a command names, and that is newer than the report at `path`.
+    """Yields each file that a command names or has as stdin, if it is newer than the report.
 
     Without a suite, nothing else shows that the script in `node app.js` has changed.
     """
@@ -113,7 +115,8 @@ def edited_arguments(
         return
     outputs = {name for run in earlier.runs if run.tasks for name in run.tasks.written or ()}
     for job in (side.job for scenario in scenarios for side in scenario.sides):
-        for word in job.argv[1:]:
+        words = [*job.argv[1:], *(w for one in job.argv[1:] for w in _SHELL_WORD.findall(one))]
+        for word in dict.fromkeys([*words, str(job.stdin or "")]):
             with contextlib.suppress(OSError):  # Most words name no file.
                 file = (job.directory / word).resolve()
                 is_input = file.is_file() and str(file) not in outputs

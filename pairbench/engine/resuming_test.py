@@ -212,8 +212,10 @@ class ResumingTest(parameterized.TestCase):
         self.subject = dataclasses.replace(same, stdin=self.log)
         self.assertRefused("the stdin of .* changed")
 
-    def test_a_script_that_was_edited_since_is_refused(self):
-        base, head = (Command.parse(f"sh {self.folder}/{n}", shell=False) for n in ("old", "new"))
+    @parameterized.parameters(("sh {}", False), ("cd .; sh '{}'|cat", True))
+    def test_a_script_that_was_edited_since_is_refused(self, text, shell):
+        names = ("old", "new")
+        base, head = (Command.parse(text.format(self.folder / n), shell=shell) for n in names)
         self.subject = Commands(base, head)
         self.start()
         self.resume(StopAt(3))

@@ -79,6 +79,7 @@ class Run(Usage):
     pair: Count | None = rare("Which pair of its workload and kind it belongs to.")
     turn: Amount | None = rare("The length of a slice, under method 1.")
     cold: bool | None = rare("The CPU caches were emptied over and over.")
+    after_other: bool | None = rare("The other side ran just before it, in another workload.")
     output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
     phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")
     overlapping: list[str] | None = rare("The phases that stay out of this run's total.")

@@ -73,7 +73,7 @@ class TaskStats(NamedTuple):
     escaped: bool
     """Whether a task left the process group."""
     unreaped: bool
-    """Whether a process ignored SIGCHLD, and so discarded its children's CPU time."""
+    """Whether a process discarded its children's usage, as by ignoring SIGCHLD."""
     written: tuple[str, ...] = ()
     """The first files outside the scratch folder that were seen open for writing, or locked."""
 

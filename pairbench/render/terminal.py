@@ -104,9 +104,10 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
         console.print()
     _print_notes(console, footnotes.below_table(report, outcome, shown))
     if not details:
-        flag = "--repetitions" if report.contract.policy.repetitions else "--budget"
+        fixed = report.contract.policy.repetitions
+        advice = "Raise --repetitions." if fixed else "Allow for that with --budget."
         for note in footnotes.time_to_decide(outcome):
-            console.print(_text(f"{note.text} Allow for that with {flag}."))
+            console.print(_text(f"{note.text} {advice}"))
     console.print(_text(wording.method(report), "dim"))
 
 

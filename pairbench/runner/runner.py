@@ -289,6 +289,9 @@ class Runner:
         job = self._jobs[side]
         if kind in HOOKS:  # A workload's exit codes and `until` do not apply to its hooks.
             job = dataclasses.replace(job, exit_codes=(0,), until=None)
+        for last in self._context.all_runs[-1:] if kind == "sample" else ():
+            other_ran = last.side != SIDES[side] or last.kind == "shared"
+            more["after_other"] = (other_ran and last.key != self.scenario.key) or None
         run = Run(
             workload=self.scenario.name,
             fixture=self.scenario.fixture,

@@ -19,7 +19,7 @@ from pairbench.readers.harnesses import registry
 from pairbench.runner.run_output import read_shared_output
 from pairbench.workloads.prepared import PreparedScenario
 
-_ROUND_SECONDS = 0.06
+_ROUND_SECONDS = 0.1
 """How long a benchmark computes in its round: enough for a dozen turns, and to dwarf start-up."""
 _FEWEST_ITERATIONS = 8
 """Unless only one is asked for, a harness makes an untimed one first."""

@@ -19,7 +19,6 @@ OnEvidence = Callable[[str, Evidence], None]
 
 _STEP_SECONDS = 0.05
 _NARROWING_SECONDS = 1.0
-_MOST_COLD_PAIRS = 7
 
 
 class _Track:
@@ -138,11 +137,6 @@ class AdaptiveSampler:
         if not strategy.wants_shared_pair(share, min(2 * share, fit), cost):
             return False
         cold = strategy.wants_cold_pair
-        if cold and sum(bool(run.cold) for run in runner.runs) >= 2 * _MOST_COLD_PAIRS:
-            # Some cell stays in doubt of refill. Any others can still use warm pairs.
-            cold = False
-            if all(cell.withheld_for for cell in strategy.open_shareable.values()):
-                return False
         earlier, tosses = len(runner.runs), track.coins["shared"]
         for _ in range(1 if cold else count):
             if not runner.shared_pair(tosses.getrandbits(1), strategy.to_share, cold=cold):

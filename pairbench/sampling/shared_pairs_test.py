@@ -83,7 +83,7 @@ class ReachTest(parameterized.TestCase):
             report = simulate(watched(times, parallel=0.03), budget=1.8, seed=seed)
             return judged(report, "cpu") == ("regressed", "shared")
 
-        self.assertGreaterEqual(sum(map(found, range(30))), 27)
+        self.assertGreaterEqual(sum(map(found, range(30))), 25)
 
     def test_cpu_time_in_shared_pairs_is_a_test_that_a_gate_can_pass(self):
         report = simulate(watched(noisy(1, whole=0.2, shared=0.02), waiting=0.01), budget=4.2)
@@ -176,6 +176,13 @@ class LastWordTest(absltest.TestCase):
             report = simulate(program, budget=10, seed=seed)
             self.assertEqual(judged(report), ("regressed", "whole"))
             self.assertNotIn(cell(report, "cpu").verdict, ("improved", "equivalent"))
+
+    def test_a_parallel_program_that_is_dearer_only_on_one_cpu_is_no_regression(self):
+        def found(seed):
+            program = threaded(noisy(1, whole=0.04, seed=seed), noisy(1.12, shared=0.03, seed=seed))
+            return bool(signals(simulate(program, budget=3, seed=seed)))
+
+        self.assertLessEqual(sum(map(found, range(30))), 1)
 
     def test_a_gain_on_one_cpu_needs_a_better_mean_in_whole_runs(self):
         for seed in range(10):

@@ -14,7 +14,7 @@ from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
 _SHARED_FOR_EACH_WHOLE = 3
-_PAIRS_TO_LEAN = 3
+_FIRST_LOOK_PAIRS = 3
 _NEED_WHOLE_PAIRS = (Doubt.CONTRADICTED, Doubt.UNSUPPORTED)
 
 
@@ -52,15 +52,15 @@ class Strategy:
         }
 
     @property
-    def to_share(self) -> list[str]:
-        """The metrics for the next shared pair. Those that lean towards a change come first."""
+    def to_share(self) -> dict[str, CellEvidence]:
+        """The cells for the next shared pair. Those that may lean towards a change come first."""
         cells = self.open_shareable
-        likely = [
-            metric
-            for metric, cell in cells.items()
-            if not cell.shared or cell.shared.pairs < _PAIRS_TO_LEAN or cell.shared.lean
-        ]
-        return likely or list(cells)
+        likely = {
+            m: c
+            for m, c in cells.items()
+            if not _has_a_first_look(c) or (c.shared and c.shared.lean)
+        }
+        return likely or cells
 
     def priority(self) -> float:
         """Returns this scenario's weight in sharing out the time. Likely changes get the most."""
@@ -85,7 +85,7 @@ class Strategy:
         if "peak_rss" in cells and self._is_about_to_signal(cells["peak_rss"]):
             return False
         whole, shared = self.whole_pairs, self.shared_pairs
-        if any(cell.withheld_for in _NEED_WHOLE_PAIRS for cell in shareable.values()):
+        if any(cell.verdict_doubt in _NEED_WHOLE_PAIRS for cell in shareable.values()):
             return shared < whole  # The shared pairs may be the ones that are wrong.
         if whole * _SHARED_FOR_EACH_WHOLE < shared and len(shareable) < len(cells):
             return False
@@ -105,9 +105,9 @@ class Strategy:
     def wants_cold_pair(self) -> bool:
         """Whether a shared finding waits for its check against cache refill."""
         return any(
-            cell.withheld_for is Doubt.REFILL
-            or (cell.shared_doubt is Doubt.UNTRIED_COLD and self.shared_pairs >= 3)
-            for cell in self.open_cells.values()
+            cell.verdict_doubt is Doubt.REFILL
+            or (cell.shared_doubt is Doubt.UNTRIED_COLD and _has_a_first_look(cell))
+            for cell in self.to_share.values()
         )
 
     def _is_unsettled(self, metric: str, cell: CellEvidence) -> bool:
@@ -162,3 +162,8 @@ class Strategy:
         # A few whole pairs often look quiet by chance.
         unsure = self.whole_pairs < FEW_TAIL_PAIRS
         return unsure or cost * cell.shared.spread**2 < cell.whole.spread**2
+
+
+def _has_a_first_look(cell: CellEvidence) -> bool:
+    """Returns whether a cell has enough shared pairs for a rough estimate."""
+    return cell.shared is not None and cell.shared.pairs >= _FIRST_LOOK_PAIRS

@@ -19,6 +19,8 @@ from pairbench.formats.run import Run
 
 _COLD_TOLERANCE = 0.025
 _STEADY_SPREAD = 0.06
+_LEAST_SUPPORT = 1 / 3
+_SHORTFALL_ERRORS = 2
 _DOUBT_ERROR = 0.05
 """It takes less to doubt a finding than to make one."""
 _SIGN_TEST_PAIRS = 6
@@ -34,8 +36,10 @@ class Doubt(enum.Enum):
     """Emptying the caches moves the shift."""
     CONTRADICTED = enum.auto()
     """The whole runs speak against the shared ones."""
+    UNEVEN = enum.auto()
+    """The shared runs show no change, and the mean of the whole runs does."""
     UNSUPPORTED = enum.auto()
-    """The shared runs scatter, and the whole runs do not show their shift."""
+    """The shared runs scatter or are of a parallel program, and whole runs lack their shift."""
     UNCONFIRMED = enum.auto()
     """The shared runs show a gain, and the mean of enough whole runs has yet to."""
     PARALLEL = enum.auto()
@@ -62,6 +66,8 @@ def about_shared(
         return Doubt.PARALLEL
     if any(_contradicts(witness, shared) for witness in witnesses):
         return Doubt.CONTRADICTED
+    if shared.verdict == "equivalent" and whole.mean_lean:
+        return Doubt.UNEVEN
     if cold.sum() < (1 if shared.rule.student_pairs else 2) or (~cold).sum() < 2:
         return Doubt.UNTRIED_COLD
     # If the cold pairs happen to have one order, their shift passes for a cost of going first.
@@ -75,6 +81,9 @@ def about_shared(
         and shared.lean
         and not betting.shows_rise(shared.lean * witnesses[0], _DOUBT_ERROR)
     ):
+        return Doubt.UNSUPPORTED
+    # On one CPU a runtime may choose other code, such as another collector, for only one side.
+    if shared.verdict in SIGNALS and not serial and _falls_short(witnesses[0], shared.estimate):
         return Doubt.UNSUPPORTED
     # One CPU shows neither an occasional wait nor contention, and either can undo a gain.
     confirmed = whole.pairs >= FEW_TAIL_PAIRS and shared.lean * whole.differences.mean() > 0
@@ -95,6 +104,13 @@ def _contradicts(whole: Values, shared: Finding) -> bool:
     return shared.verdict == "equivalent" and (
         shared.direction(low) > 0 or shared.direction(high) < 0
     )
+
+
+def _falls_short(whole: Values, shift: float) -> bool:
+    """Returns whether the whole runs show little of a shift, and their noise does not excuse it."""
+    centre = interquartile_mean(whole)
+    noise = robust_stdev(whole - centre) / math.sqrt(len(whole))
+    return centre / shift < _LEAST_SUPPORT and abs(shift - centre) > _SHORTFALL_ERRORS * noise
 
 
 def _rough_interval(values: Values) -> tuple[float, float]:
@@ -119,7 +135,9 @@ def _moves_when_cold(warm: Values, cold: Values) -> bool:
     return abs(float(np.median(cold)) - centre) > max(_COLD_TOLERANCE, abs(centre) / 3, 2 * noise)
 
 
-def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doubt | None:
+def about_carry_over(
+    finding: Finding, runs: Sequence[Run], metric: str, *, shared: bool
+) -> Doubt | None:
     """Returns why a time may come from what the other side's run left behind, if it may.
 
     Sides that use one cache on disk can evict each other's entry. One is then slower after the
@@ -130,7 +148,7 @@ def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doub
     }
     for before, run in itertools.pairwise(runs):
         if run.kind == "sample" and before.kind != "shared" and (value := value_of(run, metric)):
-            times[run.side, before.side == run.side].append(math.log(value))
+            times[run.side, before.side == run.side and not run.after_other].append(math.log(value))
     groups = {key: np.array(values) for key, values in times.items() if values}
     residuals = [values - np.median(values) for values in groups.values() if len(values) > 2]
     penalty, variance, score = 0.0, 0.0, 0.0
@@ -148,7 +166,8 @@ def about_carry_over(finding: Finding, runs: Sequence[Run], metric: str) -> Doub
     if suspect and score > _CLEAR_RANK_SCORE:
         return Doubt.CARRY_OVER
     writes = any(run.tasks and run.tasks.writes for run in runs)
-    untried = (SIDES[finding.lean > 0], True) not in groups and not finding.rule.student_pairs
+    few_pairs = finding.rule.student_pairs
+    untried = (SIDES[finding.lean > 0], True) not in groups and not (shared and few_pairs)
     explains = suspect and finding.lean * penalty > 0
     unsure = finding.verdict in SIGNALS and writes and (untried or explains)
     return Doubt.UNTRIED_REPEAT if unsure else None

@@ -24,6 +24,7 @@ USAGE_METRICS = ("cpu", "user_cpu", "system_cpu", "peak_rss")
 # How the error is divided. Any other series of whole pairs has a weight of 1.
 _WEIGHTS = {"cpu": 0.5, "peak_rss": 0.5, "first_stdout": 0.1}
 _SHARED_WEIGHT = 2.0
+_MOST_COLD_PAIRS = 7
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class CellEvidence:
     """Why the shared finding does not stand."""
     doubt: Doubt | None = None
     """Why neither does."""
+    cold_pairs: int = 0
 
     @functools.cached_property
     def best(self) -> Finding:
@@ -50,20 +52,22 @@ class CellEvidence:
         return shared if shared.verdict != whole.verdict or shared.width < whole.width else whole
 
     @property
-    def undecided_for(self) -> Doubt | None:
+    def interval_doubt(self) -> Doubt | None:
         """The doubt that keeps back the shared pairs' interval, if the cell has no verdict."""
         has_interval = self.shared and self.shared.interval
         return self.shared_doubt if has_interval and self.verdict == "no-signal" else None
 
     @property
-    def withheld_for(self) -> Doubt | None:
+    def verdict_doubt(self) -> Doubt | None:
         """The doubt that keeps back a verdict which the shared pairs have reached."""
         return self.shared_doubt if self.shared and self.shared.verdict != "no-signal" else None
 
     @property
     def needs_whole_pairs(self) -> bool:
         """Whether the shared pairs have shown all that they can."""
-        return bool(self.doubt) or self.shared_doubt in (Doubt.PARALLEL, Doubt.UNCONFIRMED)
+        refill = self.verdict_doubt is Doubt.REFILL and self.cold_pairs >= _MOST_COLD_PAIRS
+        spent = self.shared_doubt in (Doubt.PARALLEL, Doubt.UNCONFIRMED, Doubt.UNEVEN)
+        return bool(self.doubt) or spent or refill
 
     @property
     def verdict(self) -> Verdict:
@@ -142,9 +146,17 @@ class Scales:
                 cells[metric] = cell
             else:
                 shareable.remove(metric)
-        for metric in cells.keys() & {"elapsed", "first_stdout", "cpu"}:
-            doubt = doubts.about_carry_over(cells[metric].best, runs, metric)
-            cells[metric] = dataclasses.replace(cells[metric], doubt=doubt)
+        found = {
+            metric: doubts.about_carry_over(
+                cell.best, runs, metric, shared=cell.best is cell.shared
+            )
+            for metric, cell in cells.items()
+            if metric in ("elapsed", "first_stdout", "cpu")
+        }
+        # What slows one time slows the others.
+        carried = Doubt.CARRY_OVER if Doubt.CARRY_OVER in found.values() else None
+        for metric, doubt in found.items():
+            cells[metric] = dataclasses.replace(cells[metric], doubt=carried or doubt)
         return Evidence(cells, shareable, obstacle)
 
     def _rule(self, scenario: Scenario, metric: str, base_median: float) -> Rule:
@@ -179,11 +191,11 @@ class Scales:
         shared = find(base, head, order_of(pairs), rule)
         cold = np.array([bool(pair.base.cold) for pair in pairs])
         doubt = doubts.about_shared(shared, cell.whole, cold, witnesses, serial=serial)
-        return CellEvidence(cell.whole, shared, doubt)
+        return CellEvidence(cell.whole, shared, doubt, cold_pairs=int(cold.sum()))
 
 
 def discards_usage(runs: Sequence[Run]) -> bool:
-    """Returns whether a process ignores SIGCHLD, so that the kernel drops its children's usage."""
+    """Returns whether a process had the kernel drop its children's usage."""
     return any(run.tasks and run.tasks.unreaped for run in runs)
 
 

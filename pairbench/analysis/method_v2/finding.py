@@ -21,6 +21,8 @@ FEW_TAIL_PAIRS = 8
 _RATIO_SHARE = 0.97
 # With few pairs, the bets seldom win first, and a smaller error costs them only a pair or two.
 _STUDENT_SHARE = 0.8
+_TWO_STRAYS = 1.4
+"""One stray run puts the mean one standard error from the rest, and two put it this many."""
 
 
 class Test(enum.Enum):
@@ -135,25 +137,41 @@ class Finding:
         return self.interval is not None and fall <= self.interval[0] and self.interval[1] <= rise
 
     @functools.cached_property
-    def verdict(self) -> Verdict:
-        """A signal, `equivalent` or `no-signal`.
+    def mean_lean(self) -> int:
+        """The direction in which the mean passes the margin, by more than one stray run could."""
+        mean, rule = float(self.differences.mean()), self.rule
+        least = max(rule.threshold * rule.base_median, rule.floor, _TWO_STRAYS * self._mean_error)
+        return (mean > least) - (mean < -least)
 
-        A signal needs the means to agree with the typical pair. A few very slow runs can undo a
-        gain, so for `improved` they must do so by two standard errors.
+    @property
+    def mean_disagrees(self) -> bool:
+        """Whether the typical pair has a verdict that the means do not bear out.
+
+        A few very slow runs can undo a gain, so the means must show one by two standard errors.
         """
         if self.is_established:
-            better = self.leans_better
-            doubt = 2 * float(self.differences.std()) / math.sqrt(self.pairs) if better else 0
-            if self.lean * float(self.differences.mean()) > doubt and not self.is_early_gain:
-                return "improved" if better else "regressed"
-        elif self.is_within_margins and self.pairs >= self.equivalence_pairs:
-            return "equivalent"
-        return "no-signal"
+            doubt = 2 * self._mean_error if self.leans_better else 0
+            return self.lean * float(self.differences.mean()) <= doubt
+        return self.is_within_margins and bool(self.mean_lean)
+
+    @property
+    def _mean_error(self) -> float:
+        return float(self.differences.std()) / math.sqrt(self.pairs)
+
+    @functools.cached_property
+    def verdict(self) -> Verdict:
+        """A signal, `equivalent` or `no-signal`."""
+        if self.mean_disagrees or self.is_early_gain:
+            return "no-signal"
+        if self.is_established:
+            return "improved" if self.leans_better else "regressed"
+        enough = self.pairs >= self.equivalence_pairs
+        return "equivalent" if self.is_within_margins and enough else "no-signal"
 
     @functools.cached_property
     def pairs_to_decide(self) -> float:
         """About how many more pairs like these a verdict would take."""
-        if self.is_established:  # Only the guards of `verdict` can be in the way.
+        if self.is_established or self.mean_disagrees:  # Only `verdict`'s guards are in the way.
             return 0 if self.verdict != "no-signal" else self.pairs
         if self.lean:
             return self._pairs_to_refute(self.values, self.margins(0.5)[self.lean > 0], self.lean)

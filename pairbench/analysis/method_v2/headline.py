@@ -22,6 +22,9 @@ def headline(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
     compared = [one for one in workloads if one.same_work.status in ("same", "unchecked")]
     if cells_with(compared, "regressed"):
         return text
+    carried = [one for one in compared if any(note.code == "carry-over" for note in one.notes)]
+    if carried and len(carried) == len(workloads) and not cells_with(compared, "improved"):
+        text = "Not judged: a side is slower after the other side than after itself."
     if cells_with(compared, "improved"):  # A gain in CPU time may come with a longer wait.
         return f"{text} {_more_time(policy)}" if _ELAPSED_UNDECIDED in text else text
     return f"{text} {_next_step(compared, policy)}" if cells_with(compared, "no-signal") else text
@@ -42,6 +45,8 @@ def _next_step(workloads: Sequence[WorkloadResult], policy: Policy) -> str:
     codes = {note.code for workload in workloads for note in workload.notes}
     if "carry-over" in codes:
         return "Give each side a cache of its own."
+    if "uneven" in codes:
+        return f"Some runs are far slower than the rest. {_more_time(policy)}"
     if "report-full" in codes:
         return "Measure less at once, or raise --threshold."
     if policy.repetitions:

@@ -1,7 +1,7 @@
 """Method 2's entry point: it turns the evidence into cells, notes and a headline."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pairbench.analysis.method_v1 import rules as method_v1
 from pairbench.analysis.method_v2 import forecast, headline
@@ -9,18 +9,20 @@ from pairbench.analysis.method_v2.doubts import Doubt
 from pairbench.analysis.method_v2.evidence import CellEvidence, Scales
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding, Test
 from pairbench.analysis.methods import VerdictMethod
+from pairbench.analysis.outcomes import mean_ratio
 from pairbench.formats.contract import Contract, Scenario
 from pairbench.formats.metrics import BENCHMARK_TIME
 from pairbench.formats.outcome import Cell, Note, WorkloadResult
 from pairbench.formats.run import Run
 
-_DISCARDED = "a process ignores SIGCHLD, so what its children used is not counted"
+_DISCARDED = "a process discards what its children used, as by ignoring SIGCHLD"
 _EXCLUSIVE = "with `setup`, `teardown` or `until`, the sides might share a port or a database"
 _DOUBTS = {
     Doubt.UNTRIED_COLD: "the shared runs have not been checked for cache refill",
     Doubt.REFILL: "the difference in shared runs may come from cache refill",
     Doubt.CONTRADICTED: "whole runs contradict the shared ones",
-    Doubt.UNSUPPORTED: "the shared runs scatter, and whole runs do not show a change",
+    Doubt.UNSUPPORTED: "whole runs do not show the change that the shared ones do",
+    Doubt.UNEVEN: "the typical run is unchanged, and the mean of whole runs is not",
     Doubt.UNCONFIRMED: "head is cheaper on one CPU, and whole runs have yet to confirm that",
     Doubt.PARALLEL: "nothing changed on one CPU, which a parallel program may not bear out",
     Doubt.CARRY_OVER: "a side is slower after the other side than after itself",
@@ -30,7 +32,7 @@ _CARRY_OVER = Note(
     code="carry-over",
     text=(
         "A side is slower after the other side than after itself, so its times are not judged. "
-        "They probably evict each other from a cache on disk. Give each its own, in {checkout}."
+        "They probably evict each other from a cache on disk. Give each its own."
     ),
     warning=True,
 )
@@ -72,9 +74,10 @@ class Rules(VerdictMethod):
             notes.append(Note(code="usage-discarded", text=text, warning=True))
         if any(one.doubt is Doubt.CARRY_OVER for one in found):
             notes.append(_CARRY_OVER)
+        notes += list(_uneven_notes(judged, evidence.cells))[:1]
         if any(one.verdict != "no-signal" and one.best.test is Test.STUDENT for one in found):
             notes.append(_FEW_PAIRS)
-        if doubt := next(filter(None, (one.undecided_for for one in found)), None):
+        if doubt := next(filter(None, (one.interval_doubt for one in found)), None):
             text = f"The shared pairs do not count: {_DOUBTS[doubt]}."
             notes.append(Note(code="shared-doubted", text=text))
         wanted = any(run.kind == "shared" for run in runs) or any(
@@ -96,6 +99,21 @@ class Rules(VerdictMethod):
         if self._contract.policy.schedule != "adaptive":
             return self._method_v1.headline(workloads)
         return headline.headline(workloads, self._contract.policy)
+
+
+def _uneven_notes(cells: Sequence[Cell], evidence: Mapping[str, CellEvidence]) -> Iterator[Note]:
+    """Yields a warning for each time that has no verdict because its mean tells another story."""
+    for cell in cells:
+        one = evidence.get(cell.metric)
+        if not one or one.verdict != "no-signal" or cell.ratio is None:
+            continue
+        is_time = cell.metric in ("elapsed", "cpu") or cell.measure == BENCHMARK_TIME
+        if is_time and (one.best.mean_disagrees or one.shared_doubt is Doubt.UNEVEN):
+            text = (
+                f"The typical change in {cell.name} is {cell.ratio - 1:+.1%}, and the mean's is "
+                f"{mean_ratio(cell) - 1:+.1%}. Occasional slow runs leave it without a verdict."
+            )
+            yield Note(code="uneven", text=text, warning=True)
 
 
 def _judged(cell: Cell, evidence: CellEvidence, threshold: float, seconds: float | None) -> Cell:
@@ -142,10 +160,10 @@ def _reason(evidence: CellEvidence, threshold: float) -> str:
         return f"the estimate passes {margin}, and the interval half of that"
     if finding.is_established and finding.is_early_gain:
         return f"undecided: head looks better, but an improvement takes {FEW_TAIL_PAIRS} pairs"
-    if finding.is_established:
-        return "undecided: the typical run changed, and the mean does not show the same"
-    if evidence.undecided_for:
-        return f"undecided: {_DOUBTS[evidence.undecided_for]}"
+    if finding.mean_disagrees:
+        return "undecided: the mean does not bear out the typical run"
+    if evidence.interval_doubt:
+        return f"undecided: {_DOUBTS[evidence.interval_doubt]}"
     if finding.interval is None:
         return "undecided: too few pairs for an interval"
     if finding.is_within_margins:

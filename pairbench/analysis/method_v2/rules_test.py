@@ -40,6 +40,17 @@ class MeaningTest(parameterized.TestCase):
     def test_a_side_whose_mean_is_worse_is_not_better(self, noise):
         report = simulate(uneven(0.9, 2, one_in=5, noise=noise), budget=30)
         self.assertNotIn("improved", (cell(report).verdict, cell(report, "cpu").verdict))
+        self.assertIn("uneven", note_codes(report))
+        self.assertIn("Some runs are far slower", report.outcome.headline)
+
+    @parameterized.product(noise=(0.002, 0.01), slicing=(True, False))
+    def test_a_side_whose_mean_is_far_worse_is_not_equivalent(self, noise, slicing):
+        report = simulate(uneven(1, 2.2, one_in=4, noise=noise), budget=10, slicing=slicing)
+        self.assertNotEqual(cell(report).verdict, "equivalent")
+
+    def test_one_stray_run_does_not_hold_up_equivalence(self):
+        report = simulate(uneven(1, 2.2, one_in=25, noise=0.002), budget=5, slicing=False)
+        self.assertEqual(cell(report).verdict, "equivalent")
 
     @parameterized.parameters(0, 0.002, 0.03)
     def test_a_side_that_is_always_slower_and_sometimes_much_slower(self, noise):
@@ -86,7 +97,16 @@ class CarryOverTest(parameterized.TestCase):
             self.assertEmpty(signals(report))
             self.assertIn("carry-over", note_codes(report))
             self.assertIsNone(cell(report).ratio)
-            self.assertEndsWith(report.outcome.headline, "Give each side a cache of its own.")
+            self.assertRegex(
+                report.outcome.headline, "slower after the other .* a cache of its own.$"
+            )
+
+    @parameterized.parameters(4, 15)
+    def test_workloads_that_evict_each_other_get_none_either(self, budget):
+        workloads = [workload(name) for name in "abc"]
+        for seed in range(8):
+            report = simulate(self.evicting(0.05, 1, seed), workloads, budget=budget, seed=seed)
+            self.assertEmpty(signals(report))
 
     def test_a_machine_with_two_speeds_is_not_taken_for_it(self):
         for seed in range(30):

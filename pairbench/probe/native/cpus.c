@@ -16,6 +16,7 @@ void evict_caches(void) {
 #ifdef __linux__
 #include <sched.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 /* The first version of the kernel's struct sched_attr, which older C libraries do not declare. */
 struct scheduling {
@@ -35,6 +36,13 @@ void set_prompt_wakeups(bool prompt) {
   syscall(SYS_sched_setattr, 0, &own, 0);
 }
 
+int64_t cpu_time_of(pid_t process) {
+  clockid_t clock;
+  struct timespec time;
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return 0;
+  return (int64_t)time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
+}
+
 void pin_to_this_cpu(bool pin) {
   static cpu_set_t allowed;
   cpu_set_t one;
@@ -50,6 +58,7 @@ void pin_to_this_cpu(bool pin) {
 
 #else
 
+int64_t cpu_time_of(pid_t process) { return (void)process, 0; }
 void pin_to_this_cpu(bool pin) { (void)pin; }
 void set_prompt_wakeups(bool prompt) { (void)prompt; }
 

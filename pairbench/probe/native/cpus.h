@@ -14,4 +14,7 @@ void pin_to_this_cpu(bool pin);
 /* Pushes other data out of the caches. The launcher is then too large to start another child. */
 void evict_caches(void);
 
+/* Returns the CPU time that a live process has used, without its children, or 0 if unknown. */
+int64_t cpu_time_of(pid_t process);
+
 #endif

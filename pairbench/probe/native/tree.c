@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "await.h"
+#include "cpus.h"
 #include "files.h"
 #include "procfs.h"
 
@@ -29,6 +30,7 @@ void watch_tree(struct tree *tree, struct child *child) {
   tree->newest = child->pid;
   tree->tasks[0] = (struct task){.id = child->pid, .member = true, .runnable = true};
   tree->count = 1;
+  tree->cpu = 0;
   bool shown = number_after(read_proc(proc_path(child->pid, "status")), "\nNSpgid:") == child->pid;
   stats_of(tree)->watched = shown ? 0 : ABSENT;
 }
@@ -83,13 +85,18 @@ static bool count_task(struct tree *tree, struct task *task, struct snapshot *sn
   if (task->runnable && (runnable || finished_run) && sleeps - finished_run <= task->sleeps) {
     snapshot->never_slept = true;
   }
-  *task = (struct task){.id = task->id, .member = true, .runnable = runnable, .sleeps = sleeps};
+  task->member = true;
+  task->runnable = runnable;
+  task->sleeps = sleeps;
   snapshot->runnable += runnable;
   snapshot->sleeps += sleeps;
   snapshot->blocked |= state == 'D';
 
   if (number_after(status, "\nTgid:") == task->id) { /* The main thread stands for its process. */
     snapshot->resident += max(number_after(status, "\nVmRSS:"), 0) * 1024;
+    int64_t used = max(cpu_time_of(task->id) - task->cpu, 0);
+    task->cpu += used;
+    tree->cpu += used;
     if (ignores_sigchld(status)) stats->unreaped = true;
     note_written_files(task->id, tree->child->job->scratch, stats);
   }
@@ -128,4 +135,11 @@ void sample_tree(struct tree *tree, int64_t span, bool late) {
   if (waiting && !late && !snapshot.blocked) stats->sleeping += span;
   if (snapshot.runnable > 1) stats->parallel += span;
   stats->resident = max(stats->resident, snapshot.resident);
+}
+
+/* SA_NOCLDWAIT discards children's usage as an ignored SIGCHLD does, and /proc does not show it. */
+void check_usage(struct tree *tree) {
+  const struct result *result = &tree->child->result;
+  int64_t counted = result->user_cpu + result->system_cpu;
+  if (tree->cpu > counted + counted / 100 + MILLISECOND) stats_of(tree)->unreaped = true;
 }

@@ -15,11 +15,13 @@ struct task {
   bool member; /* Whether it has been seen in the child's process group. */
   bool runnable;
   int64_t sleeps; /* Its voluntary context switches so far. */
+  int64_t cpu;    /* For a main thread, its process's CPU time so far. */
 };
 
 struct tree {
   struct child *child;
   pid_t newest; /* The last id that was added to `tasks`. */
+  int64_t cpu;  /* The CPU time that its processes were seen to use. */
   int count;
   struct task tasks[MAX_TASKS];
   char written[WRITTEN_BYTES];
@@ -32,5 +34,8 @@ void watch_tree(struct tree *tree, struct child *child);
  * stats. The span is judged by the states at its end. If the sample is `late`, the span is too long
  * for that, and counts as waiting unless some task never slept in it. */
 void sample_tree(struct tree *tree, int64_t span, bool late);
+
+/* Notes whether the child's usage, now that it is reaped, lacks CPU time that was seen. */
+void check_usage(struct tree *tree);
 
 #endif

@@ -11,11 +11,11 @@
 #define MIN_SAMPLING_INTERVAL (MILLISECOND / 4)
 
 static struct child child;
+static struct tree tree;
 
 /* Does what `await_child` does, while sampling the child's tasks. The interval grows with the
  * run, and stays short enough to find a wait of a thousandth of it. */
 static bool await_watching(struct child *child, int64_t until) {
-  static struct tree tree;
   watch_tree(&tree, child);
   set_prompt_wakeups(true);
   for (int64_t last = child->started;;) {
@@ -58,6 +58,7 @@ void run_lingering(const struct request *request) {
 
 void run_watched(const struct request *request) {
   run_job(request, *request->order, await_watching, false);
+  if (child.result.ending == EXITED) check_usage(&tree);
   add_to_reply(&child.result);
 }
 
