@@ -1,7 +1,9 @@
 from absl.testing import absltest
 
 from pairbench.analysis.ranking import rankings
+from pairbench.testing.fakes import took
 from pairbench.testing.reports import summarized, with_elapsed_cells
+from pairbench.testing.simulation import simulate
 
 
 def contestant(name, ratio, interval):
@@ -36,6 +38,13 @@ class RankingTest(absltest.TestCase):
         others = [contestant("vague", 1, (0.55, 1.4)), contestant("fast", 0.5, (0.4, 0.6))]
         (ranking,) = rankings(others)
         self.assertEqual({one.rank for one in ranking.standings}, {1})
+
+    def test_a_contestant_whose_mean_is_worse_does_not_lead(self):
+        def program(call):
+            return took(0.06 if call.side == "base" else 0.12 if call.number % 5 == 0 else 0.054)
+
+        (ranking,) = rankings([simulate(program, budget=10, contest="commands")])
+        self.assertEqual([one.rank for one in ranking.standings], [1, 1])
 
     def test_reports_of_entries_are_not_ranked(self):
         self.assertEmpty(rankings([contestant("a", 1, None), summarized("work")]))

@@ -24,10 +24,13 @@ _NARROWING_SECONDS = 1.0
 class _Track:
     """The state of one scenario's sampling."""
 
-    def __init__(self, runner: Runner, seed: int, fewest: int) -> None:
+    def __init__(self, runner: Runner, seed: int, fewest: int, seconds: float) -> None:
+        """Prepares to sample a scenario that can count on about that many `seconds`."""
         self.runner = runner
         self.fewest = fewest
-        self.first_pairs = 2 if runner.scenario.few_pairs else 3
+        spare = seconds - (fewest + 1) * runner.shared_pair_seconds
+        few = 2 if spare > 2 * runner.pair_seconds else 1
+        self.first_pairs = few if runner.scenario.few_pairs else 3
         """How many whole pairs are made before anything is concluded about the noise."""
         earlier = sum(runner.pairs.values())
         self.coins = {kind: coin(runner.scenario, seed, kind, earlier) for kind in runner.pairs}
@@ -70,8 +73,11 @@ class AdaptiveSampler:
 
     def sample(self, runners: Sequence[Runner], most_pairs: int) -> None:
         """Samples until each scenario is decided or has `most_pairs`, or the time is up."""
+        seconds = min(self._end - self._budget.clock(), self._budget.remaining) / max(
+            len(runners), 1
+        )
         tracks = [
-            _Track(runner, self._policy.seed, self._scales.fewest_pairs(runner.scenario))
+            _Track(runner, self._policy.seed, self._scales.fewest_pairs(runner.scenario), seconds)
             for runner in runners
         ]
         queue = sorted((track.queue_key(), index) for index, track in enumerate(tracks))

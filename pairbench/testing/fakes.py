@@ -19,6 +19,7 @@ class Call(NamedTuple):
     first: bool
     """Whether it is the first of its pair."""
     cold: bool
+    flags: tuple[str, ...] = ()
 
 
 Program = Callable[[Call], Observation]
@@ -38,7 +39,7 @@ def task_stats(seconds: float, **fields: object) -> TaskStats:
 
 @dataclass
 class FakeExecutor:
-    """An executor whose runs go as `program` says. A job's arguments are workload and side."""
+    """An executor whose runs go as `program` says. A job's first words are workload and side."""
 
     program: Program
     output: Callable[[Call], bytes] = lambda _: b"ok\n"
@@ -88,8 +89,8 @@ class FakeExecutor:
         first: bool = False,
         cold: bool = False,
     ) -> Observation:
-        workload, side = job.argv
-        call = Call(workload, side, mode, self._counts[workload], first, cold)
+        workload, side, *flags = job.argv
+        call = Call(workload, side, mode, self._counts[workload], first, cold, tuple(flags))
         self._counts[workload] += 1
         self.calls.append(call)
         seen = self.program(call)

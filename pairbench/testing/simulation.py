@@ -28,6 +28,7 @@ from pairbench.sampling import schedules
 from pairbench.sides.binaries import BuiltSide
 from pairbench.testing.fakes import FakeExecutor, Program, took
 from pairbench.workloads.prepared import PreparedScenario, Rules, describe
+from pairbench.workloads.scratch import Scratch
 from pairbench.workloads.side_jobs import SideJobs
 
 HOST = Host(
@@ -53,7 +54,7 @@ def noisy(ratio: float, whole: float = 0.003, shared: float = 0.003, seed: int =
 
 def workload(name: str = "work", **keys: Any) -> Workload:
     """Returns a workload whose command does not matter."""
-    return Workload(name=name, command=[name], **keys)
+    return Workload(**{"name": name, "command": [name], **keys})
 
 
 def simulate(
@@ -79,7 +80,7 @@ def simulate(
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(RunFailedError):
         hooks = HookRunner(executor, budget, Path(folder) / "log")
         context = RunContext(executor, hooks, budget, Path(folder) / "stdout", runs)
-        runners = [Runner(_prepared(one, rules), context) for one in workloads]
+        runners = [Runner(_prepared(one, rules, Path(folder)), context) for one in workloads]
         try:
             schedules.warm_up(runners, budget)
             contract = contract_of(HOST, rules.policy, plan, runners, [])
@@ -101,9 +102,13 @@ def simulate(
     )
 
 
-def _prepared(one: Workload, rules: Rules) -> PreparedScenario:
+def _prepared(one: Workload, rules: Rules, folder: Path) -> PreparedScenario:
     """Returns a scenario whose jobs tell a `FakeExecutor` their workload and side."""
-    base, head = (SideJobs(Job("fake", (one.name, side), Path("/"))) for side in SIDES)
+    scratch = Scratch(folder / "side/scratch", folder / "side/metrics", {}) if one.harness else None
+    base, head = (
+        SideJobs(Job("fake", (one.name, side, *one.command[1:]), Path("/")), scratch=scratch)
+        for side in SIDES
+    )
     return PreparedScenario(describe(one, (base, head), rules), one, (base, head), rules)
 
 

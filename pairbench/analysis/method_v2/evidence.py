@@ -25,6 +25,8 @@ USAGE_METRICS = ("cpu", "user_cpu", "system_cpu", "peak_rss")
 _WEIGHTS = {"cpu": 0.5, "peak_rss": 0.5, "first_stdout": 0.1}
 _SHARED_WEIGHT = 2.0
 _MOST_COLD_PAIRS = 7
+_LONG_RUN_SECONDS = 1.0
+"""The sides of a shared pair start a millisecond apart, which is nothing to a run this long."""
 
 
 @dataclass(frozen=True)
@@ -187,7 +189,11 @@ class Scales:
         base, head = (values_of(pairs, side, clock) for side in SIDES)
         if cell.whole.unit is not None or not witnesses or not ((base > 0) & (head > 0)).all():
             return None
-        rule = dataclasses.replace(cell.whole.rule, error=self._error * _SHARED_WEIGHT)
+        rule = dataclasses.replace(
+            cell.whole.rule,
+            error=self._error * _SHARED_WEIGHT,
+            order_matters=cell.whole.rule.base_median < _LONG_RUN_SECONDS,
+        )
         shared = find(base, head, order_of(pairs), rule)
         cold = np.array([bool(pair.base.cold) for pair in pairs])
         doubt = doubts.about_shared(shared, cell.whole, cold, witnesses, serial=serial)

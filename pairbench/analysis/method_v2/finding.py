@@ -48,6 +48,8 @@ class Rule:
     """How many pairs Student's test needs, if it may be used."""
     counted: bool = False
     """Whether the metric is a count that may be the same in every run, and not a measurement."""
+    order_matters: bool = True
+    """Whether going first may cost something."""
 
 
 @dataclass(frozen=True)
@@ -229,7 +231,7 @@ def _interval(
 ) -> tuple[tuple[float, float] | None, Test]:
     """Returns the narrowest interval that a permitted test gives, and that test."""
     # With one order alone, the cost of going first would pass for a quiet difference.
-    both_orders = abs(order.sum()) < len(order)
+    both_orders = abs(order.sum()) < len(order) or not rule.order_matters
     # Independent runs keep two values apart in n pairs with a chance of at most 2 / 4^n.
     constant = rule.counted and np.ptp(base) == np.ptp(head) == 0
     if constant and both_orders and 2 * 0.25 ** len(shifts) <= rule.error / 2:

@@ -134,6 +134,13 @@ class LongRunTest(parameterized.TestCase):
             self.assertBetween(cell(report).pairs, 4, 8)
             self.assertIn("few-pairs", note_codes(report))
 
+    def test_a_noisy_run_with_time_for_five_pairs_gets_four_shared_ones(self):
+        for seed in range(20):
+            program = longer(noisy(1.1, whole=0.03, seed=seed), 10)
+            self.assertEqual(
+                cell(simulate(program, budget=135, seed=seed), "cpu").verdict, "regressed"
+            )
+
     def test_a_gain_takes_eight_pairs(self):
         program = longer(noisy(0.8, whole=0.002), 20)
         early, later = (simulate(program, budget=budget, slicing=False) for budget in (300, 500))

@@ -1,5 +1,7 @@
 from absl.testing import absltest, parameterized
 
+from pairbench.formats.contract import Figure
+from pairbench.readers.harnesses.go import Reader
 from pairbench.readers.harnesses.readings import NoResultsError
 from pairbench.testing.harnesses import HarnessCase
 
@@ -83,6 +85,15 @@ class GoTest(HarnessCase):
         first = "pkg: a\nBenchmarkX 1 1 ns/op\n--- FAIL: BenchmarkY\nFAIL\nFAIL\ta\t1s\n"
         with self.assertRaisesRegex(NoResultsError, "package b failed"):
             self.read(f"{first}pkg: b\n{text}")
+
+    @parameterized.parameters(
+        ("BenchmarkA", "^BenchmarkA$"),
+        ("BenchmarkA-16", "^BenchmarkA(-16)?$"),
+        ("BenchmarkA/n-1/f(a|b).x-2", r"^BenchmarkA$/^n-1$/^f\(a\|b\)\.x(-2)?$"),
+    )
+    def test_the_pattern_for_one_benchmark(self, name, pattern):
+        flags = Reader().flags_for_one(Figure(name=name), 7)
+        self.assertEqual(flags[:2], [f"-test.bench={pattern}", "-test.benchtime=7x"])
 
     def test_tests_alone_get_advice(self):
         with self.assertRaisesRegex(NoResultsError, "-bench"):
