@@ -130,7 +130,7 @@ def real_cases(folder: Path) -> list[Case]:
             command, work = programs()[name]
             stored = folder / f"{name}.percent"
             if percent and not stored.exists():
-                rounds = 2 if name == real_programs.LONG else 21
+                rounds = 2 if name in real_programs.LONG else 21
                 stored.write_text(str(real_programs.work_for_a_percent(command, work, rounds)))
             more = round(percent * float(stored.read_text())) if percent else 0
             return command("base", work), command("head", work + more)
@@ -146,5 +146,6 @@ def real_cases(folder: Path) -> list[Case]:
     return [
         *(case(name, 5, 10, 4, 15) for name in real_programs.NAMES),
         *(case(name, 0, 13, 2, 15) for name in real_programs.NAMES),
-        *(case(real_programs.LONG, percent, 10, 0, 180) for percent in (10, 0)),
+        *(case("long-node", percent, 10, 0, 180) for percent in (10, 0)),
+        case("longer-node", 10, 4, 0, 180),
     ]

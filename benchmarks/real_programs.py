@@ -28,7 +28,7 @@ NAMES = {
     "sqlite": "SQLite on a file",
     "pipeline": "A shell pipeline",
 }
-LONG = "long-node"
+LONG = {"long-node": "Node, 10 s of CPU time", "longer-node": "Node, 10 s on two CPUs"}
 _SOURCES = Path(__file__).with_name("programs")
 _FUNCTION = """
 int f{0}(const int *values, int count) {{
@@ -71,6 +71,9 @@ def build(folder: Path) -> dict[str, tuple[Command, int]]:
         script = "tr ' ' '\\n' < \"$0\" | sort | uniq -c | sort -rn | sed -n 1p"
         return "sh", "-c", script, text(side, count)
 
+    def site(side: SideName, count: int) -> Words:
+        return "node", folder / f"{side}.site/site.js", count
+
     xz = ("xz", "-T2", "-1", "--block-size=100000", "-c")
     return {
         "node": (lambda _, n: ("node", _SOURCES / "records.js", n), 100_000),
@@ -81,7 +84,8 @@ def build(folder: Path) -> dict[str, tuple[Command, int]]:
         "compiler": (compiler, 60),
         "sqlite": (lambda side, n: ("sqlite3", folder / f"{side}.db", _SQL.format(n)), 100_000),
         "pipeline": (pipeline, 40_000),
-        LONG: (lambda side, n: ("node", folder / f"{side}.site/site.js", n), 14_000),
+        "long-node": (site, 8_500),
+        "longer-node": (site, 14_000),
     }
 
 

@@ -72,8 +72,9 @@ def targets(trials: Trials) -> Iterator[Row]:
         yield from count([worst], "", "found in the hardest", _found, 0.7)
     yield from count(real, "", "called faster", _faster, high=0)
     yield from count(same, "Real programs, identical, 15 s", "any signal", _signals, high=0.01)
-    yield from count([LONG], "10 s of Node, +10%, 180 s", "found", _found, 0.9)
-    yield from count([f"{LONG}-same"], "10 s of Node, identical", "any signal", _signals, high=0)
+    for name, label in LONG.items():
+        yield from count([name], f"{label}, +10%, 180 s", "found", _found, 0.9)
+        yield from count([f"{name}-same"], f"{label}, identical", "any signal", _signals, high=0)
     yield from count(["identical"], "60 ms, identical, 6 s", "any signal", _signals, high=0.01)
     yield from count(["identical"], "", "shown equivalent", lambda trial: trial.equivalent)
     yield from count(["plus-3"], "60 ms, +3%, 6 s", "found", _found, 0.9)
@@ -89,7 +90,7 @@ def targets(trials: Trials) -> Iterator[Row]:
 
 def programs(trials: Trials) -> Iterator[list[str]]:
     """Yields a row for each real program that has trials."""
-    for name, label in {**NAMES, LONG: "10 s of Node"}.items():
+    for name, label in (NAMES | LONG).items():
         if ours := trials.of(name, "pairbench"):
             yield [
                 label,

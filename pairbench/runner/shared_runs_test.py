@@ -34,9 +34,8 @@ class Binary(FakeExecutor):
             disturbed = self.stretch * max(1, self.rng.uniform(0, 3))
             wall = each * (2 if call.mode == "shared" else disturbed)
             count = int(flags.get("-test.benchtime", "2000x")[:-1])
-            self.printed += (
-                f"{name}{'' if '-test.cpu' in flags else '-2'} {count} {wall * 1e9} ns/op\n"
-            )
+            cpus = "" if "-test.cpu" in flags else "-2"
+            self.printed += f"{name}{cpus} {count} {wall * 1e9} ns/op\n"
             cpu, elapsed = cpu + each * count, elapsed + wall * count
         return took(elapsed, user_cpu=cpu)
 

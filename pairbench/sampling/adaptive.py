@@ -73,9 +73,7 @@ class AdaptiveSampler:
 
     def sample(self, runners: Sequence[Runner], most_pairs: int) -> None:
         """Samples until each scenario is decided or has `most_pairs`, or the time is up."""
-        seconds = min(self._end - self._budget.clock(), self._budget.remaining) / max(
-            len(runners), 1
-        )
+        seconds = self._seconds_left / max(len(runners), 1)
         tracks = [
             _Track(runner, self._policy.seed, self._scales.fewest_pairs(runner.scenario), seconds)
             for runner in runners
@@ -86,7 +84,7 @@ class AdaptiveSampler:
             while queue:
                 _, index = heapq.heappop(queue)
                 track = tracks[index]
-                left = min(self._end - self._budget.clock(), self._budget.remaining)
+                left = self._seconds_left
                 fit = min(left / max(track.runner.pair_seconds, 1e-6), most_pairs - track.pairs)
                 share = fit * track.priority / priorities
                 priorities -= track.priority
@@ -99,6 +97,10 @@ class AdaptiveSampler:
         for track in tracks:
             if track.pairs >= most_pairs and track.strategy and track.strategy.open_cells:
                 track.runner.record_pair_limit(most_pairs)
+
+    @property
+    def _seconds_left(self) -> float:
+        return min(self._end - self._budget.clock(), self._budget.remaining)
 
     def _advance(self, track: _Track, share: float, fit: float) -> bool:
         """Makes a few pairs, and returns whether the scenario needs more.

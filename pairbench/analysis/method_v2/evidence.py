@@ -51,7 +51,8 @@ class CellEvidence:
             or whole.verdict not in ("no-signal", shared.verdict)
         ):
             return whole
-        return shared if shared.verdict != whole.verdict or shared.width < whole.width else whole
+        sharper = (shared.width, shared.spread) < (whole.width, whole.spread)
+        return shared if shared.verdict != whole.verdict or sharper else whole
 
     @property
     def interval_doubt(self) -> Doubt | None:
