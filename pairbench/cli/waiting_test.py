@@ -48,7 +48,7 @@ class ResumeTest(CommandCase):
         self.assertRegex(self.stderr, "Cannot resume r.json: .*newer/tool")
 
     def test_a_run_that_fails_leaves_the_output_as_it_was(self):
-        command = ("compare", "true", "sh -c 'test ! -e broken'")
+        command = ("compare", "true", "sh -c 'test ! -e broke?'")
         earlier = self.report(*command, "--repetitions", "2")
         self.write({"broken": ""})
         self.assertEqual(self.report(*command, *RESUME, status=1), earlier)
