@@ -146,6 +146,7 @@ def real_cases(folder: Path) -> list[Case]:
     return [
         *(case(name, 5, 10, 4, 15) for name in real_programs.NAMES),
         *(case(name, 0, 13, 2, 15) for name in real_programs.NAMES),
+        *(case(name, 5, 10, 0, 15) for name in real_programs.REMEDIES),
         *(case("long-node", percent, 10, 0, 180) for percent in (10, 0)),
         case("longer-node", 10, 4, 0, 180),
     ]

@@ -28,6 +28,8 @@ NAMES = {
     "sqlite": "SQLite on a file",
     "pipeline": "A shell pipeline",
 }
+REMEDIES = {"batch-java": "Java with `-Xbatch`"}
+"""Programs as the docs advise running them. They do not count towards the targets."""
 LONG = {"long-node": "Node, 10 s of CPU time", "longer-node": "Node, 10 s on two CPUs"}
 _SOURCES = Path(__file__).with_name("programs")
 _FUNCTION = """
@@ -78,6 +80,7 @@ def build(folder: Path) -> dict[str, tuple[Command, int]]:
     return {
         "node": (lambda _, n: ("node", _SOURCES / "records.js", n), 100_000),
         "java": (lambda _, n: ("java", "-cp", folder, "Index", n), 15_000),
+        "batch-java": (lambda _, n: ("java", "-Xbatch", "-cp", folder, "Index", n), 15_000),
         "go": (lambda _, n: (folder / "encode", n), 50_000),
         "python-pool": (lambda _, n: (sys.executable, "-I", _SOURCES / "pool.py", n), 200_000),
         "xz": (lambda side, n: (*xz, text(side, n)), 50_000),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.real_programs import LONG, NAMES
+from benchmarks.real_programs import LONG, NAMES, REMEDIES
 from benchmarks.trials import TIMES, Tool, Trial, Trials
 
 TARGET_HEADINGS = ("Case", "Figure", "pairbench", "hyperfine", "Target")
@@ -90,7 +90,7 @@ def targets(trials: Trials) -> Iterator[Row]:
 
 def programs(trials: Trials) -> Iterator[list[str]]:
     """Yields a row for each real program that has trials."""
-    for name, label in (NAMES | LONG).items():
+    for name, label in (NAMES | REMEDIES | LONG).items():
         if ours := trials.of(name, "pairbench"):
             yield [
                 label,
