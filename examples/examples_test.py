@@ -52,6 +52,14 @@ class ExamplesTest(CommandCase):
         self.assertAlmostEqual(sum(share for (share,) in shares), 1)
         self.assertIn("checksum †", self.stdout)
 
+    @absltest.skipUnless(shutil.which("node"), "needs Node")
+    def test_http_server(self):
+        self.start_from("http-server")
+        self.provide("python3", f"exec '{sys.executable}'")
+        report = self.measure(*ONE_PAIR)
+        self.assertGreater(cell(report, "service_cpu")["head"]["median"], 0)
+        self.assertGreater(cell(report, "service_peak_rss")["head"]["median"], 10 << 20)
+
     def test_bazel_c(self):
         self.start_from("bazel-c")
         shutil.copy(CHECKOUT / "tools/build_defs/native_rules.bzl", self.folder)

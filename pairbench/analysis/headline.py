@@ -72,7 +72,7 @@ def _importance(located: Located) -> tuple[bool, float]:
 
 
 def _is_time(cell: Cell) -> bool:
-    return cell.metric == "elapsed" or cell.measure == BENCHMARK_TIME
+    return cell.metric in ("elapsed", "service_cpu") or cell.measure == BENCHMARK_TIME
 
 
 def leading(found: Sequence[Located]) -> Located:

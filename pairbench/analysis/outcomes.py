@@ -146,7 +146,7 @@ def seconds_to_decide(workload: WorkloadResult) -> float:
         return 0
     waits = {c.metric: c.seconds_to_decide for c in workload.cells if c.seconds_to_decide}
     if "elapsed" in waits:
-        return min(waits["elapsed"], waits.get("cpu", math.inf))
+        return min(waits.get(metric, math.inf) for metric in ("elapsed", "cpu", "service_cpu"))
     return max(waits.values(), default=0)
 
 

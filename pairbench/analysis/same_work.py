@@ -1,13 +1,23 @@
 """Checks that both sides did the same work."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from pairbench.formats.contract import SIDES, Both, Scenario, SideName
+from pairbench.formats.contract import SIDES, Both, Scenario, SideName, WrongCode
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import SameWork
 from pairbench.formats.run import SIMULTANEOUS, Counts, Run
 
 _Runs = Mapping[SideName, Sequence[Run]]
+_OWNERS = {
+    "base": "base's checkout",
+    "head": "head's checkout",
+    "working-tree": "your working tree",
+}
+_TIMED_LOAD = re.compile(
+    r"\bwrk |\b(hey|oha) (.* )?-z|\bab (.* )?-t|\b(bombardier|autocannon) (.* )?(-d|--duration)"
+)
+"""The common load generators, when they run for a set time."""
 
 
 def output_digests(runs: Sequence[Run], side: SideName) -> set[str]:
@@ -35,7 +45,28 @@ def check_same_work(scenario: Scenario, runs: Sequence[Run]) -> SameWork:
     return SameWork(status="unchecked" if scenario.same_work == "none" else "same", counts=counts)
 
 
+def wrong_code_reason(found: WrongCode) -> str:
+    """Returns what showed that a side did not run its own code, and the fix."""
+    if found.file is None or found.owner is None:
+        return (
+            f"{found.side} opened no file of its own program, so it ran some other copy. Reach the "
+            "program through {binary} or {checkout}, and have [build] install it nowhere else"
+        )
+    return (
+        f"{found.side} ran {found.file} from {_OWNERS[found.owner]}, in place of its own code. "
+        'Reach the program through {checkout}, as with cwd = "{checkout}". If both sides are meant '
+        "to share that file, list it in `paths`"
+    )
+
+
 def _problems(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> Iterator[SameWork]:
+    if scenario.wrong_code:
+        yield _unverified(wrong_code_reason(scenario.wrong_code))
+    if scenario.service and _TIMED_LOAD.search(" ".join(scenario.commands.head)):
+        yield _unverified(
+            "the load runs for a set time, so a slower service just gets fewer requests. Send a "
+            "set number, as with `ab -n` or `hey -n`"
+        )
     if scenario.fixture_altered:
         yield _unverified(
             f"a workload writes to the fixture {scenario.fixture}, and must list it in `pristine`"

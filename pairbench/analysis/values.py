@@ -14,6 +14,7 @@ from pairbench.formats.metrics import (
     BENCHMARK_TIME,
     PHASE,
     PHASE_TOTAL,
+    SERVICE_UNITS,
     UNITS,
     is_phase,
 )
@@ -24,11 +25,14 @@ def metrics_of(scenario: Scenario) -> list[str]:
     """Returns the scenario's metrics, in the order of its cells."""
     names = scenario.phases.names if scenario.phases else []
     reported = [*(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
-    return [*UNITS, *reported, *(figure.metric for figure in scenario.figures)]
+    service = SERVICE_UNITS if scenario.service else ()
+    return [*UNITS, *service, *reported, *(figure.metric for figure in scenario.figures)]
 
 
 def cpu_clocks(scenario: Scenario) -> dict[str, str]:
     """Returns each time that has a counterpart on a CPU clock, with that counterpart's metric."""
+    if scenario.service and not scenario.harness:  # Its command waits for the service.
+        return {"cpu": "cpu", "service_cpu": "service_cpu"}
     if not scenario.harness:
         return {"elapsed": "cpu", "cpu": "cpu"}
     # A harness's process runs for a set time, and does less when it gets less CPU.

@@ -44,6 +44,10 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
             "the program or its setup provides each side's own, both sides run the same code."
         )
         yield Note(code="outside-imports", text=text, warning=True)
+    if scenario.unwatched:
+        text = f"It was not checked that each side ran its own code: {scenario.unwatched}."
+        yield Note(code="own-code-unchecked", text=text)
+    yield from _lone_stderr(runs)
     if scenario.phases:
         yield from _unseen_phases(scenario.phases, runs)
     gap = abs(scenario.launch_bytes.head - scenario.launch_bytes.base)
@@ -65,6 +69,15 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
     if not any(run.kind == "warmup" for run in runs):
         text = "There was no time for a warm-up, so the first samples may have met cold caches."
         yield Note(code="no-warmup", text=text, warning=True)
+
+
+def _lone_stderr(runs: Sequence[Run]) -> Iterator[Note]:
+    """Yields a warning if only one side wrote to stderr, as one that skipped its work may do."""
+    lines = {run.side: run.stderr_line for run in runs if run.kind == "warmup"}
+    for side, other in (SIDES, SIDES[::-1]):
+        if lines.get(side) and not lines.get(other):
+            text = f"Only {side} wrote to stderr, starting with: {lines[side]}"
+            yield Note(code="stderr-differs", text=text, warning=True)
 
 
 def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:

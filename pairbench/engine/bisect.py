@@ -12,7 +12,7 @@ from pairbench.engine.request import Request, Settings
 from pairbench.engine.search import Answer, Comparison, Search, StopSearchError
 from pairbench.engine.session import open_session
 from pairbench.engine.subjects import Commits, FromSuite
-from pairbench.engine.suites import SuiteEntry, check_buildable, choose_entry, read_suite
+from pairbench.engine.suites import check_buildable, choose_entry, read_suite
 from pairbench.errors import UsageError
 from pairbench.fixtures.cache import FixtureCache
 from pairbench.formats.contract import title
@@ -76,12 +76,12 @@ def bisect(
     """Confirms the regression from the good commit to the bad one, and searches for its cause."""
     # Whatever the budget, the range must be known before it can be given back.
     with open_session(replace(settings, budget=None, deadline=None), listener, []) as session:
-        entry = choose_entry(read_suite(wanted.suite), wanted.entry, wanted.suite)
+        named = [wanted.workload] if wanted.workload else []
+        entry = choose_entry(read_suite(wanted.suite), wanted.entry, wanted.suite, named)
         check_buildable(entry)
         with session.setup.step("find the revisions"):
             repository = Repository.containing(Path.cwd(), session.setup)
             line = repository.first_parent_commits(wanted.good, wanted.bad)
-    entry = _with_workload(entry, wanted.workload)
     good, *_, bad = line
     with temporary_folder(cleanup_seconds=0) as folder:
         ends = Commits(entry, repository, good, bad, FixtureCache(folder))
@@ -135,16 +135,6 @@ def _comparison(
         return cell
 
     return compare
-
-
-def _with_workload(entry: SuiteEntry, name: str | None) -> SuiteEntry:
-    """Returns the entry with only the named workload or scenario, if a name is given."""
-    named = [(spec, (spec.workload.name, title(*spec.key))) for spec in entry.scenarios]
-    scenarios = [spec for spec, names in named if name in (None, *names)]
-    if not scenarios:
-        known = nearest(str(name), (one for _, names in named for one in names))
-        raise UsageError(f"The suite has no workload {name!r}. The nearest is {known!r}.")
-    return replace(entry, scenarios=scenarios)
 
 
 def _cells(report: Report) -> list[Cell]:

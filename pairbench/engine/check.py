@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from pairbench.analysis.same_work import wrong_code_reason
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import Measurement
 from pairbench.engine.request import Request, Settings
@@ -17,9 +18,9 @@ def check(
     """Returns each scenario's title with its fault, if any, or the report of what stopped it."""
     measurement = Measurement(Request(subject, dataclasses.replace(settings, slicing="off")))
     try:
-        with measurement.prepare(listener):
+        with measurement.prepare(listener), measurement.own_code_check() as own_code:
             for runner in measurement.runners:
-                runner.warm_up(sides=[1])
+                runner.warm_up([1], own_code)
             return {runner.title: _fault(runner) for runner in measurement.runners}
     except RunFailedError:
         return measurement.report()
@@ -30,6 +31,8 @@ def check(
 def _fault(runner: Runner) -> str | None:
     if runner.prepared.fixture_altered():
         return "a workload writes to this fixture, and must list it in `pristine`"
+    if runner.scenario.wrong_code:
+        return wrong_code_reason(runner.scenario.wrong_code)
     mishaps = runner.runs[-1].mishaps or {}
     failed = [name for name, mishap in mishaps.items() if mishap == "failed"]
     return f"the harness failed in {', '.join(failed)}" if failed else None

@@ -1,7 +1,6 @@
 """One measurement, from a request to a report."""
 
 import contextlib
-import dataclasses
 import datetime
 import functools
 import itertools
@@ -22,15 +21,15 @@ from pairbench.engine.session import Session, open_session
 from pairbench.engine.subjects import BuiltSides, Revisions
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Contract
-from pairbench.formats.metrics import BENCHMARK
+from pairbench.formats.metrics import BENCHMARK, PEAK_MEMORY
 from pairbench.formats.report import Report, SetupStep
-from pairbench.formats.run import Run
+from pairbench.formats.run import HOOKS, Run
 from pairbench.runner.runner import RunContext, RunFailedError, Runner
 from pairbench.sampling import schedules
 from pairbench.sides.binaries import check_unchanged
 from pairbench.text import os_error_text
+from pairbench.workloads.own_code import OwnCodeCheck
 from pairbench.workloads.prepared import Rules
-from pairbench.workloads.python_imports import ImportCheck
 
 
 def measure(request: Request, listener: Listener) -> Report:
@@ -91,18 +90,14 @@ class Measurement:
                 self._runs,
                 listener.pairs_made,
             )
-            if not isinstance(subject, BuiltSides):  # Those are not two builds of one project.
-                # On the hooks' probe, the question would end a server that a setup has started.
-                setup = dataclasses.replace(session.setup, executor=session.probe)
-                check = ImportCheck(self._plan.sides, setup)
-                context = dataclasses.replace(context, check_imports=check)
             self.runners = [Runner(scenario, context) for scenario in self._plan.scenarios]
             self._resume()
             yield session
 
     def sample(self, session: Session) -> None:
         """Makes all the runs, and then checks that neither binary changed meanwhile."""
-        schedules.warm_up(self.runners, session.budget)
+        with self.own_code_check() as own_code:
+            schedules.warm_up(self.runners, session.budget, own_code)
         subject, contract = self._request.subject, self._contract()
         allowance = schedules.Allowance(
             comparable=not refusal(contract, self._plan.side_records),
@@ -117,6 +112,13 @@ class Measurement:
         for name, side in zip(SIDES, self._plan.sides, strict=True):
             check_unchanged(name, side)
 
+    def own_code_check(self) -> contextlib.AbstractContextManager[OwnCodeCheck | None]:
+        """Returns the check for the warm-up, if the sides are checkouts of one project."""
+        plan, rivals = self._plan, isinstance(self._request.subject, BuiltSides)
+        if rivals or not plan.entry or not all(side.checkout for side in plan.sides):
+            return contextlib.nullcontext()
+        return OwnCodeCheck(plan.sides, plan.entry.build)
+
     def report(self, abort: AbortError | None = None) -> Report:
         """Returns the report of all that was done. Its outcome is the `abort`, if one is given."""
         if abort and (path := self._request.settings.resume) and not self._runs:
@@ -126,7 +128,7 @@ class Measurement:
         around_runs = [
             SetupStep(name=f"around the runs of {runner.title}", seconds=runner.untimed_seconds)
             for runner in self.runners
-            if runner.scenario.setup or runner.scenario.teardown or runner.scenario.pristine
+            if any(getattr(runner.scenario, key) for key in (*HOOKS, "pristine"))
         ]
         return Report(
             schema_version="1.0",
@@ -170,7 +172,7 @@ def _tell_estimate(listener: Listener, scenario: str, evidence: Evidence) -> Non
     ratios = {
         metric: cell.best
         for metric, cell in evidence.cells.items()
-        if cell.best.unit is None and metric not in ("peak_rss", "first_stdout")
+        if cell.best.unit is None and metric not in (*PEAK_MEMORY, "first_stdout")
     }
     if ratios:
         metric = min(ratios, key=lambda name: ratios[name].width)

@@ -1,6 +1,5 @@
 """The stages before the first run: from a request's subject to scenarios that are ready."""
 
-import contextlib
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +7,12 @@ from pathlib import Path
 from typing import assert_never
 
 from pairbench.engine import revisions
+from pairbench.engine.commands import prepare_commands
 from pairbench.engine.session import Session
 from pairbench.engine.subjects import (
     Binaries,
     Binary,
     BuiltSides,
-    Command,
     Commands,
     Commits,
     FromSuite,
@@ -31,19 +30,13 @@ from pairbench.engine.suites import (
 from pairbench.fixtures.cache import CachedFixture, FixtureCache
 from pairbench.formats.contract import Both, FixtureRecord, Side, SideName
 from pairbench.formats.suite import Build, Suite
-from pairbench.formats.workload import Workload
-from pairbench.probe.invocation import Job
 from pairbench.sides.bazel_files import pinned_version
 from pairbench.sides.binaries import BuiltSide, check_identity_patterns, describe_binary
-from pairbench.sides.commands import of_equal_length
-from pairbench.sides.digests import file_digest
 from pairbench.sides.repository import Repository
 from pairbench.sides.revisions import Revision, build_sides
 from pairbench.sides.snapshot import Snapshot
 from pairbench.text import printable
-from pairbench.workloads.jobs import make_job
-from pairbench.workloads.prepared import PreparedScenario, Rules, describe
-from pairbench.workloads.side_jobs import SideJobs
+from pairbench.workloads.prepared import PreparedScenario, Rules
 from pairbench.workloads.suite_scenarios import Places, prepare_scenarios
 
 Sides = tuple[BuiltSide, BuiltSide]
@@ -79,7 +72,8 @@ def plan_stages(subject: Subject, rules: Rules, session: Session) -> Iterator[Pl
     """
     match subject:
         case Commands():
-            yield _plan_commands(subject, rules, session)
+            sides, scenario = prepare_commands(subject, rules, session)
+            yield Plan(sides=sides, scenarios=[scenario])
         case Binaries():
             entry = yield from _read_entry(subject.suite, subject)
             with session.setup.step("identify the sides"):
@@ -108,7 +102,7 @@ def _read_entry(
     """Reads the suite at `path`, which messages may call `name`, and returns the wanted entry."""
     suite = read_suite(path, name)
     yield Plan(suite)
-    entry = choose_entry(suite, subject.entry, path)
+    entry = choose_entry(suite, subject.entry, path, subject.workloads)
     yield Plan(suite, entry)
     return entry
 
@@ -196,28 +190,3 @@ def _prepare(
     for ready in prepare_scenarios(entry.scenarios, places, session.environment, rules, rival):
         plan = replace(plan, scenarios=[*plan.scenarios, ready])
         yield plan
-
-
-def _plan_commands(subject: Commands, rules: Rules, session: Session) -> Plan:
-    """Returns the plan for two commands: one scenario, with nothing to build."""
-    commands = subject.base, subject.head
-    programs = of_equal_length(subject.base.argv[0], subject.head.argv[0])
-    base, head = (
-        make_job([program, *command.argv[1:]], Path.cwd(), session.environment, subject.stdin)
-        for program, command in zip(programs, commands, strict=True)
-    )
-    workload = Workload(name="command", command=["command"], same_work=subject.same_work)
-    jobs = SideJobs(base), SideJobs(head)
-    own_paths = {program: "binary" for program in programs if "/" in program}
-    scenario = PreparedScenario(describe(workload, jobs, rules), workload, jobs, rules, own_paths)
-    sides = _command_side(subject.base, base), _command_side(subject.head, head)
-    return Plan(sides=sides, scenarios=[scenario])
-
-
-def _command_side(command: Command, job: Job) -> BuiltSide:
-    """Returns a command as a side, with its program's digest if that can be known."""
-    label, binary = printable(command.text), Path(job.path)
-    with contextlib.suppress(PermissionError):  # A program can be executable and not readable.
-        if not command.shell:
-            return BuiltSide(Side(label=label, binary_sha256=file_digest(binary)), binary)
-    return BuiltSide(Side(label=label), None)

@@ -24,7 +24,7 @@ _LONGEST_VERSION = 200
 
 def rank_rivals(subject: OneSide, settings: Settings, listener: Listener) -> Bundle:
     """Pairs each installed rival with the subject's program, and returns the ranked reports."""
-    entry = choose_entry(read_suite(subject.suite), subject.entry, subject.suite)
+    entry = choose_entry(read_suite(subject.suite), subject.entry, subject.suite, subject.workloads)
     commands = _version_commands(entry)
     if not commands:
         raise PairbenchError(f"No workload of {printable(subject.suite)} has `rivals`.")

@@ -15,6 +15,8 @@ from pairbench.engine.request import Settings
 from pairbench.errors import AbortError, budget_exceeded
 from pairbench.formats.report import SetupStep
 from pairbench.probe.client import Probe
+from pairbench.probe.invocation import Executor
+from pairbench.probe.serving import ServingProbe
 from pairbench.runner.hooks import HookRunner
 from pairbench.sides.build_cache import BuildCache
 from pairbench.sides.setup_commands import SetupCommands
@@ -35,7 +37,7 @@ class Session:
     environment: Mapping[str, str]
     budget: Budget
     listener: Listener
-    probe: Probe
+    probe: Executor
     """The probe that makes the measured runs. Hooks and setup commands share another."""
     hooks: HookRunner
     setup: SetupCommands
@@ -66,7 +68,7 @@ def open_session(
         stack.callback(listener.session_closed)
         listener.session_opened()
         hooks = stack.enter_context(_hook_runner(budget, work / "log"))
-        probe = stack.enter_context(Probe())
+        probe = stack.enter_context(ServingProbe(stack.enter_context(Probe())))
         setup = SetupCommands(
             hooks.executor, budget, environment, work, steps, listener.step_started
         )

@@ -46,6 +46,8 @@ class FromSuite:
     suite: Path
     entry: str | None = None
     """The entry's name. It may be left out if the suite has only one."""
+    workloads: Sequence[str] = ()
+    """Globs for the workloads to run. With none, all are run."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Reads the suite that a measurement uses, and picks its entry."""
 
+import fnmatch
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pairbench.errors import AbortError, PairbenchError
+from pairbench.errors import AbortError, PairbenchError, UsageError
+from pairbench.formats.contract import title
 from pairbench.formats.model import listed, nearest
 from pairbench.formats.suite import Build, Suite
 from pairbench.formats.suite_file import load_suite
@@ -41,8 +43,13 @@ def read_suite(path: Path, name: str | None = None) -> Suite:
         raise AbortError("corpus-unreadable", str(error), remedy) from error
 
 
-def choose_entry(suite: Suite, wanted: str | None, path: Path) -> SuiteEntry:
-    """Returns the wanted entry, or the only one, of the suite that lies at `path`."""
+def choose_entry(
+    suite: Suite, wanted: str | None, path: Path, workloads: Sequence[str] = ()
+) -> SuiteEntry:
+    """Returns the wanted entry, or the only one, of the suite that lies at `path`.
+
+    With `workloads`, it has only the scenarios that one of those globs matches.
+    """
     entries = suite.entries
     names = listed([repr(name) for name in entries], 20)
     if wanted is None and len(entries) > 1:
@@ -53,7 +60,22 @@ def choose_entry(suite: Suite, wanted: str | None, path: Path) -> SuiteEntry:
         reason = f"The suite has no entry {name!r}. It has {names}."
         raise AbortError("entry-unknown", reason, f"The nearest is {nearest(name, entries)!r}.")
     scenarios = [spec for one in entries[name].workload for spec in expand(one, suite.fixture)]
+    if workloads:
+        chosen = {spec.key for glob in workloads for spec in _matching(scenarios, composed(glob))}
+        scenarios = [spec for spec in scenarios if spec.key in chosen]
     return SuiteEntry(suite, name, entries[name].build, scenarios, path.absolute().parent)
+
+
+def _matching(scenarios: Sequence[ScenarioSpec], glob: str) -> list[ScenarioSpec]:
+    """Returns the scenarios that have this name or, failing that, one that the glob matches."""
+    named = [(spec, (spec.workload.name, spec.name, title(*spec.key))) for spec in scenarios]
+    found = [spec for spec, names in named if glob in names] or [
+        spec for spec, names in named if any(fnmatch.fnmatchcase(name, glob) for name in names)
+    ]
+    if not found:
+        known = nearest(glob, (name for _, names in named for name in names))
+        raise UsageError(f"The suite has no workload {glob!r}. The nearest is {known!r}.")
+    return found
 
 
 def check_buildable(entry: SuiteEntry) -> None:

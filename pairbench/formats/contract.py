@@ -9,6 +9,7 @@ from pairbench.formats.metrics import (
     BENCHMARK_TIME,
     PHASE,
     PHASE_TOTAL,
+    SERVICE_UNITS,
     UNITS,
     Better,
     Unit,
@@ -23,9 +24,8 @@ SIDES: tuple[SideName, SideName] = ("base", "head")
 
 Amount = Annotated[float, Field(ge=0, le=1e18)]
 Count = Annotated[int, Field(ge=0, le=10**18)]
-AnyMetric = Annotated[
-    str, Field(pattern=f"^({'|'.join([*UNITS, PHASE_TOTAL])})$|^{PHASE}|^{BENCHMARK}")
-]
+_METRICS = f"^({'|'.join([*UNITS, PHASE_TOTAL])})$|^{PHASE}|^{BENCHMARK}"
+AnyMetric = Annotated[str, Field(pattern=f"{_METRICS}|^({'|'.join(SERVICE_UNITS)})$")]
 
 T = TypeVar("T")
 
@@ -58,6 +58,8 @@ class Side(Model):
     )
     build_identity: str | None = None
     identity_inputs: dict[str, str] = Field({}, description="The digest of each part of it.")
+    overlaid: list[str] | None = rare("The files that `overlay` added, replaced or removed.")
+    overlaid_source: list[str] | None = rare("Those of them that seem to be the program's own.")
 
 
 class Versions(Model):
@@ -181,6 +183,23 @@ class Parameter(Model):
     size: Amount | None = Field(description="The value, if it is a number above zero.")
 
 
+class ServiceRecord(Model):
+    """The server that was started for each run."""
+
+    commands: Both[list[str]]
+    ready: str
+
+
+class WrongCode(Model):
+    """What showed that a side did not run its own code."""
+
+    side: SideName
+    file: str | None = Field(
+        description="The file that it opened in place of its own. Null if it just opened none."
+    )
+    owner: Literal["base", "head", "working-tree"] | None = Field(description="Whose that file is.")
+
+
 class Scenario(Model):
     """One workload on one fixture: exactly what ran, and how it is judged."""
 
@@ -199,9 +218,12 @@ class Scenario(Model):
     until: str | None = None
     setup: Both[list[str]] | None = None
     teardown: Both[list[str]] | None = None
+    service: ServiceRecord | None = rare("For a workload that has one.")
     pristine: list[str] = []
     uses_sides: bool = Field(True, description="False if it names neither binary nor checkout.")
-    outside_imports: list[str] | None = rare("Modules that Python finds outside the checkouts.")
+    outside_imports: list[str] | None = rare("Modules that Python found outside the checkouts.")
+    wrong_code: WrongCode | None = rare("From the files that the warm-up opened.")
+    unwatched: str | None = rare("Why the files that the warm-up opened could not be seen.")
     pair_limit: Count | None = rare("Its share of the report's room, if sampling used that up.")
     few_pairs: bool | None = rare("There is time for few pairs, so Student's test may be used.")
     fixture_altered: bool = Field(False, description="Some warm-up run wrote to its fixture.")

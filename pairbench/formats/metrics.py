@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from typing import Literal
 
 Metric = Literal[
-    "elapsed", "first_stdout", "cpu", "user_cpu", "system_cpu", "peak_rss", "stdout_bytes"
+    "elapsed",
+    "first_stdout",
+    "cpu",
+    "user_cpu",
+    "system_cpu",
+    "peak_rss",
+    "stdout_bytes",
+    "service_cpu",
+    "service_peak_rss",
 ]
 Unit = Literal["seconds", "bytes", "count", "per-second", "bytes-per-second"]
 Better = Literal["lower", "higher"]
@@ -18,14 +26,19 @@ UNITS: Mapping[Metric, Unit] = {
     "peak_rss": "bytes",
     "stdout_bytes": "bytes",
 }
+SERVICE_UNITS: Mapping[Metric, Unit] = {"service_cpu": "seconds", "service_peak_rss": "bytes"}
+"""The metrics that only a workload with a service has."""
+ALL_UNITS = {**UNITS, **SERVICE_UNITS}
+PEAK_MEMORY: tuple[Metric, ...] = ("peak_rss", "service_peak_rss")
 JUDGED_BY_DEFAULT: tuple[Metric, ...] = ("elapsed", "first_stdout", "cpu", "peak_rss")
+JUDGED_WITH_A_SERVICE: tuple[Metric, ...] = ("elapsed", *SERVICE_UNITS)
 
 # The least absolute differences that count as a change.
 # Two copies of one file differ by tens of microseconds through where their pages lie, and the
 # kernel counts resident pages in batches of 128 KiB for each CPU.
 DEFAULT_FLOORS: Mapping[Metric, float] = {
-    **{metric: 0.0001 for metric, unit in UNITS.items() if unit == "seconds"},
-    "peak_rss": 512 * 1024,
+    **{metric: 0.0001 for metric, unit in ALL_UNITS.items() if unit == "seconds"},
+    **dict.fromkeys(PEAK_MEMORY, 512 * 1024),
     "stdout_bytes": 0,
 }
 
@@ -45,4 +58,4 @@ def is_phase(metric: str) -> bool:
 
 def unit_of(metric: str) -> Unit:
     """Returns the unit of a metric. It is not for a benchmark's, whose figure has its unit."""
-    return next((unit for name, unit in UNITS.items() if name == metric), "seconds")
+    return next((unit for name, unit in ALL_UNITS.items() if name == metric), "seconds")

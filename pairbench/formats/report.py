@@ -5,7 +5,7 @@ from typing import Literal, Self
 import pydantic
 
 from pairbench.formats.contract import Amount, Both, Contract, Scenario, Side
-from pairbench.formats.metrics import UNITS
+from pairbench.formats.metrics import SERVICE_UNITS, UNITS
 from pairbench.formats.model import Model
 from pairbench.formats.outcome import Outcome, Ranking
 from pairbench.formats.run import Run
@@ -18,7 +18,8 @@ LEAST_TIME = 1e-100  # No clock gives less, and a ratio to less could overflow.
 def metric_count(scenario: Scenario) -> int:
     """Returns how many values each run of a scenario may add to the distributions."""
     phases = len(scenario.phases.names) + 1 if scenario.phases else 0
-    return len(UNITS) + phases + len(scenario.figures)
+    service = len(SERVICE_UNITS) if scenario.service else 0
+    return len(UNITS) + service + phases + len(scenario.figures)
 
 
 class SetupStep(Model):
@@ -52,7 +53,8 @@ class Report(Model):
             times = (run.elapsed, run.first_stdout, run.cpu, run.user_cpu, run.system_cpu)
             phases = (value for value in (run.phases or {}).values() if not isinstance(value, str))
             figures = (run.figures or {}).values()
-            if min(filter(None, (*times, *phases, *figures)), default=1) < LEAST_TIME:
+            values = (*times, run.service_cpu, *phases, *figures)
+            if min(filter(None, values), default=1) < LEAST_TIME:
                 raise ValueError(f"runs[{index}] has a time that no clock could have measured")
         if sum(widths[run.key] for run in self.runs) > MAX_SAMPLES:
             raise ValueError(

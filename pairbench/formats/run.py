@@ -8,11 +8,21 @@ from pairbench.formats.contract import Amount, Count, SideName
 from pairbench.formats.model import Model, rare
 
 RunKind = Literal[
-    "warmup", "sample", "shared", "sliced", "watch", "observe", "discarded", "setup", "teardown"
+    "warmup",
+    "sample",
+    "shared",
+    "sliced",
+    "watch",
+    "observe",
+    "discarded",
+    "setup",
+    "teardown",
+    "service",
 ]
 SIMULTANEOUS: tuple[RunKind, RunKind] = ("shared", "sliced")
 """The kinds of run in which both sides are alive at once. Their failure fails no report."""
-HOOKS: tuple[RunKind, RunKind] = ("setup", "teardown")
+HOOKS: tuple[RunKind, ...] = ("setup", "teardown", "service")
+"""The commands around a run, which are recorded only if they fail."""
 FailureCode = Literal[
     "nonzero-exit",
     "signal",
@@ -80,6 +90,9 @@ class Run(Usage):
     turn: Amount | None = rare("The length of a slice, under method 1.")
     cold: bool | None = rare("The CPU caches were emptied over and over.")
     after_other: bool | None = rare("The other side ran just before it, in another workload.")
+    service_cpu: Amount | None = rare("The service's, from when it was ready until the run ended.")
+    service_peak_rss: Count | None = rare("Of the service's largest process, from its start.")
+    stderr_line: str | None = rare("The first line of a warm-up's stderr, if it wrote any.")
     output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
     phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")
     overlapping: list[str] | None = rare("The phases that stay out of this run's total.")

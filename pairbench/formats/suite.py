@@ -40,10 +40,11 @@ class Build(Table):
     arguments: list[Text] = []
     files: list[Text] = []
     identity: list[Text] = []
+    overlay: list[Text] = []
     # `copy` is also a method of every pydantic model.
     copied: list[Text] = Field([], alias="copy")
 
-    @pydantic.field_validator("directory", "binary", "files", "copied")
+    @pydantic.field_validator("directory", "binary", "files", "overlay", "copied")
     @classmethod
     def _stays_inside(
         cls, value: str | list[str] | None, info: pydantic.ValidationInfo

@@ -103,7 +103,9 @@ def _place(error: pydantic_core.ErrorDetails) -> tuple[str | int, ...]:
     """Returns where an error is, without the name of the union's branch after a command's key."""
     place = error["loc"]
     for index, (table, key) in enumerate(itertools.pairwise(place)):
-        if key in ("command", "setup", "teardown") and (table == "build" or isinstance(table, int)):
+        if key in ("command", "setup", "teardown") and (
+            table in ("build", "service") or isinstance(table, int)
+        ):
             return place[: index + 2]
         if key == "rivals" and isinstance(table, int):
             return place[: index + 3]

@@ -12,7 +12,14 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field
 
-from pairbench.formats.metrics import JUDGED_BY_DEFAULT, UNITS, Better, Metric
+from pairbench.formats.metrics import (
+    ALL_UNITS,
+    JUDGED_BY_DEFAULT,
+    JUDGED_WITH_A_SERVICE,
+    SERVICE_UNITS,
+    Better,
+    Metric,
+)
 from pairbench.formats.table import (
     MOST,
     Bytes,
@@ -34,7 +41,7 @@ MAX_PATTERN = 1000
 SameWorkMode = Literal["stdout", "sorted-lines", "inputs", "counts", "none"]
 PhaseSource = Literal["stdout", "metrics"]
 TimeUnit = Literal["s", "ms", "us", "ns"]
-Harness = Literal["google-benchmark", "go", "pytest-benchmark"]
+Harness = Literal["google-benchmark", "go", "pytest-benchmark", "vitest", "criterion"]
 ParameterValue = int | float | str
 
 FIXTURE_SIZES = ("files", "bytes", "depth")
@@ -76,7 +83,7 @@ def _check_pattern(pattern: str) -> str:
 
 
 def _check_until(pattern: str) -> str:
-    """Returns an `until` pattern. Raises unless it is in POSIX's syntax, and needs some output.
+    """Returns an `until` or `ready` pattern. Raises unless it is POSIX's, and needs some output.
 
     The launcher matches it, and POSIX would silently read Python's shorthands as letters.
     """
@@ -135,6 +142,15 @@ class Floors(Table):
     system_cpu: Seconds | None = None
     peak_rss: Bytes | None = None
     stdout_bytes: Bytes | None = None
+    service_cpu: Seconds | None = None
+    service_peak_rss: Bytes | None = None
+
+
+class Service(Table):
+    """A server that is started for each run. It is ready when a line of its output matches."""
+
+    command: Command
+    ready: _Until
 
 
 class Phases(Table):
@@ -182,12 +198,14 @@ class Workload(Table):
     until: _Until | None = None
     setup: Command | None = None
     teardown: Command | None = None
+    service: Service | None = None
     pristine: list[Text] = []
     paths: dict[_Declared, Text] = Field({}, max_length=100)
     parameter: dict[_Declared, _Series] = {}
     rivals: dict[Name, Command] = Field({}, max_length=MAX_RIVALS)
     harness: Harness | None = None
     better: dict[Name, Better] = Field({}, max_length=100)
+    figures: list[Name] | None = Field(None, min_length=1, max_length=100)
     phases: Phases | None = None
     same_work: SameWorkMode = "stdout"
     inputs: list[Text] = []
@@ -196,18 +214,21 @@ class Workload(Table):
     workers: int | None = Field(None, ge=1, le=MOST)
     threshold: Percent | None = None
     floors: Floors = Field(default_factory=Floors)
-    metrics: list[Metric] = Field(list(JUDGED_BY_DEFAULT), max_length=len(UNITS))
+    metrics: list[Metric] = Field(list(JUDGED_BY_DEFAULT), max_length=len(ALL_UNITS))
     slicing: bool = True
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _defaults_for_a_harness(cls, data: Any) -> Any:
-        """Turns off the same-work check and the process's metrics for a harness, by default.
+    def _defaults_by_kind(cls, data: Any) -> Any:
+        """Changes the default same-work check and metrics for a harness or a service.
 
-        A harness prints timings, and runs for as long as it likes however fast the code is.
+        A harness prints timings, and runs for as long as it likes however fast the code is. With a
+        service, the command's own CPU time and memory are a load generator's.
         """
         if isinstance(data, dict) and data.get("harness"):
             return {"same_work": "none", "metrics": [], **data}
+        if isinstance(data, dict) and data.get("service"):
+            return {"metrics": list(JUDGED_WITH_A_SERVICE), **data}
         return data
 
     @property
@@ -218,7 +239,8 @@ class Workload(Table):
 
     def _words(self) -> Iterator[str]:
         yield from (self.cwd or "", self.stdin or "", *self.env.values(), *self.pristine)
-        for command in (self.command, self.setup, self.teardown, *self.rivals.values()):
+        service = self.service.command if self.service else None
+        for command in (self.command, self.setup, self.teardown, service, *self.rivals.values()):
             yield from command if isinstance(command, list) else [command or ""]
 
     @property
@@ -241,6 +263,7 @@ class Workload(Table):
             "parameter",
             "rivals",
             "better",
+            "figures",
             "threshold",
             "floors",
             "metrics",
@@ -297,6 +320,8 @@ class Workload(Table):
     def _harness_fits(self) -> Self:
         if self.better and not self.harness:
             raise ValueError("`better` is for a harness's counters, so name the `harness`")
+        if self.figures and not self.harness:
+            raise ValueError("`figures` are a harness's, so name the `harness` or use `metrics`")
         if self.harness and (self.phases or self.until or self.exit_codes != [0]):
             raise ValueError("a `harness` has no `phases`, `until` or `exit_codes`")
         if self.harness and self.same_work not in ("inputs", "none"):
@@ -304,6 +329,18 @@ class Workload(Table):
         if self.rivals and (self.harness or self.phases or self.inputs):
             raise ValueError(
                 "a rival is another program, so it has no `harness`, `phases` or `inputs`"
+            )
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _service_fits(self) -> Self:
+        for metric in () if self.service else sorted(SERVICE_UNITS.keys() & self.metrics):
+            raise ValueError(f"{metric} is a service's metric, so add `service`")
+        if self.service and self.rivals:
+            raise ValueError("a workload with a `service` has no `rivals`")
+        if self.service and self.harness and SERVICE_UNITS.keys() & self.metrics:
+            raise ValueError(
+                "a harness runs for a set time, so its service's usage cannot be judged"
             )
         return self
 

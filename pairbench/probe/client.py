@@ -6,11 +6,14 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from pairbench.errors import AbortError
 from pairbench.probe import wire
 from pairbench.probe.invocation import MAX_BATCH, Job, Limits, Observation
+
+if TYPE_CHECKING:
+    from pairbench.probe.service_processes import ServiceProcesses
 
 LAUNCHER = Path(__file__).parent / "launcher"
 _MEMORY_INTERVAL_MS = 2
@@ -85,12 +88,33 @@ class Probe(contextlib.AbstractContextManager["Probe"]):
         # A brief peak can fall between two samples, but the kernel saw the largest process's.
         return observation._replace(tree_peak_memory=max(peak, observation.peak_rss))
 
-    def run_shared(self, jobs: Sequence[Job], limits: Limits, *, cold: bool) -> list[Observation]:
-        """Runs two jobs at once on one CPU."""
+    def run_shared(
+        self, jobs: Sequence[Job], limits: Limits, *, cold: bool, cpu: int | None = None
+    ) -> list[Observation]:
+        """Runs two jobs at once on one CPU: `cpu`, or else the one that the launcher is on."""
         if len(jobs) != 2 or any(job.until for job in jobs):
             raise ValueError("a shared pair needs two jobs that end by themselves")
-        self._send(wire.request_fields("shared", jobs, [0, 1], limits, cold=cold))
+        self._send(wire.request_fields("shared", jobs, [0, 1], limits, cold=cold, cpu=cpu))
         return self._receive()
+
+    def start_service(self, job: Job, limits: Limits, cpu: int | None = None) -> Observation:
+        """Starts a server, on that CPU if one is named, and waits for the job's `until`.
+
+        If the ending is `READY`, the server runs on, and the next call must be `stop_service`.
+        """
+        self._send(wire.request_fields("start", [job], [0], limits, cpu=cpu))
+        return self._receive()[0]
+
+    def service_processes(self) -> "ServiceProcesses":
+        """Returns the processes of the server that is running."""
+        from pairbench.probe.service_processes import ServiceProcesses
+
+        return ServiceProcesses(self._process.pid)
+
+    def stop_service(self) -> Observation:
+        """Stops the server and its descendants. The ending is `READY` unless it had exited."""
+        self._send(wire.request_fields("stop", [], [], Limits()))
+        return self._receive()[0]
 
     def _send(self, fields: wire.Fields) -> None:
         with contextlib.suppress(BrokenPipeError):  # `_read` then reports why the launcher ended.

@@ -5,10 +5,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 MAX_BATCH = 64
 """The most runs that one call of `Executor.run` may ask for."""
+PORT = "{port}"
+"""What stands for the service's port in a job that has a service, and in the service's own job."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,13 @@ class Job:
     """A POSIX extended regular expression. A line of either stream that matches ends the run."""
     keep_tail: bool = False
     """Whether to keep the tail of stderr after an exit with 0 too."""
+    service: "Job | None" = None
+    """The server to start for each run, whose `until` says that it is ready. See `ServingProbe`."""
 
     def accepts(self, seen: "Observation") -> bool:
         """Returns whether a run of this job succeeded."""
+        if seen.service_fault:
+            return False
         if self.until:
             return seen.ending is Ending.READY
         return seen.ending is Ending.EXITED and seen.exit_code in self.exit_codes
@@ -104,6 +110,15 @@ class Observation(NamedTuple):
     """The peak memory of all processes together. Only `inspect` measures this and the reads."""
     task_stats: TaskStats | None = None
     """The sampled states of its tasks. Only `watch` samples them."""
+    stderr_start: str = ""
+    """The start of stderr. It is kept when the tail is."""
+    service_cpu: float | None = None
+    service_peak_rss: int | None = None
+    service_port: int | None = None
+    service_seconds: float = 0.0
+    """The time that starting and stopping the service took."""
+    service_fault: Literal["never-ready", "ended"] | None = None
+    """How the service failed. The other fields then describe the service, and not the run."""
 
     @property
     def succeeded(self) -> bool:

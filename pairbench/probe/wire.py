@@ -24,17 +24,24 @@ from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskSta
 SIZE = struct.Struct("=q")
 REINSTALL = "Install pairbench again with pip, or run it through Bazel."
 
-Mode = Literal["whole", "lingering", "watched", "inspected", "shared"]
+Mode = Literal["whole", "lingering", "watched", "inspected", "shared", "start", "stop"]
 """How the launcher runs a request. `native/modes.h` describes each."""
 Fields = Mapping[str, str | int | list[str]]
 
 _MAX_SECONDS = 1e9  # Stands for no limit. Twice this still fits 64 bits as nanoseconds.
 _ENDINGS = Ending.__members__
-_RUN_FIELDS = {*Observation._fields, "errno"} - {"tree_peak_memory"}
+_CLIENTS_FIELDS = {"tree_peak_memory", *(f for f in Observation._fields if "service" in f)}
+_RUN_FIELDS = {*Observation._fields, "errno"} - _CLIENTS_FIELDS
 
 
 def request_fields(
-    mode: Mode, jobs: Sequence[Job], order: Sequence[int], limits: Limits, *, cold: bool = False
+    mode: Mode,
+    jobs: Sequence[Job],
+    order: Sequence[int],
+    limits: Limits,
+    *,
+    cold: bool = False,
+    cpu: int | None = None,
 ) -> Fields:
     """Returns the fields of a request to run `jobs[i]` for each `i` in `order`."""
     fields: dict[str, str | int | list[str]] = {
@@ -43,6 +50,7 @@ def request_fields(
         "timeout_ns": _nanoseconds(limits.timeout),
         "budget_ns": _nanoseconds(limits.budget),
         "cold": int(cold),
+        "cpu": 0 if cpu is None else cpu + 1,
         "jobs": len(jobs),
     }
     for job, prefix in zip(jobs, ("job0.", "job1."), strict=False):

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pairbench.formats.contract import title
+from pairbench.formats.contract import Scenario, title
 from pairbench.formats.outcome import Aborted, InvalidRun
 from pairbench.formats.report import Report
 from pairbench.formats.run import HOOKS, SIMULTANEOUS, Run
@@ -79,11 +79,12 @@ def _failure(report: Report, invalid: InvalidRun) -> Failure:
         "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
         "timeout": f"timed out after {numbers.amount(run.elapsed, 'seconds')}",
         "not-started": "did not start",
-        "never-ready": f"exited before it printed {scenario.until!r}",
+        "never-ready": _never_ready(run, scenario),
         "stream-invalid": unusable,
         "stream-undecodable": unusable,
     }[invalid.code]
-    hooks = {"setup": scenario.setup, "teardown": scenario.teardown}
+    service = scenario.service.commands if scenario.service else None
+    hooks = {"setup": scenario.setup, "teardown": scenario.teardown, "service": service}
     who = f"the {run.kind} of {run.side}" if run.kind in HOOKS else run.side
     cause = f": {run.stream_fault}" if run.stream_fault else ""
     return Failure(
@@ -94,7 +95,24 @@ def _failure(report: Report, invalid: InvalidRun) -> Failure:
     )
 
 
+def _never_ready(run: Run, scenario: Scenario) -> str:
+    if run.kind != "service" or not scenario.service:
+        return f"exited before it printed {scenario.until!r}"
+    if run.exit_code is None and run.signal == signal.SIGKILL:
+        seconds = numbers.amount(run.elapsed, "seconds")
+        return f"did not print {scenario.service.ready!r} within {seconds}"
+    how = f"was ended by signal {run.signal}" if run.signal else f"exited with {run.exit_code}"
+    return f"{how} before it printed {scenario.service.ready!r}"
+
+
 def _remedy(run: Run, invalid: InvalidRun) -> str:
+    if run.kind == "service" and invalid.code == "never-ready" and run.exit_code is None:
+        return (
+            "Correct `ready`, have the server flush that line (python3 -u), or allow it more time "
+            "with --timeout."
+        )
+    if run.kind == "service":
+        return "Run the server yourself to see why. It must stay in the foreground."
     if invalid.code == "timeout":
         return "Raise --timeout, or give the program less to do."
     if invalid.code == "never-ready":

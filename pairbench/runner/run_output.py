@@ -55,9 +55,10 @@ def read_output(
         }
         timing_line = line.text if on_stdout else b""
     if stdout:
+        ports = {f":{seen.service_port}": "port"} if seen.service_port else {}
         fields["output_digest"] = output_digest(
             stdout,
-            prepared.own_paths,
+            {**prepared.own_paths, **ports},
             in_any_order=workload.same_work == "sorted-lines",
             check=check,
             timing_line=timing_line,

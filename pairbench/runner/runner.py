@@ -11,12 +11,14 @@ from pairbench.budget import Budget
 from pairbench.errors import AbortError, budget_exceeded
 from pairbench.formats.contract import SIDES, Scenario, title
 from pairbench.formats.run import HOOKS, Run, RunKind
+from pairbench.probe.file_watch import UnwatchedError
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation
 from pairbench.runner import reported_metrics
 from pairbench.runner.hooks import HookRunner
 from pairbench.runner.run_output import read_output
 from pairbench.runner.shared_runs import SharedRun, rounds_of
-from pairbench.runner.usage import tasks_of, usage_fields
+from pairbench.runner.usage import first_stderr_line, tasks_of, usage_fields
+from pairbench.workloads.own_code import OwnCodeCheck
 from pairbench.workloads.prepared import PreparedScenario
 
 _BATCH_SECONDS = 0.2
@@ -51,8 +53,6 @@ class RunContext:
     """The runs of all scenarios, in the order in which they were made."""
     on_progress: Callable[[str, int], None] = lambda *_: None
     """Takes a scenario's title, and how many pairs it has."""
-    check_imports: Callable[[PreparedScenario, int], list[str] | None] = lambda *_: None
-    """Returns the modules that a side would import from outside its checkout."""
 
 
 class Runner:
@@ -82,30 +82,32 @@ class Runner:
         self._jobs = [side.job for side in prepared.sides]
         self._reports_metrics = bool(self._workload.phases or self._workload.harness)
 
-    def warm_up(self, sides: Sequence[int] = (0, 1)) -> None:
-        """Makes an untimed run of each side, reads its output, and watches its tasks."""
+    def warm_up(self, sides: Sequence[int] = (0, 1), own_code: OwnCodeCheck | None = None) -> None:
+        """Makes an untimed run of each side, reads its output, and watches its tasks and files."""
         needed = self.scenario.same_work in ("stdout", "sorted-lines") or self._reports_metrics
         untimed = self.untimed_seconds
         for side in sides:
-            job = dataclasses.replace(self._jobs[side], capture=self._context.capture)
+            job = dataclasses.replace(
+                self._jobs[side], capture=self._context.capture, keep_tail=True
+            )
             if not needed:
                 job = dataclasses.replace(job, capture_limit=_UNCHECKED_CAPTURE_LIMIT)
-            self._before_run(side)
-            is_first = not any(run.side == SIDES[side] for run in self.runs)
-            # The answer depends on the side's copies and setup, so it is asked for only now.
-            if is_first and (outside := self._context.check_imports(self.prepared, side)):
-                self._update_scenario(outside_imports=outside)
+            self._before_run(side, own_code)
             if self.scenario.schedule == "adaptive":
                 seen = self._executor.watch(job, self._limits)
             else:
                 (seen,) = self._executor.run([job], [0], self._limits)
-            self._record(side, "warmup", seen)
+            self._record(side, "warmup", seen, stderr_line=first_stderr_line(seen))
             self._read_output(side, job, seen)
             self._after_run()
+            if own_code and not self.scenario.wrong_code:
+                self._check_own_code(side, own_code)
+        around = self.untimed_seconds - untimed
         quickest = sum(min(r.elapsed for r in self.runs if r.side == SIDES[side]) for side in sides)
-        self.pair_seconds = quickest + self.untimed_seconds - untimed
-        cpu = sum(run.cpu for run in self.runs[-len(sides) :])
-        self.shared_pair_seconds = max(self.pair_seconds, cpu)
+        self.pair_seconds = quickest + around
+        latest = {run.side: run for run in self.runs if run.kind == "warmup"}
+        cpu = sum(run.cpu + (run.service_cpu or 0) for run in latest.values())
+        self.shared_pair_seconds = max(self.pair_seconds, cpu + around)
 
     def finish_warm_up(self, *, few_pairs: bool) -> None:
         """Fixes which metrics are judged, and by which tests, so that they can share the error."""
@@ -115,9 +117,9 @@ class Runner:
             self._update_scenario(few_pairs=few_pairs or None)
             self.scenario = reported_metrics.with_floors(self.scenario, self.prepared, self.runs)
 
-    def watch(self, side: int) -> None:
-        """Makes an untimed run, to look again at what a side waits for."""
-        self._before_run(side)
+    def watch(self, side: int, own_code: OwnCodeCheck | None = None) -> None:
+        """Makes an untimed run, to look again at what a side waits for or opens."""
+        self._before_run(side, own_code)
         self._record(side, "watch", self._executor.watch(self._jobs[side], self._limits))
         self._after_run()
 
@@ -213,16 +215,28 @@ class Runner:
     def _limits(self) -> Limits:
         return Limits(self.prepared.rules.policy.timeout or math.inf, self._budget.remaining)
 
+    def _check_own_code(self, side: int, check: OwnCodeCheck) -> None:
+        """Records what shows that the side's last run was of other code, if anything does."""
+        jobs = self.prepared.sides[side]
+        try:
+            found = check.finding(jobs, side)
+            if found and found.file:  # An editor may have opened it, so it must be seen twice.
+                self.watch(side, check)
+                found = check.finding(jobs, side)
+            self._update_scenario(wrong_code=found)
+        except UnwatchedError as error:
+            self._update_scenario(unwatched=str(error))
+
     def _batch_size(self) -> int:
         """Returns how many runs may follow each other while this process sleeps."""
         has_untimed_work = any(s.scratch or s.setup or s.teardown for s in self.prepared.sides)
         # The executor would end a batch at any exit but 0.
         ends_otherwise = self._workload.until or self._workload.exit_codes != [0]
-        if has_untimed_work or ends_otherwise or self._reports_metrics:
+        if has_untimed_work or self._workload.service or ends_otherwise or self._reports_metrics:
             return 1
         return 2 * max(1, min(int(_BATCH_SECONDS / max(self.pair_seconds, 1e-6)), MAX_BATCH // 2))
 
-    def _before_run(self, side: int) -> None:
+    def _before_run(self, side: int, own_code: OwnCodeCheck | None = None) -> None:
         """Resets the side's scratch folder, and runs its setup."""
 
         def check() -> None:
@@ -233,6 +247,8 @@ class Runner:
         try:
             if jobs.scratch:
                 jobs.scratch.reset(check)
+            if own_code:
+                own_code.begin(jobs)
             self._check_hook(side, "setup", self._context.hooks.set_up(jobs))
         finally:
             self.untimed_seconds += self._budget.clock() - start
@@ -287,6 +303,9 @@ class Runner:
 
     def _record(self, side: int, kind: RunKind, seen: Observation, **more: Any) -> None:
         job = self._jobs[side]
+        if seen.service_fault and kind != "shared" and seen.ending is not Ending.OUT_OF_BUDGET:
+            kind, more = "service", {}
+        self.untimed_seconds += seen.service_seconds
         if kind in HOOKS:  # A workload's exit codes and `until` do not apply to its hooks.
             job = dataclasses.replace(job, exit_codes=(0,), until=None)
         for last in self._context.all_runs[-1:] if kind == "sample" else ():
@@ -298,6 +317,8 @@ class Runner:
             side=SIDES[side],
             kind=kind,
             tasks=tasks_of(seen, job),
+            service_cpu=seen.service_cpu,
+            service_peak_rss=seen.service_peak_rss,
             **usage_fields(seen, job),
             **more,
         )

@@ -17,7 +17,11 @@ def usage_fields(seen: Observation, job: Job) -> dict[str, Any]:
     status: RunStatus = "ok"
     if not job.accepts(seen):
         status = _STATUS.get(seen.ending, "nonzero-exit" if seen.signal is None else "signal")
-        status = "never-ready" if job.until and seen.exit_code == 0 else status
+        if seen.service_fault:
+            unready = seen.service_fault == "never-ready" and status not in ("cut", "not-started")
+        else:
+            unready = bool(job.until) and seen.exit_code == 0
+        status = "never-ready" if unready else status
     leftovers = None
     if seen.leftovers:
         leftovers = Leftovers(count=seen.leftovers, names=sorted(set(seen.leftover_names)))
@@ -38,6 +42,11 @@ def usage_fields(seen: Observation, job: Job) -> dict[str, Any]:
         "read_calls": seen.read_calls,
         "tree_peak_memory": seen.tree_peak_memory,
     }
+
+
+def first_stderr_line(seen: Observation) -> str | None:
+    """Returns the first line of stderr that is not blank, if the run wrote one."""
+    return next(iter(seen.stderr_start.strip().splitlines()), None)
 
 
 def tasks_of(seen: Observation, job: Job) -> Tasks | None:

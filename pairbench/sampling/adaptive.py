@@ -124,14 +124,14 @@ class AdaptiveSampler:
         runner, precision = track.runner, self._policy.precision
         times = {f.metric for f in runner.scenario.figures if f.measure == BENCHMARK_TIME}
         evidence = self._scales.weigh(runner.scenario, runner.runs)
-        main = ({"elapsed", "cpu", *times} & evidence.cells.keys()) or evidence.cells.keys()
+        main = {"elapsed", "cpu", "service_cpu", *times} & evidence.cells.keys()
         return Strategy(
             evidence,
             runner.pairs["sample"],
             runner.pairs["shared"],
             track.fewest,
             precision and precision / 100,
-            frozenset(main),
+            frozenset(main or evidence.cells),
         )
 
     def _try_sharing(self, track: _Track, count: int, share: float, fit: float) -> bool:

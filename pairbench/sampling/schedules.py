@@ -14,6 +14,7 @@ from pairbench.runner.runner import OutOfTimeError, Runner
 from pairbench.sampling import capacity, shared_pairs, time_allocation
 from pairbench.sampling.adaptive import AdaptiveSampler, OnEvidence
 from pairbench.sampling.orders import fixed_order
+from pairbench.workloads.own_code import OwnCodeCheck
 
 Announce = Callable[[float, bool], None]
 """Takes the seconds that sampling is expected to last, and whether it may stop sooner."""
@@ -39,11 +40,13 @@ class Allowance:
     """If set, sampling takes at most this many times its usual time, however much is left."""
 
 
-def warm_up(runners: Sequence[Runner], budget: Budget) -> None:
+def warm_up(
+    runners: Sequence[Runner], budget: Budget, own_code: OwnCodeCheck | None = None
+) -> None:
     """Warms up every scenario, which shows what it reports and what a pair costs."""
     budget.reserved += _REPORTING_SECONDS_A_SCENARIO * len(runners)
     for runner in runners:
-        runner.warm_up()
+        runner.warm_up(own_code=own_code)
     for runner in runners:
         workload = runner.prepared.workload
         # A second round tells output that varies from output that changed.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pairbench.analysis.method_v2.doubts import Doubt
 from pairbench.analysis.method_v2.evidence import CellEvidence, Evidence
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, TAIL_PAIRS, Finding, Test
-from pairbench.formats.metrics import PHASE, is_phase
+from pairbench.formats.metrics import PEAK_MEMORY, PHASE, is_phase
 from pairbench.formats.outcome import SIGNALS
 
 _SHARED_FOR_EACH_WHOLE = 3
@@ -82,7 +82,7 @@ class Strategy:
         cells, shareable = self.open_cells, self.open_shareable
         if not shareable or (self.fewest - self.shared_pairs) * cost > most:
             return False
-        if "peak_rss" in cells and self._is_about_to_signal(cells["peak_rss"]):
+        if any(self._is_about_to_signal(cells[metric]) for metric in cells.keys() & PEAK_MEMORY):
             return False
         whole, shared = self.whole_pairs, self.shared_pairs
         if any(cell.verdict_doubt in _NEED_WHOLE_PAIRS for cell in shareable.values()):
@@ -121,9 +121,9 @@ class Strategy:
 
     def _is_worth_deciding(self, metric: str, cell: CellEvidence) -> bool:
         elapsed = self.evidence.cells.get("elapsed")
-        if elapsed is None or metric == "elapsed":
+        if elapsed is None or metric in ("elapsed", "service_cpu"):
             return True
-        differs = metric == "peak_rss" or cell.whole.lean != elapsed.best.lean
+        differs = metric in PEAK_MEMORY or cell.whole.lean != elapsed.best.lean
         if metric == "first_stdout":
             return differs and self._is_about_to_signal(cell)
         if elapsed.verdict not in SIGNALS:

@@ -1,5 +1,6 @@
 """Describes a side that is already built."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ class BuiltSide:
     binary: Path | None
     checkout: Path | None = None
     identity: Identity = field(default_factory=Identity)
+    working_tree: Path | None = None
+    """The top of the user's own tree, if pairbench made the checkout from its repository."""
 
     def labelled(self, label: str) -> "BuiltSide":
         """Returns the same side, which a report calls `label`."""
@@ -56,6 +59,15 @@ def describe_binary(
         build_identity=None if checkout else printable(identity or "") or None,
     )
     return describe(name, record, binary.absolute(), checkout, build)
+
+
+def describe_command(text: str, program: Path | None) -> BuiltSide:
+    """Returns a command as a side, with its program's digest if that can be known."""
+    label = printable(text)
+    with contextlib.suppress(PermissionError):  # A program can be executable and not readable.
+        if program:
+            return BuiltSide(Side(label=label, binary_sha256=file_digest(program)), program)
+    return BuiltSide(Side(label=label), None)
 
 
 def describe(

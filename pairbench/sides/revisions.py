@@ -81,7 +81,8 @@ def build_sides(
                 built[name] = describe(name, revisions[name].record, binary, checkout, build)
                 if name not in edited:
                     record_build(checkout, binary, _build_digest(built[name]))
-    return built
+    root = repository.root
+    return {name: dataclasses.replace(side, working_tree=root) for name, side in built.items()}
 
 
 def _reuse(

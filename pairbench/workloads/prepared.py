@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pairbench.formats.contract import Both, PhaseRules, Policy, Scenario, Schedule
+from pairbench.formats.contract import Both, PhaseRules, Policy, Scenario, Schedule, ServiceRecord
 from pairbench.formats.metrics import DEFAULT_FLOORS
 from pairbench.formats.workload import Workload
 from pairbench.probe.invocation import Job
 from pairbench.readers.harnesses import registry
 from pairbench.text import printable
-from pairbench.workloads.side_jobs import SideJobs
+from pairbench.workloads.side_jobs import TO_STDERR, SideJobs
 
 _THRESHOLD = 2.0
 _ABBA_THRESHOLD = 3.0
@@ -68,6 +68,7 @@ def describe(
         commands=_commands(base.job, head.job),
         setup=_commands(base.setup, head.setup),
         teardown=_commands(base.teardown, head.teardown),
+        service=_service(base.job.service, head.job.service),
         directory=printable(head.job.directory),
         stdin=None if head.job.stdin is None else printable(head.job.stdin),
         launch_bytes={"base": _launch_bytes(base.job), "head": _launch_bytes(head.job)},
@@ -91,6 +92,13 @@ def _commands(base: Job | None, head: Job | None) -> Both[list[str]] | None:
     if base is None or head is None:
         return None
     return Both[list[str]](base=[*map(printable, base.argv)], head=[*map(printable, head.argv)])
+
+
+def _service(base: Job | None, head: Job | None) -> ServiceRecord | None:
+    if base is None or head is None:
+        return None
+    first, second = ([*map(printable, job.argv[len(TO_STDERR) :])] for job in (base, head))
+    return ServiceRecord(commands=Both[list[str]](base=first, head=second), ready=head.until or "")
 
 
 def _phase_rules(workload: Workload) -> PhaseRules | None:

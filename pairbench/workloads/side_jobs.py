@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pairbench.errors import AbortError
 from pairbench.formats.workload import Workload, copy_name
-from pairbench.probe.invocation import Job
+from pairbench.probe.invocation import PORT, Job
 from pairbench.readers.harnesses import registry
 from pairbench.text import printable
 from pairbench.workloads import placeholders
@@ -17,6 +17,8 @@ from pairbench.workloads.scratch import Scratch
 
 # When one of these has a pristine copy, the placeholder leads to the copy.
 _REDIRECTED = ("{left}", "{right}", "{checkout}")
+TO_STDERR = ("/bin/sh", "-c", 'exec "$@" >&2', "sh")
+"""The words that precede a service's own command."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class SideJobs:
     teardown: Job | None = None
     scratch: Scratch | None = None
     """The side's scratch folder, if the workload uses one."""
+    shared: tuple[Path, ...] = ()
+    """The real paths of the workload's `paths`, which both sides are meant to use."""
 
 
 def side_jobs(
@@ -52,7 +56,9 @@ def side_jobs(
     def may_be_missing(path: Path) -> bool:
         return workload.setup is not None or path.is_relative_to(scratch)
 
-    variables = dict(environment) | {
+    variables = dict(environment) | ({"PORT": PORT} if workload.service else {})
+    environment = dict(variables)
+    variables |= {
         name: placeholders.fill(string.Template(value).safe_substitute(environment), values)
         for name, value in workload.env.items()
     }
@@ -64,12 +70,18 @@ def side_jobs(
     stdin = None if workload.stdin is None else folder / placeholders.fill(workload.stdin, values)
     argv = placeholders.arguments(workload.command, values)
     writes = bool(copies or workload.harness or workload.placeholders & {"scratch", "metrics"})
+    service = None
+    if workload.service:
+        words = placeholders.arguments(workload.service.command, values)
+        server = make_job(words, directory, variables, None, may_be_missing)
+        service = _service(server, workload.service.ready)
     job = dataclasses.replace(
         make_job(argv, directory, variables, stdin, may_be_missing),
         scratch=scratch.parent if writes else None,
         # A harness exits with 1 if one benchmark of many fails.
         exit_codes=(0, 1) if workload.harness else tuple(workload.exit_codes),
         until=workload.until,
+        service=service,
         keep_tail=bool(
             workload.phases or workload.harness or workload.until or 0 not in workload.exit_codes
         ),
@@ -83,7 +95,14 @@ def side_jobs(
         return make_job(words, folder, variables, None, lambda path: path.is_relative_to(scratch))
 
     own = Scratch(scratch, Path(values["metrics"]), copies) if writes else None
-    return SideJobs(job, hook(workload.setup), hook(workload.teardown), own)
+    shared = tuple((folder / path).resolve() for path in workload.paths.values())
+    return SideJobs(job, hook(workload.setup), hook(workload.teardown), own, shared)
+
+
+def _service(server: Job, ready: str) -> Job:
+    """Returns a server's job, with stdout sent to stderr so that its last lines are of both."""
+    argv = (*TO_STDERR, server.path, *server.argv[1:])
+    return dataclasses.replace(server, path=argv[0], argv=argv, until=ready, keep_tail=True)
 
 
 def _input(workload: Workload, path: Path) -> Path:

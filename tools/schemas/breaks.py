@@ -76,8 +76,9 @@ class _Comparison:
             yield f"{place}.{name}: newly required"
         for key in ("properties", "patternProperties"):
             for name, inner in old.get(key, {}).items():
-                if name in new.get(key, {}):
-                    yield from self.breaks(inner, new[key][name], f"{place}.{name}")
+                wider = [n for n in new.get(key, {}) if n == name or _adds_alternatives(name, n)]
+                if wider:
+                    yield from self.breaks(inner, new[key][wider[0]], f"{place}.{name}")
                 else:
                     yield f"{place}.{name}: the field was lost"
         for key in _INNER:
@@ -102,7 +103,13 @@ def _allowed_values(schema: Schema) -> list[Any] | None:
     return [schema["const"]] if "const" in schema else schema.get("enum")
 
 
+def _adds_alternatives(old: str, new: str) -> bool:
+    return new.startswith(f"{old}|")
+
+
 def _is_as_wide(key: str, old: Any, new: Any) -> bool:
+    if key == "pattern" and old is not None and _adds_alternatives(old, new):
+        return True
     if old is not None and key in _LOWER_BOUNDS | _UPPER_BOUNDS:
         return bool(new <= old if key in _LOWER_BOUNDS else new >= old)
     return bool(old == new) or (key, old, new) == ("type", "integer", "number")

@@ -51,6 +51,14 @@ class BreaksTest(parameterized.TestCase):
         old, new = self.changed(lambda s: field(s, "Policy", "seed").update(default=1))
         self.assertEqual(breaks(old, new), ["$.contract.policy.seed: the default changed"])
 
+    def test_a_pattern_may_gain_alternatives_and_not_lose_them(self):
+        for narrow, wide in (
+            ({"pattern": "^a"}, {"pattern": "^a|^b"}),
+            ({"patternProperties": {"^a": {}}}, {"patternProperties": {"^a|^b": {}}}),
+        ):
+            self.assertEmpty(breaks(narrow, wide))
+            self.assertNotEmpty(breaks(wide, narrow))
+
     def test_wording_is_free(self):
         old, new = self.changed(lambda s: field(s, "Cell", "ratio").update(description="Other."))
         self.assertEmpty(breaks(old, new))

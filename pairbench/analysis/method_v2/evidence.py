@@ -15,14 +15,20 @@ from pairbench.analysis.method_v2.finding import Finding, Rule, fewest_pairs, fi
 from pairbench.analysis.pairs import Pair, order_of, pairs_of
 from pairbench.analysis.values import values_of
 from pairbench.formats.contract import SIDES, Contract, Scenario
-from pairbench.formats.metrics import UNITS, WALL_CLOCK_HARNESSES, unit_of
+from pairbench.formats.metrics import (
+    PEAK_MEMORY,
+    SERVICE_UNITS,
+    UNITS,
+    WALL_CLOCK_HARNESSES,
+    unit_of,
+)
 from pairbench.formats.outcome import Verdict
 from pairbench.formats.run import Run
 
-USAGE_METRICS = ("cpu", "user_cpu", "system_cpu", "peak_rss")
+USAGE_METRICS = ("cpu", "user_cpu", "system_cpu", "peak_rss", *SERVICE_UNITS)
 """The metrics that lack whatever children used whose parent discarded that."""
 # How the error is divided. Any other series of whole pairs has a weight of 1.
-_WEIGHTS = {"cpu": 0.5, "peak_rss": 0.5, "first_stdout": 0.1}
+_WEIGHTS = {"cpu": 0.5, "peak_rss": 0.5, "service_peak_rss": 0.5, "first_stdout": 0.1}
 _SHARED_WEIGHT = 2.0
 _MOST_COLD_PAIRS = 7
 _LONG_RUN_SECONDS = 1.0
@@ -125,7 +131,8 @@ class Scales:
         # A harness that has a CPU clock only for shared runs reads it only where it is the time.
         known = {figure.metric for figure in scenario.figures}
         vouched = {m for m, clock in clocks.items() if scenario.harness and clock not in known}
-        follows = sharing.time_is_cpu_time(runs)
+        # Nothing shows what a service's threads do.
+        follows = sharing.time_is_cpu_time(runs) and not scenario.service
         shareable = [
             metric
             for metric, clock in clocks.items()
@@ -134,7 +141,8 @@ class Scales:
             or metric in vouched
             or (follows and (not scenario.harness or sharing.clocks_agree(whole, metric, clock)))
         ]
-        shared, all_serial = pairs_of(runs, "shared"), sharing.is_serial(runs)
+        shared = pairs_of(runs, "shared")
+        all_serial = sharing.is_serial(runs) and not scenario.service
         for metric in list(shareable):
             pairs: list[Pair] | None = shared
             clock, serial = clocks[metric], all_serial or metric in vouched
@@ -154,7 +162,7 @@ class Scales:
                 cell.best, runs, metric, shared=cell.best is cell.shared
             )
             for metric, cell in cells.items()
-            if metric in ("elapsed", "first_stdout", "cpu")
+            if metric in ("elapsed", "first_stdout", "cpu", "service_cpu")
         }
         # What slows one time slows the others.
         carried = Doubt.CARRY_OVER if Doubt.CARRY_OVER in found.values() else None
@@ -165,9 +173,9 @@ class Scales:
     def _rule(self, scenario: Scenario, metric: str, base_median: float) -> Rule:
         figure = next((one for one in scenario.figures if one.metric == metric), None)
         unit = figure.unit if figure else unit_of(metric)
-        counted = unit in ("count", "bytes") and metric != "peak_rss"
+        counted = unit in ("count", "bytes") and metric not in PEAK_MEMORY
         # Memory takes a few distinct values, as a collector runs sooner or later.
-        continuous = not counted and metric != "peak_rss"
+        continuous = not counted and metric not in PEAK_MEMORY
         return Rule(
             scenario.threshold / 100,
             scenario.floors.get(metric, 0),

@@ -8,7 +8,11 @@ from pairbench.analysis.outcomes import cells_with, repeats_elapsed, seconds_to_
 from pairbench.formats.contract import Policy
 from pairbench.formats.outcome import WorkloadResult
 
-_NAMES = {"cpu": "CPU time"}
+_NAMES = {
+    "cpu": "CPU time",
+    "service_cpu": "the service's CPU time",
+    "service_peak_rss": "the service's peak memory",
+}
 _ELAPSED_UNDECIDED = "; elapsed time is undecided."
 
 

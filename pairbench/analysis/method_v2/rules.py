@@ -107,7 +107,7 @@ def _uneven_notes(cells: Sequence[Cell], evidence: Mapping[str, CellEvidence]) -
         one = evidence.get(cell.metric)
         if not one or one.verdict != "no-signal" or cell.ratio is None:
             continue
-        is_time = cell.metric in ("elapsed", "cpu") or cell.measure == BENCHMARK_TIME
+        is_time = cell.metric in ("elapsed", "cpu", "service_cpu") or cell.measure == BENCHMARK_TIME
         if is_time and (one.best.mean_disagrees or one.shared_doubt is Doubt.UNEVEN):
             text = (
                 f"The typical change in {cell.name} is {cell.ratio - 1:+.1%}, and the mean's is "

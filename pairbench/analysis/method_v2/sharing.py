@@ -30,7 +30,7 @@ def shared_metrics(scenario: Scenario) -> dict[str, str]:
 
 def computes_long_enough(runs: Sequence[Run]) -> bool:
     """Returns whether the sides would take turns. One that is done in a few slices hardly does."""
-    return min(run.cpu for run in runs[:2]) >= _SHORTEST_CPU_SECONDS
+    return min(run.service_cpu or run.cpu for run in runs[:2]) >= _SHORTEST_CPU_SECONDS
 
 
 def clocks_agree(whole: list[Pair], metric: str, clock: str) -> bool:
@@ -121,6 +121,7 @@ def obstacle(scenario: Scenario, runs: Sequence[Run], host: Host) -> str | None:
     if common := set(base[-1].written or ()) & set(head[-1].written or ()):
         return f"both sides write to {min(common)}"
     resident = max(*(tasks.resident for tasks in (*base, *head)), *(run.peak_rss for run in runs))
+    resident += max(run.service_peak_rss or 0 for run in runs)
     if _MEMORY_FACTOR * resident > host.available_memory:
         return "both sides would not fit in memory at once"
     if any(run.kind == "shared" and run.status != "ok" for run in runs):
@@ -138,10 +139,9 @@ def _interference(scenario: Scenario, whole: list[Pair], shared: list[Pair]) -> 
     warm = [pair for pair in shared if not pair.base.cold]
     if len(warm) < _PAIRS_TO_COMPARE or scenario.harness:
         return None
+    cpu = "service_cpu" if scenario.service else "cpu"
     base, head = (
-        np.log(
-            (values_of(warm, side, "cpu") + 1e-6) / np.median(values_of(whole, side, "cpu") + 1e-6)
-        )
+        np.log((values_of(warm, side, cpu) + 1e-6) / np.median(values_of(whole, side, cpu) + 1e-6))
         for side in SIDES
     )
     far = np.maximum(abs(base), abs(head)) > np.log(_CPU_FACTOR_LIMIT)

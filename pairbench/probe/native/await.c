@@ -6,6 +6,8 @@
 
 #include "orphans.h"
 
+#define CLIENT_SPOKE (-2)
+
 static sigset_t no_signals;
 
 static void interrupt_sleep(int signal) { (void)signal; }
@@ -21,7 +23,8 @@ void prepare_to_await(void) {
   sigaction(SIGCHLD, &action, NULL);
 }
 
-/* Sleeps until a running child has output or exits, or for `wait`. Returns what pselect did. */
+/* Sleeps until a running child has output or exits, or for `wait`. Returns what pselect did, or
+ * CLIENT_SPOKE if the client has sent something or closed its pipe. */
 static int drain_some(struct child *children, int count, int64_t wait) {
   fd_set readable;
   FD_ZERO(&readable);
@@ -37,12 +40,7 @@ static int drain_some(struct child *children, int count, int64_t wait) {
   int ready = pselect(highest + 1, &readable, NULL, NULL, &limit, &no_signals);
   if (ready < 0 && errno != EINTR) die("pselect");
   if (ready <= 0) return ready;
-  /* The client sends nothing during a run, so this means that it has closed its pipe. */
-  if (FD_ISSET(STDIN_FILENO, &readable)) {
-    for (int i = 0; i < count; i++) kill(-children[i].pid, SIGKILL);
-    clean_up_orphans(NULL, 0); /* The supervisor may be gone too. */
-    _exit(0);
-  }
+  if (FD_ISSET(STDIN_FILENO, &readable)) return CLIENT_SPOKE;
   for (struct child *child = children; child < children + count; child++) {
     if (FD_ISSET(child->output.out[0], &readable)) drain_stdout(&child->output);
     if (FD_ISSET(child->output.err[0], &readable)) drain_stderr(&child->output);
@@ -65,6 +63,18 @@ struct child *await_any(struct child *children, int count, int64_t until) {
       if (!children[i].ended) reap_finished_orphans(&children[i], count == 1);
     }
     ready = drain_some(children, count, min(until - time, 3600 * SECOND));
+    /* The client sends nothing during a run, so it has closed its pipe. */
+    if (ready == CLIENT_SPOKE) {
+      for (int i = 0; i < count; i++) kill(-children[i].pid, SIGKILL);
+      clean_up_orphans(NULL, 0); /* The supervisor may be gone too. */
+      _exit(0);
+    }
+  }
+}
+
+void await_request(struct child *child) {
+  for (int ready = -1; ready != CLIENT_SPOKE; ready = drain_some(child, 1, 3600 * SECOND)) {
+    if (ready < 0) reap_finished_orphans(child, true);
   }
 }
 

@@ -14,4 +14,7 @@ bool await_child(struct child *child, int64_t until);
 /* Does the same for several children: returns the next one that ends, or NULL at `until`. */
 struct child *await_any(struct child *children, int count, int64_t until);
 
+/* Drains a child's output until the client sends a request or goes away. */
+void await_request(struct child *child);
+
 #endif

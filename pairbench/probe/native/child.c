@@ -118,7 +118,7 @@ void release_child(struct child *child) {
   struct result *result = &child->result;
   close_output(&child->output);
   set_kill_target(child->slot, 0);
-  if (succeeded(result) && !child->job->keep_tail) result->tail_size = 0;
+  if (succeeded(result) && !child->job->keep_tail) result->tail_size = result->start_size = 0;
   if (result->stdout_bytes > 0) {
     result->first_stdout = min(child->output.first_byte_at, child->ended) - child->started;
   }

@@ -43,23 +43,25 @@ int64_t cpu_time_of(pid_t process) {
   return (int64_t)time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
 }
 
-void pin_to_this_cpu(bool pin) {
-  static cpu_set_t allowed;
+static cpu_set_t allowed;
+
+void pin_to_cpu(int number) {
   cpu_set_t one;
-  int cpu = sched_getcpu();
-  if (!pin) {
-    sched_setaffinity(0, sizeof allowed, &allowed);
-  } else if (cpu >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+  int cpu = number ? number - 1 : sched_getcpu();
+  if (cpu >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     CPU_ZERO(&one);
     CPU_SET((size_t)cpu, &one);
     sched_setaffinity(0, sizeof one, &one);
   }
 }
 
+void unpin(void) { sched_setaffinity(0, sizeof allowed, &allowed); }
+
 #else
 
 int64_t cpu_time_of(pid_t process) { return (void)process, 0; }
-void pin_to_this_cpu(bool pin) { (void)pin; }
+void pin_to_cpu(int number) { (void)number; }
+void unpin(void) {}
 void set_prompt_wakeups(bool prompt) { (void)prompt; }
 
 #endif

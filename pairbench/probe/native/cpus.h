@@ -8,8 +8,12 @@
  * which would inherit it. */
 void set_prompt_wakeups(bool prompt);
 
-/* Pins the launcher to the CPU that it is on, or frees it again. Children inherit the pinning. */
-void pin_to_this_cpu(bool pin);
+/* Pins the launcher to a CPU, counted from 1, or for 0 to the one that it is on. Children inherit
+ * the pinning. */
+void pin_to_cpu(int number);
+
+/* Undoes `pin_to_cpu`. */
+void unpin(void);
 
 /* Pushes other data out of the caches. The launcher is then too large to start another child. */
 void evict_caches(void);

@@ -22,12 +22,15 @@ static const struct mode {
   const char *name;
   void (*run)(const struct request *request);
   bool keeps_worker; /* Replacing the worker would kill the processes that this mode leaves. */
+  void (*after_reply)(void);
 } MODES[] = {
     {.name = "whole", .run = run_whole},
     {.name = "lingering", .run = run_lingering, .keeps_worker = true},
     {.name = "watched", .run = run_watched},
     {.name = "inspected", .run = run_inspected},
     {.name = "shared", .run = run_shared},
+    {.name = "start", .run = start_service, .keeps_worker = true, .after_reply = tend_service},
+    {.name = "stop", .run = stop_service},
 };
 
 static const struct mode *find_mode(const char *name) {
@@ -52,6 +55,7 @@ _Noreturn static void run_worker(void) {
     const struct mode *mode = find_mode(request.mode);
     mode->run(&request);
     send_message();
+    if (mode->after_reply) mode->after_reply();
     if (!mode->keeps_worker && is_too_large()) _exit(EXIT_TOO_LARGE);
   }
   _exit(0);

@@ -22,4 +22,13 @@ void run_inspected(const struct request *request);
  * `until`, since only one line can be looked for at a time. */
 void run_shared(const struct request *request);
 
+/* Starts a server, and replies once a line of its output matches `until`, or it has failed. */
+void start_service(const struct request *request);
+
+/* Drains that server's output until the next request comes. */
+void tend_service(void);
+
+/* Stops that server. Its result is READY, unless it had exited by itself. */
+void stop_service(const struct request *request);
+
 #endif

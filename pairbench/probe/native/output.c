@@ -79,15 +79,18 @@ bool drain_stderr(struct output *output) {
   ioctl(output->err[0], FIONREAD, &pending);
   if (pending <= 0) return false;
   char chunk[TAIL_BYTES];
+  struct result *result = output->result;
 #ifdef __linux__
-  if (pending > TAIL_BYTES && !awaits_line(output)) {
+  if (pending > TAIL_BYTES && result->start_size == START_BYTES && !awaits_line(output)) {
     size_t surplus = (size_t)pending - TAIL_BYTES;
     splice(output->err[0], NULL, null_device, NULL, surplus, SPLICE_F_NONBLOCK);
   }
 #endif
   ssize_t size = read_chunk(output, STDERR_STREAM, chunk, sizeof chunk);
   if (size <= 0) return false;
-  struct result *result = output->result;
+  for (ssize_t i = 0; i < size && result->start_size < START_BYTES; i++) {
+    result->start[result->start_size++] = chunk[i];
+  }
   int64_t kept = min(result->tail_size, TAIL_BYTES - size);
   memmove(result->tail, result->tail + result->tail_size - kept, (size_t)kept);
   memcpy(result->tail + kept, chunk, (size_t)size);

@@ -18,6 +18,7 @@ struct request {
   int64_t timeout;   /* The longest that one run may take. */
   int64_t deadline;  /* When the whole request must end, on the clock of `now`. */
   bool cold;         /* Whether to keep emptying the caches of a shared CPU. */
+  int cpu;           /* The CPU to share, counted from 1, or 0 to leave the choice open. */
   struct job jobs[2];
 };
 

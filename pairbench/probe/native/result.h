@@ -8,6 +8,7 @@
 
 #define ABSENT (-1) /* The value of a number that was not measured. */
 #define TAIL_BYTES 4096
+#define START_BYTES 256
 #define NAMES_BYTES 256
 #define WRITTEN_BYTES 8192
 
@@ -28,7 +29,8 @@ struct result {
   int64_t elapsed, first_stdout, user_cpu, system_cpu, peak_rss, stdout_bytes;
   int64_t read_bytes, read_calls, blocks_written, leftovers;
   struct task_stats task_stats;
-  int64_t names_size, tail_size;
+  int64_t names_size, tail_size, start_size;
+  char start[START_BYTES]; /* The start of stderr. */
   char names[NAMES_BYTES]; /* The leftovers' names, each ended by a newline. */
   char tail[TAIL_BYTES];   /* The end of stderr, or the step at which starting failed. */
 };

@@ -41,11 +41,11 @@ static void await_sides(int count, int64_t until, bool cold) {
 
 void run_shared(const struct request *request) {
   int64_t until = min(now() + request->timeout, request->deadline);
-  pin_to_this_cpu(true);
+  pin_to_cpu(request->cpu);
   int started = start_sides(request->jobs);
-  if (!request->cold) pin_to_this_cpu(false); /* A sweep must run on the children's CPU. */
+  if (!request->cold) unpin(); /* A sweep must run on the children's CPU. */
   await_sides(started, until, request->cold);
-  if (request->cold) pin_to_this_cpu(false);
+  if (request->cold) unpin();
 
   enum ending limit = now() < request->deadline ? TIMED_OUT : OUT_OF_BUDGET;
   for (int side = 0; side < started; side++) {

@@ -30,6 +30,7 @@ bool read_request(struct request *request) {
   request->timeout = take_number("", "timeout_ns");
   request->deadline = now() + take_number("", "budget_ns");
   request->cold = take_number("", "cold");
+  request->cpu = (int)take_number("", "cpu");
   int64_t jobs = take_number("", "jobs");
   if (jobs > 0) take_job("job0.", &request->jobs[0]);
   if (jobs > 1) take_job("job1.", &request->jobs[1]);
@@ -66,6 +67,7 @@ void add_to_reply(const struct result *result) {
   put_number("peak_rss", result->peak_rss);
   put_number("stdout_bytes", result->stdout_bytes);
   put_text("stderr_tail", result->tail, result->tail_size);
+  put_text("stderr_start", result->start, result->start_size);
   put_number("leftovers", result->leftovers);
   put_text("leftover_names", result->names, result->names_size);
   put_number("blocks_written", result->blocks_written);

@@ -1,0 +1,19 @@
+// Serves a page of a price list, which it sorts and formats for each request.
+const http = require("node:http");
+
+const ITEMS = 400;
+
+function priceList(page) {
+  const items = [];
+  for (let i = 0; i < ITEMS; i++) {
+    items.push({ name: `item ${i}`, cents: ((i + page) * 7919) % 10007 });
+  }
+  items.sort((a, b) => a.cents - b.cents);
+  const rows = items.map((item) => `${item.name}: ${(item.cents / 100).toFixed(2)}`);
+  return rows.slice(0, 20).join("\n");
+}
+
+const server = http.createServer((request, response) => {
+  response.end(priceList(Number(request.url.slice(1))));
+});
+server.listen(process.env.PORT, "127.0.0.1", () => console.log("listening"));

@@ -1,0 +1,61 @@
+/* The modes that start a server, and stop it at a later request. */
+#include "modes.h"
+
+#include <signal.h>
+
+#include "await.h"
+#include "cpus.h"
+#include "orphans.h"
+#include "wire.h"
+
+/* How long a server gets to remove its lock files, between SIGTERM and SIGKILL. */
+#define GRACE (SECOND / 2)
+
+static struct child service;
+static struct job job; /* A copy, since the next request replaces the one that holds it. */
+static bool is_serving;
+
+static void end_service(enum ending ending) {
+  reap_child(&service, ending);
+  clean_up_orphans(&service, 1);
+  release_child(&service);
+  is_serving = false;
+}
+
+void start_service(const struct request *request) {
+  job = request->jobs[0];
+  if (request->cpu) pin_to_cpu(request->cpu);
+  bool started = start_child(&service, &job, 0);
+  if (request->cpu) unpin();
+  if (started) {
+    int64_t timeout = service.started + request->timeout;
+    int64_t until = min(timeout, request->deadline);
+    bool exited = await_child(&service, until);
+    is_serving = service.output.ready_on;
+    if (is_serving) {
+      service.result.ending = READY;
+      job.until = "";
+      service.output.ready_on = 0;
+      service.ended = 0;
+    } else {
+      end_service(exited ? EXITED : until == timeout ? TIMED_OUT : OUT_OF_BUDGET);
+    }
+  }
+  add_to_reply(&service.result);
+}
+
+void tend_service(void) {
+  if (is_serving) await_request(&service);
+}
+
+void stop_service(const struct request *request) {
+  (void)request;
+  if (is_serving && has_exited(&service)) {
+    end_service(EXITED);
+  } else if (is_serving) {
+    kill(-service.pid, SIGTERM);
+    await_child(&service, now() + GRACE);
+    end_service(READY);
+  }
+  add_to_reply(&service.result);
+}
