@@ -11,7 +11,8 @@ from pairbench.analysis.summary import recomputed
 from pairbench.api.child import measure_in_child
 from pairbench.engine.ranges import DEADLINE_VARIABLE, PARSERS
 from pairbench.engine.request import Request, Settings
-from pairbench.engine.subjects import Binaries, Binary, Command, Commands, Revisions, Subject
+from pairbench.engine.subjects import Binaries, Binary, Revisions, Subject
+from pairbench.engine.typed_commands import Command, Commands
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats import report_file
 from pairbench.formats.contract import Baseline, Schedule, title

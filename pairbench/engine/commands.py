@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pairbench.engine.session import Session
-from pairbench.engine.subjects import Commands
+from pairbench.engine.typed_commands import Commands
 from pairbench.formats.workload import Workload
 from pairbench.sides.binaries import BuiltSide, describe_command
 from pairbench.sides.commands import of_equal_length

@@ -9,7 +9,8 @@ from pairbench.analysis.bundling import bundle
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Contestant, ContestKind, Request, Settings
-from pairbench.engine.subjects import Commands, Subject
+from pairbench.engine.subjects import Subject
+from pairbench.engine.typed_commands import Commands
 from pairbench.formats.report import Bundle, Report
 from pairbench.text import printable
 

@@ -12,7 +12,8 @@ from pairbench.engine.contest import rank_commands
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
-from pairbench.engine.subjects import Binaries, Binary, Command, Commands
+from pairbench.engine.subjects import Binaries, Binary
+from pairbench.engine.typed_commands import Command, Commands
 from pairbench.formats.contract import title
 from pairbench.testing import processes
 from pairbench.testing.commands import LARGE, SMALL

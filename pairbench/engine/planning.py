@@ -13,7 +13,6 @@ from pairbench.engine.subjects import (
     Binaries,
     Binary,
     BuiltSides,
-    Commands,
     Commits,
     FromSuite,
     OneSide,
@@ -27,6 +26,7 @@ from pairbench.engine.suites import (
     choose_entry,
     read_suite,
 )
+from pairbench.engine.typed_commands import Commands
 from pairbench.fixtures.cache import CachedFixture, FixtureCache
 from pairbench.formats.contract import Both, FixtureRecord, Side, SideName
 from pairbench.formats.suite import Build, Suite

@@ -13,7 +13,8 @@ from pairbench.analysis.summary import recomputed
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
-from pairbench.engine.subjects import Binaries, Binary, Command, Commands
+from pairbench.engine.subjects import Binaries, Binary
+from pairbench.engine.typed_commands import Command, Commands
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats.report_file import save_report
 from pairbench.testing import processes

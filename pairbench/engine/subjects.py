@@ -3,40 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 from pairbench.engine.suites import SuiteEntry
+from pairbench.engine.typed_commands import Commands
 from pairbench.fixtures.cache import FixtureCache
 from pairbench.formats.contract import Baseline
 from pairbench.formats.report import SetupStep
-from pairbench.formats.workload import SameWorkMode
 from pairbench.sides.binaries import BuiltSide
-from pairbench.sides.commands import split_command, through_shell
 from pairbench.sides.repository import Repository
-
-
-@dataclass(frozen=True)
-class Command:
-    """A command as the user typed it, and the arguments that run it."""
-
-    text: str
-    argv: Sequence[str]
-    shell: bool
-
-    @classmethod
-    def parse(cls, text: str, *, shell: bool) -> Self:
-        """Returns the command. Raises `UsageError` if it needs a shell and is to have none."""
-        return cls(text, through_shell(text) if shell else split_command(text), shell)
-
-
-@dataclass(frozen=True)
-class Commands:
-    """Two commands, with no suite."""
-
-    base: Command
-    head: Command
-    stdin: Path | None = None
-    same_work: SameWorkMode = "none"
 
 
 @dataclass(frozen=True, kw_only=True)

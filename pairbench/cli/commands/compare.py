@@ -8,7 +8,7 @@ from pairbench.cli.listener import TerminalListener
 from pairbench.cli.presenting import View
 from pairbench.engine.contest import rank_commands
 from pairbench.engine.request import Request, Settings
-from pairbench.engine.subjects import Command, Commands
+from pairbench.engine.typed_commands import Command, Commands
 from pairbench.errors import UsageError
 from pairbench.formats.workload import MAX_RIVALS
 
