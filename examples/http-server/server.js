@@ -3,9 +3,9 @@ const http = require("node:http");
 
 const ITEMS = 400;
 
-function priceList(page) {
+function priceList(page, count) {
   const items = [];
-  for (let i = 0; i < ITEMS; i++) {
+  for (let i = 0; i < count; i++) {
     items.push({ name: `item ${i}`, cents: ((i + page) * 7919) % 10007 });
   }
   items.sort((a, b) => a.cents - b.cents);
@@ -14,6 +14,7 @@ function priceList(page) {
 }
 
 const server = http.createServer((request, response) => {
-  response.end(priceList(Number(request.url.slice(1))));
+  const page = Number(request.url.slice(1));
+  response.end(priceList(page, ITEMS));
 });
 server.listen(process.env.PORT, "127.0.0.1", () => console.log("listening"));
