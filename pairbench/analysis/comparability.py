@@ -53,9 +53,25 @@ def _same_arguments(contract: Contract) -> bool:
     return all(s.commands.base[1:] == s.commands.head[1:] for s in contract.scenarios)
 
 
+def overlay_notes(sides: Both[Side]) -> list[Note]:
+    """Returns the notes on the files that `[build] overlay` changed."""
+    notes = []
+    for name in SIDES:
+        if overlaid := sides.of(name).overlaid:
+            text = f"The overlay changed {listed(overlaid)} in {name}."
+            notes.append(Note(code="overlaid", text=text))
+    if source := sorted({file for name in SIDES for file in sides.of(name).overlaid_source or ()}):
+        text = (
+            f"The overlay covers the program's own source, so it hides the change to "
+            f"{listed(source)}. Name only the benchmarks in [build] overlay."
+        )
+        notes.append(Note(code="overlay-covers-source", text=text, warning=True))
+    return notes
+
+
 def side_notes(contract: Contract, sides: Both[Side]) -> list[Note]:
     """Returns the notes on the sides and their builds."""
-    notes = []
+    notes = overlay_notes(sides)
     has_suite = contract.versions.suite is not None and not contract.policy.contest
     if identical_binaries(sides) and has_suite:
         notes.append(Note(code="identical-binaries", text="The two binaries are identical."))

@@ -9,6 +9,7 @@ from pairbench.analysis.outcomes import results
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
+from pairbench.engine.revisions import working_revision
 from pairbench.engine.search import Answer, Comparison, Search, StopSearchError
 from pairbench.engine.session import open_session
 from pairbench.engine.subjects import Commits, FromSuite
@@ -19,7 +20,9 @@ from pairbench.formats.contract import title
 from pairbench.formats.model import nearest
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
+from pairbench.sides.overlay import Overlay, collect_overlay
 from pairbench.sides.repository import Repository
+from pairbench.sides.snapshot import Snapshot
 from pairbench.temporary import temporary_folder
 
 
@@ -74,6 +77,17 @@ def bisect(
     wanted: BisectRange, settings: Settings, listener: BisectListener
 ) -> Unconfirmed | Searched:
     """Confirms the regression from the good commit to the bad one, and searches for its cause."""
+    with temporary_folder(cleanup_seconds=0) as folder:
+        line, ends = _find_range(wanted, settings, listener, folder)
+        result = _search(line, ends, replace(settings, only_metric=wanted.metric), listener)
+        listener.series_finished()
+        return result
+
+
+def _find_range(
+    wanted: BisectRange, settings: Settings, listener: BisectListener, folder: Path
+) -> tuple[Mapping[str, str], Commits]:
+    """Returns the line of commits, and its ends. What all steps share is kept in `folder`."""
     # Whatever the budget, the range must be known before it can be given back.
     with open_session(replace(settings, budget=None, deadline=None), listener, []) as session:
         named = [wanted.workload] if wanted.workload else []
@@ -82,12 +96,14 @@ def bisect(
         with session.setup.step("find the revisions"):
             repository = Repository.containing(Path.cwd(), session.setup)
             line = repository.first_parent_commits(wanted.good, wanted.bad)
-    good, *_, bad = line
-    with temporary_folder(cleanup_seconds=0) as folder:
-        ends = Commits(entry, repository, good, bad, FixtureCache(folder))
-        result = _search(line, ends, replace(settings, only_metric=wanted.metric), listener)
-        listener.series_finished()
-        return result
+        good, *_, bad = line
+        overlay = Overlay()
+        if entry.build.overlay:
+            with session.setup.step("collect the overlay"):
+                tree = working_revision(repository, entry.build, session, None)
+                sources = {tree.label: tree.snapshot, "the bad commit": Snapshot(repository, bad)}
+                overlay = collect_overlay(entry.build, sources, folder)
+    return line, Commits(entry, repository, good, bad, FixtureCache(folder), overlay)
 
 
 def _search(

@@ -1,7 +1,7 @@
 """The stages before the first run: from a request's subject to scenarios that are ready."""
 
 import os
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import assert_never
@@ -33,7 +33,7 @@ from pairbench.formats.suite import Build, Suite
 from pairbench.sides.bazel_files import pinned_version
 from pairbench.sides.binaries import BuiltSide, check_identity_patterns, describe_binary
 from pairbench.sides.repository import Repository
-from pairbench.sides.revisions import Revision, build_sides
+from pairbench.sides.revisions import Revision
 from pairbench.sides.snapshot import Snapshot
 from pairbench.text import printable
 from pairbench.workloads.prepared import PreparedScenario, Rules
@@ -124,7 +124,8 @@ def _build_revisions(
         found = revisions.find_revisions(subject, repository, commit, entry.build, session)
     unbuilt = BuiltSide(found["base"].record, None), BuiltSide(found["head"].record, None)
     yield Plan(entry.suite, entry, unbuilt)
-    base, head = _build(found, entry.build, session, reuse=not subject.rebuild)
+    built = revisions.build_revisions(found, entry.build, session, reuse=not subject.rebuild)
+    base, head = built["base"], built["head"]
     if place and head.checkout:
         entry = replace(entry, folder=head.checkout / place.parent)
     return entry, (base, head)
@@ -136,13 +137,9 @@ def _build_commits(subject: Commits, session: Session) -> Sides:
         Revision("a commit", Snapshot(repository, commit))
         for commit in (subject.base, subject.head)
     )
-    return _build({"base": base, "head": head}, subject.entry.build, session, reuse=True)
-
-
-def _build(
-    found: Mapping[SideName, Revision], build: Build, session: Session, *, reuse: bool
-) -> Sides:
-    built = build_sides(found, build, session.build_cache, session.setup, reuse=reuse)
+    built = revisions.build_revisions(
+        {"base": base, "head": head}, subject.entry.build, session, overlay=subject.overlay
+    )
     return built["base"], built["head"]
 
 

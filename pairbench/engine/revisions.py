@@ -3,6 +3,9 @@
 import contextlib
 import mmap
 import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pairbench.engine.session import Session
@@ -13,11 +16,13 @@ from pairbench.formats.contract import SideName
 from pairbench.formats.report_file import load_report_or_bundle
 from pairbench.formats.suite import Build
 from pairbench.sides.binaries import BuiltSide, describe_binary
+from pairbench.sides.overlay import Overlay, collect_overlay
 from pairbench.sides.repository import Repository
 from pairbench.sides.revisions import Revision, build_sides
 from pairbench.sides.snapshot import Snapshot, working_tree
 from pairbench.temporary import is_temporary
 from pairbench.text import printable
+from pairbench.workloads.program_files import ProgramFiles
 
 _STDOUT, _STDERR = 1, 2
 
@@ -30,7 +35,7 @@ def find_revisions(
         name = "the event's commit" if subject.event else printable(subject.head)
         head = Revision(name, Snapshot(repository, commit))
     else:
-        head = _working_tree(repository, build, session, subject.output)
+        head = working_revision(repository, build, session, subject.output)
     base, label = repository.baseline(
         subject.baseline, subject.base or "", commit, subject.base_at_event
     )
@@ -69,14 +74,49 @@ def one_side(subject: OneSide, entry: SuiteEntry, session: Session) -> BuiltSide
 def build_working_tree(build: Build, session: Session, output: Path | None = None) -> BuiltSide:
     """Builds a copy of the working tree, with its uncommitted changes."""
     with session.setup.step("find the revisions"):
-        head = _working_tree(
+        head = working_revision(
             Repository.containing(Path.cwd(), session.setup), build, session, output
         )
-    built = build_sides({"head": head}, build, session.build_cache, session.setup, reuse=True)
-    return built["head"]
+    return build_revisions({"head": head}, build, session)["head"]
 
 
-def _working_tree(
+def build_revisions(
+    found: Mapping[SideName, Revision],
+    build: Build,
+    session: Session,
+    *,
+    overlay: Overlay | None = None,
+    reuse: bool = True,
+) -> dict[SideName, BuiltSide]:
+    """Builds the revisions, each with the overlay. By default that has head's files."""
+    if build.overlay and not overlay:
+        with session.setup.step("collect the overlay"):
+            folder = Path(tempfile.mkdtemp(dir=session.work))
+            overlay = collect_overlay(build, {"head": found["head"].snapshot}, folder)
+    built = build_sides(
+        found, build, session.build_cache, session.setup, overlay=overlay or Overlay(), reuse=reuse
+    )
+    return {name: _with_overlaid_source(side, build) for name, side in built.items()}
+
+
+def _with_overlaid_source(side: BuiltSide, build: Build) -> BuiltSide:
+    """Returns the side, with a record of which overlaid files seem to be the program's own."""
+    if not (side.checkout and side.record.overlaid):
+        return side
+    # Paths start at the project, which may itself lie in a folder such as `examples`.
+    project = side.checkout / build.directory
+    views = [ProgramFiles(project, build.model_copy(update={"directory": "."}))]
+    if build.binary or build.target:  # A compiler's sources need not be among the `files`.
+        views.append(ProgramFiles(project, Build()))
+    source = [
+        name
+        for name in side.record.overlaid
+        if any(view.source(Path(os.path.relpath(name, build.directory))) for view in views)
+    ]
+    return replace(side, record=side.record.model_copy(update={"overlaid_source": source or None}))
+
+
+def working_revision(
     repository: Repository, build: Build, session: Session, report: Path | None
 ) -> Revision:
     """Returns the working tree as a revision, less the files that pairbench or the build wrote."""

@@ -11,6 +11,7 @@ from pairbench.fixtures.cache import FixtureCache
 from pairbench.formats.contract import Baseline
 from pairbench.formats.report import SetupStep
 from pairbench.sides.binaries import BuiltSide
+from pairbench.sides.overlay import Overlay
 from pairbench.sides.repository import Repository
 
 
@@ -85,6 +86,8 @@ class Commits:
     head: str
     fixtures: FixtureCache
     """The fixtures on disk. Measurements that share them write each one once."""
+    overlay: Overlay
+    """The files that both commits get."""
 
 
 @dataclass(frozen=True)

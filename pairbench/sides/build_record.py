@@ -21,6 +21,8 @@ class BuildRecord(NamedTuple):
     """A digest of the binary, its runfiles and the build identity."""
     contents: dict[str, str]
     """The mode, size and time of each file in the checkout, and its folders, by path."""
+    overlaid: list[str]
+    """The files that the overlay added, replaced or removed."""
 
     def added_paths(self, checkout: Path) -> list[Path] | None:
         """Returns the paths added since the build, or None if any was changed or removed."""
@@ -34,9 +36,10 @@ class BuildRecord(NamedTuple):
         return [checkout / name for name in added if os.path.dirname(name) not in added]
 
 
-def record_build(checkout: Path, binary: Path | None, digest: str) -> None:
+def record_build(checkout: Path, binary: Path | None, digest: str, overlaid: list[str]) -> None:
     """Stores the record of a finished build, which allows its reuse."""
-    record = BuildRecord(str(binary) if binary else None, digest, dict(_contents(checkout)))
+    contents = dict(_contents(checkout))
+    record = BuildRecord(str(binary) if binary else None, digest, contents, overlaid)
     checkout.with_name(_FILE_NAME).write_text(json.dumps(record))
 
 

@@ -34,7 +34,7 @@ class Snapshot:
     def digest(self) -> str:
         """Returns a digest of the commit and the files. Equal digests mean equal checkouts."""
         root, names = self.repository.root, (*self.changed, *self.untracked, *self.extras)
-        parts = {name: _state(root / name) for name in names}
+        parts = {name: file_state(root / name) for name in names}
         parts |= {name: inner.digest() for name, inner in self.submodules.items()}
         return combined({**parts, "": self.commit})
 
@@ -45,7 +45,7 @@ class Snapshot:
             if (checkout / name).is_dir() and not (checkout / name).is_symlink():
                 shutil.rmtree(checkout / name)
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                (checkout / name).unlink()
+                remove_from_checkout(checkout / name)
         # Tracked files get the current time, and the rest keep theirs. So make rebuilds any old
         # object file that was copied along.
         for names, copy in (
@@ -100,12 +100,19 @@ def untracked_files(repository: Repository, patterns: Sequence[str]) -> Iterator
             yield from (name, *(str(path.relative_to(repository.root)) for path in inner))
 
 
+def remove_from_checkout(file: Path) -> None:
+    """Removes a file, and the folders that this leaves empty, since git keeps no empty folder."""
+    file.unlink()
+    with contextlib.suppress(OSError):
+        os.removedirs(file.parent)
+
+
 def _is_file_or_link(path: Path) -> bool:
     """Returns whether a path is a file or a link, and is not reached through a link."""
     return (path.is_symlink() or path.is_file()) and path.parent.resolve() == path.parent
 
 
-def _state(path: Path) -> str:
+def file_state(path: Path) -> str:
     """Returns text that changes with a file's mode or content, or with a link's target."""
     if not _is_file_or_link(path):
         return "absent"
