@@ -1,9 +1,19 @@
-"""Run a comparison, and load a report, from Python. Only the names in `__all__` are public."""
+"""Run a comparison or a timing, and load its result. Only the names in `__all__` are public."""
 
-from pairbench.api.calls import Sampling, compare, find_cell, load_bundle, load_report, measure
+from pairbench.api.calls import (
+    Sampling,
+    compare,
+    find_cell,
+    load_bundle,
+    load_report,
+    load_timing,
+    measure,
+    time,
+)
 from pairbench.errors import PairbenchError
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Bundle, Report
+from pairbench.formats.timing import Timing
 
 __all__ = [
     "Bundle",
@@ -11,9 +21,12 @@ __all__ = [
     "PairbenchError",
     "Report",
     "Sampling",
+    "Timing",
     "compare",
     "find_cell",
     "load_bundle",
     "load_report",
+    "load_timing",
     "measure",
+    "time",
 ]

@@ -4,25 +4,29 @@ import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from typing import Any, Literal, TypedDict, Unpack, cast, get_args
 
 from pairbench.analysis.bundling import bundle, recomputed_bundle
 from pairbench.analysis.summary import recomputed
+from pairbench.analysis.timing import recomputed_timing
 from pairbench.api.child import measure_in_child
 from pairbench.engine.ranges import DEADLINE_VARIABLE, PARSERS
 from pairbench.engine.request import Request, Settings
 from pairbench.engine.subjects import Binaries, Binary, Revisions, Subject
-from pairbench.engine.typed_commands import Command, Commands
+from pairbench.engine.timing import TimingRequest
+from pairbench.engine.typed_commands import Command, Commands, OneCommand, parse_commands
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats import report_file
 from pairbench.formats.contract import Baseline, Schedule, title
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.table import no_nul
+from pairbench.formats.timing import Timing
 from pairbench.probe.environment import users_environment
 
 _Path = str | os.PathLike[str]
 _Command = str | Sequence[_Path]
+_OneOrMore = str | Sequence[str] | None
 _CHOICES = {
     "schedule": get_args(Schedule),
     "baseline": get_args(Baseline),
@@ -30,7 +34,7 @@ _CHOICES = {
     "same_work": ("none", "stdout", "sorted-lines"),
 }
 _PARSERS: Mapping[str, Callable[[str], object]] = {**PARSERS, "resume": Path}
-_SWITCHES = ("observe", "accept_build_change")
+_SWITCHES = ("observe", "accept_build_change", "ignore_failure")
 # The caller's job summary is the caller's, and under Bazel so is its working directory.
 _CALLERS_VARIABLES = ("GITHUB_STEP_SUMMARY", "BUILD_WORKING_DIRECTORY")
 
@@ -50,6 +54,27 @@ class Sampling(TypedDict, total=False):
     observe: bool
 
 
+def time(
+    command: _Command,
+    *,
+    shell: bool = False,
+    stdin: _Path | None = None,
+    prepare: str | None = None,
+    conclude: str | None = None,
+    ignore_failure: bool = False,
+    repetitions: int | None = None,
+    budget: float | str | None = None,
+    timeout: float | str | None = None,
+    cwd: _Path | None = None,
+    output: _Path | None = None,
+) -> Timing:
+    """Times one command, a string or a list of arguments, as `pairbench time` does."""
+    (parsed,) = _commands([command], prepare, conclude, shell=shell)
+    subject = OneCommand(parsed, Path(stdin) if stdin else None, bool(ignore_failure))
+    settings = _settings("time", {}, repetitions=repetitions, budget=budget, timeout=timeout)
+    return cast("Timing", _result(TimingRequest(subject, settings), cwd, output))
+
+
 def compare(
     base: _Command,
     head: _Command,
@@ -57,16 +82,21 @@ def compare(
     same_work: Literal["none", "stdout", "sorted-lines"] = "none",
     shell: bool = False,
     stdin: _Path | None = None,
+    prepare: _OneOrMore = None,
+    conclude: _OneOrMore = None,
+    ignore_failure: bool = False,
     cwd: _Path | None = None,
     output: _Path | None = None,
     **sampling: Unpack[Sampling],
 ) -> Report:
-    """Compares two commands, each a string or a list of arguments, as `pairbench compare` does."""
-    # A subclass of str, such as an enum's member, could not be unpickled in the child.
-    typed = ["".join(c) if isinstance(c, str) else shlex.join(map(_text, c)) for c in (base, head)]
-    first, second = (Command.parse(no_nul(text), shell=bool(shell)) for text in typed)
+    """Compares two commands, each a string or a list of arguments, as `pairbench compare` does.
+
+    `prepare` and `conclude` are a shell command for both, or a list with one for each.
+    """
+    first, second = _commands([base, head], prepare, conclude, shell=shell)
     path = Path(stdin) if stdin else None
-    subject = Commands(first, second, path, **_checked({"same_work": same_work}))
+    options = _checked({"same_work": same_work, "ignore_failure": ignore_failure})
+    subject = Commands(first, second, path, **options)
     return _run(subject, _settings("compare", sampling), cwd, output)
 
 
@@ -79,6 +109,7 @@ def measure(
     head_binary: _Path | None = None,
     suite: _Path = "pairbench.toml",
     entry: str | None = None,
+    workload: _OneOrMore = None,
     accept_build_change: bool = False,
     cwd: _Path | None = None,
     output: _Path | None = None,
@@ -88,6 +119,7 @@ def measure(
     settings = _settings("measure", sampling, accept_build_change=accept_build_change)
     revisions = _checked({"base": base, "head": head, "baseline": baseline})
     chosen = {"suite": Path(suite or "pairbench.toml"), **_checked({"entry": entry})}
+    chosen["workloads"] = _texts(workload)
     if revisions and (base_binary or head_binary):
         raise UsageError(
             f"{next(iter(revisions))} is for revisions, and base_binary and head_binary for "
@@ -113,6 +145,14 @@ def load_bundle(path: _Path) -> Bundle:
     """Returns a stored bundle, recomputed. A single report gives a bundle of one."""
     stored = report_file.load_report_or_bundle(Path(path))
     return recomputed_bundle(stored if isinstance(stored, Bundle) else bundle([stored], []))
+
+
+def load_timing(path: _Path) -> Timing:
+    """Returns a stored timing, with the outcome that its raw runs give."""
+    stored = report_file.load_result(Path(path))
+    if not isinstance(stored, Timing):
+        raise PairbenchError(f"{os.fspath(path)} is a comparison, and a timing is needed.")
+    return recomputed_timing(stored)
 
 
 def find_cell(
@@ -141,13 +181,34 @@ def find_cell(
     )
 
 
+def _commands(
+    commands: Sequence[_Command], prepare: _OneOrMore, conclude: _OneOrMore, *, shell: bool
+) -> list[Command]:
+    typed = _texts([c if isinstance(c, str) else shlex.join(map(_text, c)) for c in commands])
+    return parse_commands(
+        typed, shell=bool(shell), prepare=_texts(prepare), conclude=_texts(conclude)
+    )
+
+
+def _texts(given: _OneOrMore) -> list[str]:
+    """Returns the values of an argument whose flag may be repeated."""
+    # A subclass of str, such as an enum's member, could not be unpickled in the child.
+    return [no_nul("".join(text)) for text in ([given] if isinstance(given, str) else given or ())]
+
+
 def _run(subject: Subject, settings: Settings, cwd: _Path | None, output: _Path | None) -> Report:
+    return cast("Report", _result(Request(subject, settings), cwd, output))
+
+
+def _result(
+    request: Request | TimingRequest, cwd: _Path | None, output: _Path | None
+) -> report_file.Result:
     if cwd and not os.path.isdir(cwd):
         raise PairbenchError(f"{os.fspath(cwd)!r} is no folder.")
     directory = Path(cwd or "")
     if output:
         report_file.check_writable(directory / output)
-    report = measure_in_child(Request(subject, settings), directory)
+    report = measure_in_child(request, directory)
     if output:
         report_file.save_report(report, directory / output)
     return report

@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 from pairbench.engine.request import Request
+from pairbench.engine.timing import TimingRequest
 from pairbench.errors import PairbenchError
-from pairbench.formats.report import Report
-from pairbench.formats.report_file import load_report
+from pairbench.formats.report_file import Result, load_result
 from pairbench.temporary import temporary_folder
 
 
-def measure_in_child(request: Request, directory: Path) -> Report:
-    """Returns the request's report. Its relative paths start at `directory`."""
+def measure_in_child(request: Request | TimingRequest, directory: Path) -> Result:
+    """Returns the request's report or timing. Its relative paths start at `directory`."""
     with temporary_folder() as folder:
         report = folder / "report.json"
         with subprocess.Popen(
@@ -34,4 +34,4 @@ def measure_in_child(request: Request, directory: Path) -> Report:
                 raise
         if not report.exists():
             raise PairbenchError(said.strip().rpartition("\n")[2] or "pairbench was killed.")
-        return load_report(report)
+        return load_result(report)

@@ -11,6 +11,7 @@ from pathlib import Path
 from pairbench import signals
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
+from pairbench.engine.timing import TimingRequest, time_command
 from pairbench.errors import PairbenchError
 from pairbench.formats.report_file import save_report
 from pairbench.text import visible
@@ -22,7 +23,9 @@ def main(output: Path) -> None:
     signals.reset()
     signals.interrupt()
     try:
-        report = measure(pickle.load(sys.stdin.buffer), Listener())
+        request = pickle.load(sys.stdin.buffer)
+        run = time_command if isinstance(request, TimingRequest) else measure
+        report = run(request, Listener())
         signals.allow_clean_up()
         save_report(report, output)
     except PairbenchError as error:

@@ -13,7 +13,8 @@ from typing import NamedTuple, NoReturn
 from absl.flags import FLAGS, argparse_flags
 
 import pairbench
-from pairbench.cli import flags
+from pairbench.cli import flags, hyperfine
+from pairbench.cli.output import say
 
 
 class _Command(NamedTuple):
@@ -27,6 +28,11 @@ class _Command(NamedTuple):
 
 _COMMANDS = {
     "demo": _Command("measure the bundled reference program", flags.demo, [""]),
+    "time": _Command(
+        "time one command alone, with no verdict",
+        flags.time,
+        ["'gzip -c /bin/sh'", "--prepare 'rm -f sh.tar' --repetitions 20 'tar cf sh.tar /bin/sh'"],
+    ),
     "compare": _Command(
         "compare two commands or rank more, with no suite",
         flags.compare,
@@ -37,6 +43,9 @@ _COMMANDS = {
         flags.init,
         ["", "--github --install git+https://HOST/OWNER/pairbench@COMMIT"],
     ),
+    "list": _Command(
+        "list a suite's entries, workloads and commands", flags.list_, ["", "--workload 'parse*'"]
+    ),
     "check": _Command(
         "run each workload once, and time nothing", flags.check, ["", "--binary build/tool"]
     ),
@@ -46,6 +55,7 @@ _COMMANDS = {
         [
             "--base main",
             "--base HEAD --budget 5m",
+            "--base main --workload 'parse*'",
             "--head main --baseline first-parent --output r.json",
             "--base-binary old/tool --head-binary new/tool",
         ],
@@ -67,7 +77,9 @@ _COMMANDS = {
         "write a tree of files to measure on", flags.fixture, ["deep trees --files 500 --depth 20"]
     ),
     "show": _Command(
-        "render a stored report or bundle", flags.show, ["r.json", "r.json --format markdown"]
+        "render a stored report, bundle or timing",
+        flags.show,
+        ["r.json", "r.json --format markdown"],
     ),
     "plan": _Command("print a suite's entries as a CI matrix", flags.plan, [""]),
     "merge": _Command(
@@ -82,7 +94,9 @@ _COMMANDS = {
     ),
     "schema": _Command("print a JSON Schema", flags.schema, ["report"]),
 }
-_FIRST_STEPS = ("demo", "compare", "init", "measure")
+_FIRST_STEPS = ("demo", "time", "compare", "init", "measure")
+_LIKE_HYPERFINE = ("time", "compare")
+_FLAG = re.compile(r"--[\w-]+")
 _EXIT_STATUS = """exit status:
   0 summarized, even with a regression; 1 failed or aborted; 2 wrong usage.
   --fail-on-regression adds 3 for a regression, and 1 if nothing could be judged."""
@@ -92,6 +106,9 @@ class _CommandParser(argparse.ArgumentParser):
     """A command's parser. It answers a mistake with examples, and not with a long list of flags."""
 
     def error(self, message: str) -> NoReturn:
+        with_value = re.match(r"argument (--[\w-]+): ignored explicit argument", message)
+        if with_value and (advice := self._equivalent(with_value[1])):
+            message += f". {advice}"
         self.exit(
             2, f"{self.prog}: {message}\n\n{self.epilog}\n\n`{self.prog} --help` has the flags.\n"
         )
@@ -102,10 +119,24 @@ class _CommandParser(argparse.ArgumentParser):
         if not word.startswith("-"):
             self.error(f"{word!r} follows no flag that takes a value.")
         flag = word.partition("=")[0]
-        advice = _suggestion(flag, re.findall(r"--[\w-]+", self.format_usage()))
-        if self.prog.endswith(" compare") and not advice:
-            advice = " If it belongs to a command, put that whole command in quotes."
+        is_short = not flag.startswith("--")
+        advice = _suggestion(flag, _FLAG.findall(self.format_usage()))
+        if equivalent := self._equivalent(flag.rstrip("0123456789")):
+            advice = f" That is hyperfine's. {equivalent}"
+        if self._is_like_hyperfine and (is_short or not advice):
+            advice += " If it belongs to a command, put that whole command in quotes."
         self.error(f"there is no flag {flag}.{advice}")
+
+    @property
+    def _is_like_hyperfine(self) -> bool:
+        return self.prog.split()[-1] in _LIKE_HYPERFINE
+
+    def _equivalent(self, flag: str) -> str | None:
+        """Returns what to do in place of one of hyperfine's flags, if that suits this command."""
+        advice = hyperfine.equivalent(flag)
+        named = set(_FLAG.findall(advice or ""))
+        has_them = named and named <= set(_FLAG.findall(self.format_usage()))
+        return advice if has_them or self._is_like_hyperfine else None
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -149,9 +180,15 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         fault = f"there is no command {argv[0]!r}.{_suggestion(argv[0], _COMMANDS)}"
         if argv[0].startswith("-"):
             fault = f"the command goes before {argv[0]}."
+        elif re.search("[ /]", argv[0]):
+            fault = f"there is no command {argv[0]!r}. To measure it, put `time` before it."
         parser.exit(2, f"pairbench: {fault} `pairbench --help` lists the commands.\n")
     args, rest = parser.parse_known_args(argv)
-    if rest:
+    if args.command in _LIKE_HYPERFINE and not any(word.startswith("-") for word in rest):
+        args.commands += rest  # Flags may stand between the commands.
+        for warning in hyperfine.lookalikes(argv):
+            say(f"warning: {warning}")
+    elif rest:
         parsers[args.command].refuse(rest)
     # absl's own flags, for its logs and its debugger, are not offered and keep their defaults.
     FLAGS.mark_as_parsed()

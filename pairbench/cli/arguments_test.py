@@ -8,6 +8,7 @@ from unittest import mock
 from absl.testing import absltest, parameterized
 
 from pairbench.cli.arguments import parse
+from pairbench.cli.hyperfine import EQUIVALENTS, equivalent
 
 
 def answer(*words):
@@ -66,6 +67,26 @@ class ArgumentsTest(parameterized.TestCase):
         self.assertEqual(answer("help", "bisect"), answer("bisect", "--help"))
         self.assertEqual(answer(), (2, answer("help")[1]))
 
+    def test_flags_may_stand_between_the_commands(self):
+        options = parse(["compare", "--prepare", "1", "a", "--prepare", "2", "b", "--shell", "c"])
+        self.assertEqual((options.commands, options.prepare), (["a", "b", "c"], ["1", "2"]))
+
+    @parameterized.parameters(*(flag for flags in EQUIVALENTS for flag in flags))
+    def test_each_flag_of_hyperfine_is_ours_or_names_its_equivalent(self, flag):
+        if f"[{flag}" not in answer("time", "--help")[1]:
+            self.assertIn(equivalent(flag), answer("time", flag, "1", "ls")[1])
+
+    @parameterized.parameters(
+        ("--shell bash ls pwd", True),
+        ("--output=null ls pwd", True),
+        ("--output pipe ls pwd", True),
+        ("--shell ls bash --output null.json", False),
+    )
+    def test_a_flag_with_a_value_that_is_meant_for_hyperfine_gets_a_warning(self, line, warned):
+        with contextlib.redirect_stderr(io.StringIO()) as printed:
+            parse(["compare", *line.split()])
+        self.assertEqual("hyperfine" in printed.getvalue(), warned)
+
     @parameterized.parameters(
         ("mesure", "no command 'mesure'. Did you mean measure?"),
         ("zzz", "no command 'zzz'. `pairbench --help`"),
@@ -75,7 +96,16 @@ class ArgumentsTest(parameterized.TestCase):
         ("measure --quick", "no flag --quick.\n"),
         ("measure main", "'main' follows no flag"),
         ("compare ls -l ls -a", "put that whole command in quotes"),
-        ("compare ls", "required: 'HEAD CMD'\n"),
+        ("time ls -l", "put that whole command in quotes"),
+        ("time", "required: 'CMD'\n"),
+        ("./tool", "put `time` before it"),
+        ("time --runs 5 ls", "no flag --runs. That is hyperfine's. Use `--repetitions N`.\n"),
+        ("compare -r5 ls pwd", "Use `--repetitions N`. If it belongs to a command"),
+        ("compare ls pwd --export-json=r.json", "Use `--format hyperfine > FILE`"),
+        ("time --shell=none ls", "For no shell, leave it out"),
+        ("time --ignore-failure=1,2 ls", "`exit_codes` can list only some"),
+        ("measure --runs 5", "Use `--repetitions N`"),
+        ("measure --input words", "no flag --input. Did you mean --output?\n"),
         ("bisect", "required: --good\n\nexamples:\n  pairbench bisect --good"),
     )
     def test_a_mistake_is_named_with_what_to_type(self, line, expected):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SUITE = Path("pairbench.toml")
 EXPORTS = ("csv", "hyperfine", "go", "bencher")
+TIMING_FORMATS = ("terminal", "markdown", "json", "csv", "hyperfine")
 
 _Record = TypeVar("_Record", bound="DataclassInstance")
 
@@ -80,6 +81,16 @@ def _adaptive(add: Callable[..., object]) -> None:
         help="the least change that is news (default 2; 3 under abba)",
     )
     add("--seed", type=_TYPES["seed"], metavar="N", help="for the order in each pair")
+    _time_limits(add)
+    add(
+        "--slicing",
+        choices=("auto", "off"),
+        default="auto",
+        help="whether the sides may run at once on one CPU, when whole runs are too noisy",
+    )
+
+
+def _time_limits(add: Callable[..., object]) -> None:
     add(
         "--budget",
         type=_TYPES["budget"],
@@ -94,12 +105,6 @@ def _adaptive(add: Callable[..., object]) -> None:
         help="when to be finished, as Unix seconds or ISO 8601 (default $PAIRBENCH_DEADLINE)",
     )
     add("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for one run")
-    add(
-        "--slicing",
-        choices=("auto", "off"),
-        default="auto",
-        help="whether the sides may run at once on one CPU, when whole runs are too noisy",
-    )
 
 
 def _viewing(parser: argparse.ArgumentParser) -> None:
@@ -134,14 +139,38 @@ def _waiting(parser: argparse.ArgumentParser) -> None:
     add("--resume", type=Path, metavar="REPORT", help="add runs to this report's")
 
 
-def compare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("base", metavar="'BASE CMD'", help="a whole command, in quotes")
-    parser.add_argument("head", metavar="'HEAD CMD'", help="the one to compare with it")
-    parser.add_argument(
-        "more", nargs="*", default=[], metavar="'CMD'", help="each is paired with the first"
-    )
-    parser.add_argument("--shell", action="store_true", help="run the commands with sh")
+def _typed_commands(parser: argparse.ArgumentParser, hooks: str = "") -> None:
+    """Adds the flags for commands that are typed with no suite. `hooks` ends a hook's help."""
+    add = parser.add_argument
+    add("--shell", action="store_true", help="run with sh, and measure that too")
     _stdin(parser)
+    for flag, when in (("--prepare", "before"), ("--conclude", "after")):
+        text = f"a shell command to run {when} each run, untimed{hooks}"
+        add(flag, action="append", default=[], metavar="CMD", help=text)
+    add("--ignore-failure", action="store_true", help="take any exit code for success")
+
+
+def time(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("commands", nargs=1, metavar="'CMD'", help="a whole command, in quotes")
+    _typed_commands(parser)
+    add("--output", type=Path, metavar="FILE", help="write the runs here as JSON, for `show`")
+    add("--format", choices=TIMING_FORMATS, default="terminal", help="of stdout")
+    add = parser.add_argument_group(
+        "sampling", "By default: a warm-up, and then at least 10 runs and 3 s."
+    ).add_argument
+    add("--repetitions", type=_TYPES["repetitions"], metavar="N", help="a fixed number of runs")
+    _time_limits(add)
+
+
+def compare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "commands",
+        nargs="+",
+        metavar="'CMD'",
+        help="two or more whole commands, in quotes; the first is base, and is paired with each",
+    )
+    _typed_commands(parser, "; give it once, or once for each command")
     parser.add_argument(
         "--same-work",
         choices=("none", "stdout", "sorted-lines"),
@@ -164,7 +193,23 @@ def _suite(parser: argparse.ArgumentParser) -> None:
 
 def _entry(parser: argparse.ArgumentParser) -> None:
     _suite(parser)
-    parser.add_argument("--entry", metavar="NAME", help="which of the suite's entries to run")
+    parser.add_argument("--entry", metavar="NAME", help="which of the suite's entries")
+
+
+def _workloads(parser: argparse.ArgumentParser) -> None:
+    _entry(parser)
+    parser.add_argument(
+        "--workload",
+        action="append",
+        default=[],
+        dest="workloads",
+        metavar="GLOB",
+        help="only these workloads; may be repeated",
+    )
+
+
+def list_(parser: argparse.ArgumentParser) -> None:
+    _workloads(parser)
 
 
 def _build_change(parser: argparse.ArgumentParser) -> None:
@@ -192,13 +237,13 @@ def init(parser: argparse.ArgumentParser) -> None:
 
 
 def check(parser: argparse.ArgumentParser) -> None:
-    _entry(parser)
+    _workloads(parser)
     _binary(parser)
     parser.add_argument("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for one run")
 
 
 def rivals(parser: argparse.ArgumentParser) -> None:
-    _entry(parser)
+    _workloads(parser)
     _binary(parser)
     _measuring(parser)
 
@@ -216,7 +261,7 @@ def bisect(parser: argparse.ArgumentParser) -> None:
 
 
 def measure(parser: argparse.ArgumentParser) -> None:
-    _entry(parser)
+    _workloads(parser)
     _build_change(parser)
     parser.add_argument("--workspace", type=Path, help=argparse.SUPPRESS)  # For the Bazel rules.
 
@@ -335,7 +380,7 @@ def schema(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "name",
         nargs="?",
-        choices=("report", "bundle", "history", "suite", "resources"),
+        choices=("report", "bundle", "history", "suite", "resources", "timing"),
         default="report",
         help="default %(default)s",
     )

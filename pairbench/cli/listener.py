@@ -85,6 +85,11 @@ class TerminalListener(Listener):
         self._estimates[scenario] = f", {metric} {numbers.relative(ratio)} so far"
         self._draw_scenario(scenario)
 
+    def runs_made(self, runs: int, mean: float) -> None:
+        """Shows how many runs a command that is timed alone has had, and their mean time."""
+        made = f"{runs:,} {'run' if runs == 1 else 'runs'}"
+        self._draw(f"{made}, {numbers.amount(mean, 'seconds')} so far")
+
     def contestant_started(self, name: str, number: int, count: int) -> None:
         self._live.stop()
         say(f"measuring {name}, {number} of {count}.")

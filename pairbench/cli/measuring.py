@@ -16,8 +16,8 @@ from pairbench.engine.measurement import Measurement, measure
 from pairbench.engine.request import Request
 from pairbench.engine.resuming import mishap
 from pairbench.errors import AbortError, PairbenchError
-from pairbench.formats.report import Bundle, Report
-from pairbench.formats.report_file import check_writable, save_report
+from pairbench.formats.report_file import Result, check_writable, save_report
+from pairbench.formats.timing import Timing
 from pairbench.text import printable
 
 
@@ -36,7 +36,7 @@ def run_request(request: Request, args: argparse.Namespace) -> int:
     return deliver(report, view, output)
 
 
-def deliver(result: Report | Bundle, view: View, output: Path | None) -> int:
+def deliver(result: Result, view: View, output: Path | None) -> int:
     """Saves a result to `output`, if there is one, presents it, and returns the exit status."""
     saved = True
     try:
@@ -48,12 +48,12 @@ def deliver(result: Report | Bundle, view: View, output: Path | None) -> int:
     try:
         status = present(result, view)
     finally:
-        if under_actions():
+        if under_actions() and not isinstance(result, Timing):
             tell_actions(result, stdout_is_data=view.format != "terminal")
     return status if saved else 1
 
 
-def save(result: Report | Bundle, output: Path) -> None:
+def save(result: Result, output: Path) -> None:
     """Saves a result. If that fails, it goes to the temporary folder, and the error says where."""
     signals.allow_clean_up()
     try:

@@ -1,4 +1,4 @@
-"""Prints a report or a bundle, and turns it into an exit status."""
+"""Prints a report, a bundle or a timing, and turns it into an exit status."""
 
 import importlib
 import shutil
@@ -12,11 +12,16 @@ from rich.console import Console
 from pairbench.analysis.comparability import refusal
 from pairbench.analysis.headline import gate
 from pairbench.cli import output
-from pairbench.cli.flags import EXPORTS
+from pairbench.cli.flags import EXPORTS, TIMING_FORMATS
+from pairbench.errors import UsageError
 from pairbench.formats import report_file
 from pairbench.formats.report import Bundle, Report
+from pairbench.formats.report_file import Result
+from pairbench.formats.timing import Timing
 from pairbench.render import terminal
+from pairbench.render.exports.timing import export_timing
 from pairbench.render.markdown import render_bundle_markdown, render_markdown
+from pairbench.render.timing import print_timing, timing_markdown
 
 REGRESSION_STATUS = 3
 
@@ -32,11 +37,13 @@ class View:
     """Whether it was read from a file. Then a failed measurement is no failure of this command."""
 
 
-def present(shown: Report | Bundle, view: View) -> int:
+def present(shown: Result, view: View) -> int:
     """Prints a result, and returns the exit status.
 
     Results go to stdout. Why there are none goes to stderr, unless a format was asked for.
     """
+    if isinstance(shown, Timing):
+        return _present_timing(shown, view)
     reports = shown.reports if isinstance(shown, Bundle) else [shown]
     outcomes = [report.outcome for report in reports if report.outcome.kind == "summarized"]
     # A rival that is not installed is listed, and is no fault.
@@ -74,6 +81,28 @@ def present(shown: Report | Bundle, view: View) -> int:
     return int(not complete or answers != {"clear"})
 
 
+def _present_timing(timing: Timing, view: View) -> int:
+    if view.fail_on_regression:
+        raise UsageError("A timing has no verdict. Leave out --fail-on-regression.")
+    if view.format not in TIMING_FORMATS:
+        raise UsageError(f"The formats of a timing are {', '.join(TIMING_FORMATS)}.")
+    outcome = timing.outcome
+    fine = outcome.kind == "summarized" or view.stored
+    if view.format == "json":
+        output.print_json(report_file.printed_json(timing))
+    elif view.format == "markdown":
+        output.write(timing_markdown(timing), sys.stdout)
+    elif view.format in EXPORTS:
+        _print_export(export_timing(timing, view.format))
+        if outcome.kind != "summarized":
+            _print(timing, sys.stderr, details=False)
+        for note in outcome.notes if outcome.kind == "summarized" else ():
+            output.say(f"warning: {note.text}" if note.warning else note.text)
+    else:
+        _print(timing, sys.stdout if fine else sys.stderr, details=False)
+    return int(not fine)
+
+
 def _export(reports: Sequence[Report], name: str) -> None:
     """Prints the reports in another tool's format, and warns of what that has no place for."""
     for report in reports:
@@ -86,18 +115,23 @@ def _export(reports: Sequence[Report], name: str) -> None:
             w.same_work.reason for w in outcome.workloads
         ):
             output.say(f"warning: not all of these figures may be compared. {outcome.headline}")
-    text = importlib.import_module(f"pairbench.render.exports.{name}").export(reports)
+    _print_export(importlib.import_module(f"pairbench.render.exports.{name}").export(reports))
+
+
+def _print_export(text: str) -> None:
     if text.startswith("{"):
         output.print_json(text)
     else:
         output.print_data(text)
 
 
-def _print(shown: Report | Bundle, stream: TextIO, *, details: bool) -> None:
+def _print(shown: Result, stream: TextIO, *, details: bool) -> None:
     columns = shutil.get_terminal_size().columns if stream.isatty() else terminal.WIDTH
     console = Console(file=stream, width=max(min(columns, 100), terminal.WIDTH), highlight=False)
     with console.capture() as captured:
-        if isinstance(shown, Bundle):
+        if isinstance(shown, Timing):
+            print_timing(shown, console)
+        elif isinstance(shown, Bundle):
             terminal.print_bundle(shown, console, details=details)
         else:
             terminal.print_report(shown, console, details=details)

@@ -47,6 +47,6 @@ def rank_commands(pairings: Sequence[Commands], settings: Settings, listener: Li
     subjects: dict[str, Commands] = {}
     for number, pairing in enumerate(pairings, 2):
         name = printable(pairing.head.text)
-        repeated = name in subjects or pairing.head == pairing.base
+        repeated = name in subjects or pairing.head.text == pairing.base.text
         subjects[f"{name} (command {number})" if repeated else name] = pairing
     return run_contest("commands", subjects, list(subjects), settings, listener)

@@ -9,6 +9,7 @@ from pairbench.analysis.summary import recomputed
 from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats.contract import SIDES, Both, Contract, Policy, Scenario, Side, title
 from pairbench.formats.metrics import DEFAULT_FLOORS
+from pairbench.formats.model import listed
 from pairbench.formats.report import Report
 from pairbench.formats.report_file import load_report
 from pairbench.formats.run import HOOKS, Run
@@ -34,7 +35,13 @@ _SCENARIO_FIELDS = {
     "inputs": "inputs",
     "slicing": "slicing setting",
 }
-_COMMAND_FIELDS = {"directory": "working directory", "stdin": "stdin"}
+_COMMAND_FIELDS = {
+    "directory": "working directory",
+    "stdin": "stdin",
+    "setup": "--prepare",
+    "teardown": "--conclude",
+    "exit_codes": "--ignore-failure",
+}
 """Compared only without a suite, whose workloads run in folders that each measurement makes."""
 _SHELL_WORD = re.compile(r"""[^\s|&;<>()'"=]+""")
 _HARMLESS_ABORTS = ("interrupted", "budget-exceeded")
@@ -86,36 +93,47 @@ def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Itera
     for name, words in _HOST_FIELDS.items():
         if getattr(old.host, name) != getattr(contract.host, name):
             yield f"it was measured on another host, whose {words} is {getattr(old.host, name)}"
-    for side in SIDES:
+    has_suite = old.versions.suite is not None
+    fields = _SCENARIO_FIELDS if has_suite else _COMMAND_FIELDS | _SCENARIO_FIELDS
+    # A hook hides a command's program, so a new one would also read as another program.
+    hooks_differ = not has_suite and _hooks(old) != _hooks(contract)
+    for side in () if hooks_differ else SIDES:
         before, now = earlier.sides.of(side), sides.of(side)
         for name, words in _SIDE_FIELDS.items():
             if getattr(before, name) != getattr(now, name):
                 yield f"the {words} of {side} changed"
-        if old.versions.suite is None and before.label != now.label:
+        if not has_suite and before.label != now.label:
             yield f"the command of {side} changed"
         if (before.dirty or now.dirty) and not now.binary_sha256:
             yield f"{side} has uncommitted changes, and no binary shows whether they are the same"
+    if [one.key for one in old.scenarios] != [one.key for one in contract.scenarios]:
+        names = listed([repr(title(*one.key)) for one in old.scenarios])
+        yield f"it has other workloads: {names}. Choose the same with --workload"
     if old.fixtures != contract.fixtures:
         yield "the fixtures changed"
-    if [one.key for one in old.scenarios] != [one.key for one in contract.scenarios]:
-        yield "it has other workloads"
-    fields = _SCENARIO_FIELDS | (_COMMAND_FIELDS if old.versions.suite is None else {})
     for first, second in zip(old.scenarios, contract.scenarios, strict=False):
         yield from _scenario_differences(first, second, fields)
+
+
+def _hooks(contract: Contract) -> list[object]:
+    return [(scenario.setup, scenario.teardown) for scenario in contract.scenarios]
 
 
 def edited_arguments(
     earlier: Report, path: Path, scenarios: Sequence[PreparedScenario]
 ) -> Iterator[str]:
-    """Yields each file that a command names or has as stdin, if it is newer than the report.
+    """Yields each file that a command or a hook names, or stdin, if it is newer than the report.
 
     Without a suite, nothing else shows that the script in `node app.js` has changed.
     """
     if earlier.contract.versions.suite is not None:
         return
     outputs = {name for run in earlier.runs if run.tasks for name in run.tasks.written or ()}
-    for job in (side.job for scenario in scenarios for side in scenario.sides):
-        words = [*job.argv[1:], *(w for one in job.argv[1:] for w in _SHELL_WORD.findall(one))]
+    for side in (side for scenario in scenarios for side in scenario.sides):
+        job, hooks = side.job, [hook.argv[-1] for hook in (side.setup, side.teardown) if hook]
+        # With a hook, the program has no digest.
+        texts = [*job.argv[1:], *hooks, *([job.path] if hooks else [])]
+        words = [*texts, *(word for text in texts for word in _SHELL_WORD.findall(text))]
         for word in dict.fromkeys([*words, str(job.stdin or "")]):
             with contextlib.suppress(OSError):  # Most words name no file.
                 file = (job.directory / word).resolve()

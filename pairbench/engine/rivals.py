@@ -27,7 +27,8 @@ def rank_rivals(subject: OneSide, settings: Settings, listener: Listener) -> Bun
     entry = choose_entry(read_suite(subject.suite), subject.entry, subject.suite, subject.workloads)
     commands = _version_commands(entry)
     if not commands:
-        raise PairbenchError(f"No workload of {printable(subject.suite)} has `rivals`.")
+        which = "chosen workload" if subject.workloads else "workload"
+        raise PairbenchError(f"No {which} of {printable(subject.suite)} has `rivals`.")
     path = settings.environment.get("PATH")
     installed = [
         name

@@ -1,9 +1,11 @@
 """Reads the suite that a measurement uses, and picks its entry."""
 
 import fnmatch
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pairbench.errors import AbortError, PairbenchError, UsageError
 from pairbench.formats.contract import title
@@ -46,36 +48,87 @@ def read_suite(path: Path, name: str | None = None) -> Suite:
 def choose_entry(
     suite: Suite, wanted: str | None, path: Path, workloads: Sequence[str] = ()
 ) -> SuiteEntry:
-    """Returns the wanted entry, or the only one, of the suite that lies at `path`.
+    """Returns the one entry that `choose_entries` gives. Aborts if it gives several."""
+    entries = choose_entries(suite, wanted, path, workloads)
+    if len(entries) > 1:
+        which = " with those workloads" if workloads else ""
+        reason = f"The suite has several entries{which}: {_names(one.name for one in entries)}."
+        raise AbortError("entry-unknown", reason, "Name one with --entry.")
+    return entries[0]
 
-    With `workloads`, it has only the scenarios that one of those globs matches.
+
+def choose_entries(
+    suite: Suite, wanted: str | None, path: Path, workloads: Sequence[str] = ()
+) -> list[SuiteEntry]:
+    """Returns the wanted entry, or else all, of the suite that lies at `path`.
+
+    With `workloads`, they have only the scenarios that one of those globs matches, and an entry
+    with none is left out. A glob that matches nothing is wrong usage.
     """
     entries = suite.entries
-    names = listed([repr(name) for name in entries], 20)
-    if wanted is None and len(entries) > 1:
-        reason = f"The suite has several entries: {names}."
-        raise AbortError("entry-unknown", reason, "Name one with --entry.")
-    name = next(iter(entries)) if wanted is None else composed(wanted)
-    if name not in entries:
-        reason = f"The suite has no entry {name!r}. It has {names}."
+    if wanted is not None and (name := composed(wanted)) not in entries:
+        reason = f"The suite has no entry {name!r}. It has {_names(entries)}."
         raise AbortError("entry-unknown", reason, f"The nearest is {nearest(name, entries)!r}.")
-    scenarios = [spec for one in entries[name].workload for spec in expand(one, suite.fixture)]
-    if workloads:
-        chosen = {spec.key for glob in workloads for spec in _matching(scenarios, composed(glob))}
-        scenarios = [spec for spec in scenarios if spec.key in chosen]
-    return SuiteEntry(suite, name, entries[name].build, scenarios, path.absolute().parent)
-
-
-def _matching(scenarios: Sequence[ScenarioSpec], glob: str) -> list[ScenarioSpec]:
-    """Returns the scenarios that have this name or, failing that, one that the glob matches."""
-    named = [(spec, (spec.workload.name, spec.name, title(*spec.key))) for spec in scenarios]
-    found = [spec for spec, names in named if glob in names] or [
-        spec for spec, names in named if any(fnmatch.fnmatchcase(name, glob) for name in names)
+    everything = [
+        _Listed(name, spec)
+        for name, entry in entries.items()
+        for workload in entry.workload
+        for spec in expand(workload, suite.fixture)
     ]
-    if not found:
-        known = nearest(glob, (name for _, names in named for name in names))
-        raise UsageError(f"The suite has no workload {glob!r}. The nearest is {known!r}.")
-    return found
+    offered = [one for one in everything if wanted is None or one.entry == composed(wanted)]
+    chosen = set()
+    for glob in map(composed, workloads):
+        if not (found := _matching(offered, glob)):
+            raise _no_workload(glob, offered, everything)
+        chosen |= {one.key for one in found}
+    kept = (one for one in offered if not workloads or one.key in chosen)
+    folder = path.absolute().parent
+    return [
+        SuiteEntry(suite, name, entries[name].build, [one.spec for one in group], folder)
+        for name, group in itertools.groupby(kept, key=lambda one: one.entry)
+    ]
+
+
+class _Listed(NamedTuple):
+    """A scenario, with the name of its entry."""
+
+    entry: str
+    spec: ScenarioSpec
+
+    @property
+    def key(self) -> tuple[str, str, str | None]:
+        return self.entry, *self.spec.key
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that select it: its workload's, that with its parameter, and its title."""
+        return self.spec.workload.name, self.spec.name, title(*self.spec.key)
+
+
+def _matching(scenarios: Sequence[_Listed], glob: str) -> list[_Listed]:
+    """Returns the scenarios that have this name or, failing that, one that the glob matches."""
+    return [one for one in scenarios if glob in one.names] or [
+        one for one in scenarios if any(fnmatch.fnmatchcase(name, glob) for name in one.names)
+    ]
+
+
+def _no_workload(
+    glob: str, offered: Sequence[_Listed], everything: Sequence[_Listed]
+) -> UsageError:
+    if elsewhere := dict.fromkeys(one.entry for one in _matching(everything, glob)):
+        return UsageError(
+            f"The entry {offered[0].entry!r} has no workload {glob!r}. It is in "
+            f"{_names(elsewhere)}, so correct --entry."
+        )
+    known = nearest(glob, dict.fromkeys(name for one in offered for name in one.names))
+    return UsageError(
+        f"The suite has no workload {glob!r}. The nearest is {known!r}, and `pairbench list` "
+        "shows them all."
+    )
+
+
+def _names(names: Iterable[str]) -> str:
+    return listed([repr(name) for name in names], 20)
 
 
 def check_buildable(entry: SuiteEntry) -> None:

@@ -1,4 +1,4 @@
-"""Reads and writes reports."""
+"""Reads and writes reports, bundles and timings."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,10 @@ import pairbench
 from pairbench.errors import PairbenchError
 from pairbench.formats.model import clipped, first_problem, read_text
 from pairbench.formats.report import VERSION, Bundle, Report
+from pairbench.formats.timing import Timing
 from pairbench.temporary import temporary_folder
+
+Result = Report | Bundle | Timing
 
 LIMIT_MIB = 256
 PUBLISHED_LIMIT_MIB = 32
@@ -20,14 +23,18 @@ _TRIAL_BYTES = 16 << 10  # A small report. An empty file fits even on a full dis
 
 
 class _Heading(pydantic.BaseModel, defer_build=True):
-    """The fields that tell a report from a bundle, and say which pairbench wrote it.
+    """The fields that tell the kinds of result apart, and say which pairbench wrote it.
 
     Reading them first costs far less than failing to read the file as the wrong kind.
     """
 
     schema_version: Literal["1.0"]
+    kind: object = None
     writer: object = pydantic.Field(
-        None, validation_alias=pydantic.AliasPath("contract", "versions", "pairbench")
+        None,
+        validation_alias=pydantic.AliasChoices(
+            pydantic.AliasPath("contract", "versions", "pairbench"), "pairbench"
+        ),
     )
     reports: "list[_Heading] | None" = pydantic.Field(None, fail_fast=True)
 
@@ -45,13 +52,27 @@ def load_report_or_bundle(path: Path) -> Report | Bundle:
     return parse_report_or_bundle(read_text(path, "report", LIMIT_MIB), str(path))
 
 
+def load_result(path: Path) -> Result:
+    """Reads a report, a bundle or a timing, and checks its form."""
+    return _parse(read_text(path, "report", LIMIT_MIB), str(path))
+
+
 def parse_report_or_bundle(text: str, name: str) -> Report | Bundle:
     """Parses a report or a bundle from JSON, refusing deep nesting. Errors call it `name`."""
+    result = _parse(text, name)
+    if isinstance(result, Timing):
+        raise PairbenchError(f"{name} is the timing of one command, and a comparison is needed.")
+    return result
+
+
+def _parse(text: str, name: str) -> Result:
     writers = []
     try:
         heading = _Heading.model_validate_json(text)
         writers = [one.writer for one in heading.reports or [heading]]
-        kind = Report if heading.reports is None else Bundle
+        kind: type[Result] = Report if heading.reports is None else Bundle
+        if heading.kind == "timing":
+            kind = Timing
         return kind.model_validate_json(text, strict=True)
     except pydantic.ValidationError as error:
         cause = first_problem(error, VERSION)
@@ -62,7 +83,7 @@ def parse_report_or_bundle(text: str, name: str) -> Report | Bundle:
         raise PairbenchError(f"Cannot read the report {name}: {cause}.") from error
 
 
-def printed_json(report: Report | Bundle) -> str:
+def printed_json(report: Result) -> str:
     """Returns the JSON to print. It is indented unless large, since spaces count against limits."""
     text = _within_limit(report).decode()
     return (
@@ -75,12 +96,12 @@ def check_writable(path: Path) -> None:
     _write(path, bytes(_TRIAL_BYTES), replace=False)
 
 
-def save_report(report: Report | Bundle, path: Path) -> None:
+def save_report(report: Result, path: Path) -> None:
     """Writes a report, so that a reader sees the old file or the whole new one."""
     _write(path, _within_limit(report), replace=True)
 
 
-def _within_limit(report: Report | Bundle) -> bytes:
+def _within_limit(report: Result) -> bytes:
     """Returns the report's JSON. Raises if it would be too large to read again."""
     data = report.model_dump_json().encode() + b"\n"
     if len(data) > LIMIT_MIB << 20:

@@ -8,6 +8,7 @@ from pairbench.formats.model import Model
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.run import Usage
 from pairbench.formats.suite import Suite
+from pairbench.formats.timing import Timing
 
 FORMATS: Mapping[str, type[Model]] = {
     "report": Report,
@@ -15,6 +16,7 @@ FORMATS: Mapping[str, type[Model]] = {
     "history": History,
     "suite": Suite,
     "resources": Usage,
+    "timing": Timing,
 }
 
 

@@ -8,17 +8,21 @@ from pairbench.cli.listener import TerminalListener
 from pairbench.cli.presenting import View
 from pairbench.engine.contest import rank_commands
 from pairbench.engine.request import Request, Settings
-from pairbench.engine.typed_commands import Command, Commands
+from pairbench.engine.typed_commands import Commands, parse_commands
 from pairbench.errors import UsageError
 from pairbench.formats.workload import MAX_RIVALS
 
 
 def main(args: argparse.Namespace) -> int:
     """Compares two commands or ranks more, and returns the exit status."""
-    if len(args.more) >= MAX_RIVALS:
+    if len(args.commands) == 1:
+        raise UsageError(
+            "`compare` takes two commands or more. To measure one alone, use `pairbench time`."
+        )
+    if len(args.commands) > MAX_RIVALS + 1:
         raise UsageError(f"compare takes at most {MAX_RIVALS + 1} commands.")
-    base, *heads = (
-        Command.parse(text, shell=args.shell) for text in (args.base, args.head, *args.more)
+    base, *heads = parse_commands(
+        args.commands, shell=args.shell, prepare=args.prepare, conclude=args.conclude
     )
     pairings = [from_flags(Commands, args, base=base, head=head) for head in heads]
     settings = from_flags(Settings, args)
