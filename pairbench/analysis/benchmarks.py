@@ -59,4 +59,4 @@ def lineage(name: str) -> Iterator[str]:
     They are its own name, its file's, its parents', and its own without Go's count of CPUs.
     """
     yield name
-    yield from (name[: cut.start()] for cut in re.finditer(r"/|::|-[0-9]+$", name))
+    yield from (name[: cut.start()] for cut in re.finditer(r"/|::| > |-[0-9]+$", name))

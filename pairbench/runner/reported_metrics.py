@@ -41,10 +41,10 @@ def with_floors(scenario: Scenario, prepared: PreparedScenario, runs: Sequence[R
         metrics = [*(PHASE + name for name in scenario.phases.names), PHASE_TOTAL]
         floors |= dict.fromkeys(metrics, floor)
     if workload.harness:
-        figures = registry.reader_for(workload.harness).figures_with_cells(figures, runs)
-        floors |= {
-            f.metric: _FIGURE_FLOORS.get(f.unit, _COUNTER_FLOOR) for f in figures if f.better
-        }
+        reader = registry.reader_for(workload.harness)
+        figures = reader.figures_with_cells(figures, runs)
+        judged = [f for f in figures if f.better and reader.is_judged_by_default(f)]
+        floors |= {f.metric: _FIGURE_FLOORS.get(f.unit, _COUNTER_FLOOR) for f in judged}
     if (only := prepared.rules.only_metric) is not None:
         floors = {metric: floor for metric, floor in floors.items() if metric == only}
     return scenario.model_copy(update={"figures": figures, "floors": floors})

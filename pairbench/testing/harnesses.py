@@ -20,11 +20,13 @@ class HarnessCase(parameterized.TestCase):
         stdout: str = "",
         junit: str = "",
         better: Mapping[str, Better] | None = None,
+        files: Mapping[str, str] | None = None,
     ) -> dict[str, float]:
         """Returns each figure's value by name, and keeps all that was read in `self.readings`."""
         folder = processes.new_folder(self)
         for name, text in {"results": results, "stdout": stdout, "results.xml": junit}.items():
             (folder / name).write_bytes(text.encode())
+        processes.write_files(folder, files or {})
         self.readings = registry.collect(
             harness, folder / "results", folder / "stdout", better or {}
         )

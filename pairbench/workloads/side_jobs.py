@@ -62,10 +62,9 @@ def side_jobs(
         name: placeholders.fill(string.Template(value).safe_substitute(environment), values)
         for name, value in workload.env.items()
     }
-    if workload.harness:
-        variables |= registry.reader_for(workload.harness).variables(
-            Path(values["metrics"]), variables
-        )
+    reader = registry.reader_for(workload.harness) if workload.harness else None
+    if reader:
+        variables |= reader.variables(Path(values["metrics"]), variables)
     directory = folder / placeholders.fill(workload.cwd or "", values)
     stdin = None if workload.stdin is None else folder / placeholders.fill(workload.stdin, values)
     argv = placeholders.arguments(workload.command, values)
@@ -75,8 +74,11 @@ def side_jobs(
         words = placeholders.arguments(workload.service.command, values)
         server = make_job(words, directory, variables, None, may_be_missing)
         service = _service(server, workload.service.ready)
+    job = make_job(argv, directory, variables, stdin, may_be_missing)
+    flags = reader.flags(directory / job.path, argv[1:]) if reader else []
     job = dataclasses.replace(
-        make_job(argv, directory, variables, stdin, may_be_missing),
+        job,
+        argv=(argv[0], *flags, *argv[1:]),
         scratch=scratch.parent if writes else None,
         # A harness exits with 1 if one benchmark of many fails.
         exit_codes=(0, 1) if workload.harness else tuple(workload.exit_codes),

@@ -36,6 +36,10 @@ class HarnessReader(Protocol):
         """
         return {}
 
+    def flags(self, program: Path, arguments: Sequence[str]) -> list[str]:
+        """Returns the flags to add to a command, for what no variable can ask of the harness."""
+        return []
+
     def can_share(self, argv: Sequence[str]) -> bool:
         """Returns whether a shared run of this command can give its benchmarks' CPU times."""
         return False
@@ -58,6 +62,10 @@ class HarnessReader(Protocol):
         benchmark that ran on one thread and did not wait.
         """
         self.read(results, stdout, readings)
+
+    def is_judged_by_default(self, figure: Figure) -> bool:
+        """Returns whether a figure measures the work, so that it is judged without `figures`."""
+        return True
 
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
         """Returns the figures that get a cell in the report: by default, all of them."""

@@ -2,7 +2,7 @@
 
 import collections
 import statistics
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pairbench.formats.contract import Figure
@@ -79,6 +79,14 @@ class Readings:
         if len(self.figures) > MAX_FIGURES:
             raise ValueError(f"there are over {MAX_FIGURES:,} figures, so filter the benchmarks")
         return metric
+
+
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """Yields the names, with `#2`, `#3` and so on after one that came before."""
+    seen = collections.Counter[str]()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
 
 
 def other_figure(
