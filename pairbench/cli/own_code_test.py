@@ -90,6 +90,10 @@ class ShellTest(OwnCodeCase):
         self.project(old, new, "", ["sh", "{checkout}/bench.sh"])
         self.assert_ran_its_own()
 
+    def test_a_script_that_the_change_does_not_concern_is_judged(self):
+        self.library(["sh", "{checkout}/lib/same.sh"])
+        self.assertEqual(workload(self.report(*MEASURE))["same_work"]["status"], "same")
+
     def test_the_working_trees_binary_is_not_the_sides(self):
         old = {".gitignore": "tool", "tool.in": "#!/bin/sh\necho old"}
         new = {"tool.in": "#!/bin/sh\necho new", "tool": "#!/bin/sh\necho stale"}
@@ -173,6 +177,12 @@ class PythonTest(OwnCodeCase):
             self.assert_ran_its_own()
         else:
             self.assert_unverified("word/__init__.py from your working tree")
+
+    def test_an_own_script_that_imports_a_copy_from_elsewhere_is_unverified(self):
+        (self.cache / "word.py").write_text("WORD = 'installed'")
+        command = [PYTHON, "{checkout}/scripts/run.py"]
+        self.package("src/word/__init__.py", command, f'env.PYTHONPATH = "{self.cache}"')
+        self.assert_unverified("opened no file of its own program")
 
     @parameterized.parameters(True, False)
     def test_cached_bytecode_stands_for_its_source(self, prefixed):

@@ -89,19 +89,28 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
             signs = (not _is_within(file.path, named), _differ(file.path, root / source))
             if all(signs) if ran_own else any(signs):
                 return self._blame(side, file)
-        if ran_own or not self._working_tree or not self._ran_nothing(own, side):
+        if ran_binary or not self._working_tree or not self._skipped_its_program(own, named, side):
             return None
         scripts = (file for file in foreign if not is_dependency(file.name))
         return self._blame(side, next(scripts, None))
 
-    def _ran_nothing(self, own: Sequence[Path], side: int) -> bool:
-        """Returns whether a side opened no own file, or only a benchmark of code that changed."""
-        if not all(map(is_for_benchmarks, own)):
+    def _skipped_its_program(self, own: Sequence[Path], named: Sequence[Path], side: int) -> bool:
+        """Returns whether a side opened no own file, or only scripts that drive changed code."""
+        root, other, program = (
+            self._checkouts[side],
+            self._checkouts[1 - side],
+            self._programs[side],
+        )
+        scripts = [name for name in own if not is_for_benchmarks(name)]
+        if any(root / name not in named or _differ(root / name, other / name) for name in scripts):
             return False
-        root, other = self._checkouts[side], self._checkouts[1 - side]
-        sources = self._programs[side].all_sources()
-        is_built = any(self._programs[side].is_native(name) for name in own)
-        return not own or (not is_built and any(_differ(root / s, other / s) for s in sources))
+        if not own or any(map(program.is_native, own)):
+            return not own
+        changed = (name for name in program.all_sources() if _differ(root / name, other / name))
+        return any(
+            name not in own and (not scripts or any(program.imports(s, name) for s in scripts))
+            for name in changed
+        )
 
     def _located(self, path: Path) -> _Opened | None:
         # One tree may lie within another, and the innermost counts.

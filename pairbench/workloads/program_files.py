@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 from pathlib import Path
 
 from pairbench.formats.suite import Build
@@ -16,6 +17,7 @@ _LOADED = (
 """The suffixes of code that is loaded as a program runs."""
 _COMPILED = ".c .h .cc .cpp .hpp .go .rs .java .kt .scala .cs .hs .ml .zig .swift"
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+_SCRIPT_BYTES = 1 << 16
 
 
 def source_of(name: Path) -> Path:
@@ -61,13 +63,24 @@ class ProgramFiles:
 
     def is_native(self, name: Path) -> bool:
         """Returns whether a file is compiled, and so may hold the program whatever its name."""
-        with contextlib.suppress(OSError), (self._checkout / name).open("rb") as file:
-            return b"\0" in file.read(64)
-        return False
+        return b"\0" in self._start_of(name)
+
+    def imports(self, script: Path, source: Path) -> bool:
+        """Returns whether a script seems to load the package or module that a source is part of."""
+        top = Path(
+            next((part for part in source.parts if part not in ("src", "lib")), source.name)
+        ).stem
+        statement = rb"\b(import|from|require|use)[ ('\"]+%b\b" % re.escape(os.fsencode(top))
+        return bool(re.search(statement, self._start_of(script)))
 
     def all_sources(self) -> list[Path]:
         """Returns the program's files in the checkout."""
         return [name for name in self._own_files if self.source(name)]
+
+    def _start_of(self, name: Path) -> bytes:
+        with contextlib.suppress(OSError), (self._checkout / name).open("rb") as file:
+            return file.read(_SCRIPT_BYTES)
+        return b""
 
     @functools.cached_property
     def _listed(self) -> set[Path]:
