@@ -9,7 +9,7 @@ from typing import get_args
 
 from absl.testing import absltest, parameterized
 
-from pairbench.cli import arguments
+from pairbench.cli import arguments, hyperfine
 from pairbench.errors import AbortCode
 from pairbench.formats import suite, workload
 from pairbench.formats.metrics import DEFAULT_FLOORS, Metric
@@ -23,9 +23,12 @@ FLAG = r"(?<![\w-])--[a-z][\w-]*"
 FOREIGN_FLAGS = {
     "--benchmark_out",
     "--benchmark-disable",
+    "--benchmark-max-time",
     "--benchmark-timer",
     "--disk_cache",
     "--export-json",
+    "--test_arg",
+    "--warm-up-time",
 }
 
 
@@ -79,6 +82,14 @@ class DocsTest(parameterized.TestCase):
         others = ["name", "paths", "rivals", "inputs"]
         self.assertCountEqual([*offered, *others], workload.Workload.valid_keys())
 
+    def test_the_table_of_hyperfines_flags_says_what_the_errors_say(self):
+        section = page("docs/hyperfine.md").partition("## Flags")[2]
+        rows = [
+            f"| {', '.join(f'`{flag}`' for flag in flags)} | {text} |"
+            for flags, text in hyperfine.EQUIVALENTS.items()
+        ]
+        self.assertEqual(re.findall(r"(?m)^\| `-.*", section), rows)
+
     def test_the_default_floors_are_as_stated(self):
         seconds, size = DEFAULT_FLOORS["elapsed"], DEFAULT_FLOORS["peak_rss"]
         self.assertIn(f"| {seconds * 1e6:g} µs; {size / 1024:g} KiB for", page("docs/suite.md"))
@@ -103,6 +114,8 @@ class DocsTest(parameterized.TestCase):
     def test_the_commands_and_flags_in_the_text_exist(self, name):
         commands = command_names()
         everywhere = flags_of().union(FOREIGN_FLAGS, *map(flags_of, commands))
+        if name == "docs/hyperfine.md":
+            everywhere = everywhere.union(*hyperfine.EQUIVALENTS)
         for span in manual.code_spans(name):
             first, _, _ = span.removeprefix("pairbench ").partition(" ")
             named = re.findall(FLAG, span.partition(" -- ")[0])

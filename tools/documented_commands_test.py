@@ -138,6 +138,14 @@ class DocumentedCommandsTest(CommandCase):
     def after_check(self, _):
         self.assertStartsWith(self.stdout, "ok ")
 
+    def after_list(self, _):
+        self.assertIn("workload listing\n", self.stdout)
+
+    def after_time(self, words):
+        self.assertRegex(self.stdout, r"median +[\d.]+ [mµn]?s\n")
+        if output := value_of("--output", words):
+            self.assertNotEmpty(report_file.load_result(self.folder / output).samples)
+
     def after_show(self, _):
         self.assertRegex(self.stdout, "work|listing")
 

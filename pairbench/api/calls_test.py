@@ -21,6 +21,42 @@ class ApiTest(CommandCase):
         self.assertEqual(api.load_report(self.output), report)
         self.assertEqual(api.load_bundle(self.output).reports, [report])
 
+    def test_one_command_is_timed_and_the_timing_loads_again(self):
+        timing = api.time(
+            ["sh", "-c", "echo run >> log; exit 3"],
+            prepare="echo before >> log",
+            conclude="echo after >> log",
+            ignore_failure=True,
+            repetitions=2,
+            cwd=self.folder,
+            output="r.json",
+        )
+        self.assertEqual(self.log().split(), ["before", "run", "after"] * 3)
+        self.assertEqual(timing.outcome.elapsed.count, 2)
+        self.assertEqual(api.load_timing(self.output), timing)
+        with self.assertRaisesRegex(api.PairbenchError, "the timing of one command"):
+            api.load_report(self.output)
+
+    def test_a_hook_is_for_both_commands_or_one_for_each(self):
+        hooks = {"prepare": ["echo a >> log", "echo b >> log"], "conclude": "echo . >> log"}
+        once = {"schedule": "alternate", "repetitions": 1, "cwd": self.folder}
+        report = api.compare("true", "false", ignore_failure=True, **hooks, **once)
+        self.assertEqual(report.outcome.kind, "summarized")
+        self.assertEqual("".join(self.log().split()), "a.b.a.b.")
+
+    @parameterized.parameters(("job",), (["j*"],))
+    def test_workloads_are_chosen(self, workload):
+        self.sides("", "", '[[workload]]\nname = "broken"\ncommand = "false"')
+        sides = {"base_binary": "old/tool", "head_binary": "newer/tool"}
+        report = api.measure(workload=workload, repetitions=1, cwd=self.folder, **sides)
+        self.assertEqual([one.name for one in report.outcome.workloads], ["job"])
+
+    def test_a_child_that_runs_out_of_memory_says_so(self):
+        self.write({"first/numpy.py": "raise MemoryError"})
+        os.environ["PYTHONPATH"] = f"{self.folder / 'first'}{os.pathsep}{os.environ['PYTHONPATH']}"
+        with self.assertRaisesRegex(api.PairbenchError, "ran out of memory"):
+            api.compare("true", "true")
+
     def test_a_suite_is_measured(self):
         self.sides(SMALL, LARGE, BY_SIZE)
         report = api.measure(

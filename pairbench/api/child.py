@@ -12,13 +12,22 @@ from pairbench.errors import PairbenchError
 from pairbench.formats.report_file import Result, load_result
 from pairbench.temporary import temporary_folder
 
+# Memory may run out as early as the import of this package.
+_PROGRAM = """
+from pairbench import memory
+memory.report_exhaustion()
+from pairbench.api import worker
+worker.main()
+"""
+_KILLED = "pairbench was killed. Check the free memory."
+
 
 def measure_in_child(request: Request | TimingRequest, directory: Path) -> Result:
     """Returns the request's report or timing. Its relative paths start at `directory`."""
     with temporary_folder() as folder:
         report = folder / "report.json"
         with subprocess.Popen(
-            [sys.executable, "-Pm", "pairbench.api.worker", report],
+            [sys.executable, "-Pc", _PROGRAM, report],
             cwd=directory,
             # Left to itself, numpy starts threads that spin beside the first runs.
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
@@ -33,5 +42,5 @@ def measure_in_child(request: Request | TimingRequest, directory: Path) -> Resul
                 process.communicate()
                 raise
         if not report.exists():
-            raise PairbenchError(said.strip().rpartition("\n")[2] or "pairbench was killed.")
+            raise PairbenchError(said.strip().rpartition("\n")[2] or _KILLED)
         return load_result(report)

@@ -17,7 +17,7 @@ from pairbench.formats.report_file import save_report
 from pairbench.text import visible
 
 
-def main(output: Path) -> None:
+def main() -> None:
     """Measures and saves the report. If there is none, the last line of stderr says why."""
     gc.set_threshold(200_000)  # Sampling makes many objects and next to no cycles.
     signals.reset()
@@ -27,10 +27,6 @@ def main(output: Path) -> None:
         run = time_command if isinstance(request, TimingRequest) else measure
         report = run(request, Listener())
         signals.allow_clean_up()
-        save_report(report, output)
+        save_report(report, Path(sys.argv[1]))
     except PairbenchError as error:
         sys.exit(visible(str(error)))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

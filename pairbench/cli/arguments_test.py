@@ -105,7 +105,7 @@ class ArgumentsTest(parameterized.TestCase):
         ("time --shell=none ls", "For no shell, leave it out"),
         ("time --ignore-failure=1,2 ls", "`exit_codes` can list only some"),
         ("measure --runs 5", "Use `--repetitions N`"),
-        ("measure --input words", "no flag --input. Did you mean --output?\n"),
+        ("measure --input words", "no flag --input.\n"),
         ("bisect", "required: --good\n\nexamples:\n  pairbench bisect --good"),
     )
     def test_a_mistake_is_named_with_what_to_type(self, line, expected):

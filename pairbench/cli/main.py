@@ -1,6 +1,7 @@
 """The entry point: parses the command line, runs a command, and sets the exit status."""
 
 import argparse
+import faulthandler
 import gc
 import importlib
 import os
@@ -11,7 +12,7 @@ from typing import NoReturn
 
 from absl import app
 
-from pairbench import signals
+from pairbench import memory, signals
 from pairbench.cli import arguments
 from pairbench.cli.output import say
 from pairbench.cli.streams import NoReaderError, open_streams
@@ -27,6 +28,7 @@ def run(*leading: str) -> NoReturn:
     gc.set_threshold(200_000)
     if sys.platform == "win32":
         sys.exit("pairbench needs Linux or macOS. On Windows, use WSL 2.")
+    memory.report_exhaustion()
     signals.reset()
     open_streams()
     # `bazel run` starts in the runfiles tree, but users' paths belong to where they typed it.
@@ -54,6 +56,8 @@ def run(*leading: str) -> NoReturn:
 
 def _main(args: argparse.Namespace) -> int:
     args.environment = users_environment(startup_environment())
+    # absl turns it on. A library that aborts for lack of memory says so, and needs no traceback.
+    faulthandler.disable()
     # Left to itself, numpy starts threads that spin beside the first runs.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Imported only now, so that --help and each command load no more than they use.

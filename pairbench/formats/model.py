@@ -1,9 +1,10 @@
 """What all stored formats share: strict models, and errors in the user's terms."""
 
 import difflib
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pydantic
 import pydantic_core
@@ -40,6 +41,27 @@ class Model(pydantic.BaseModel):
                     part["fail_fast"] = True
                 waiting += part.values()
         return schema
+
+
+_Stored = TypeVar("_Stored", bound=Model)
+
+
+def parse_json(kind: type[_Stored], text: str) -> _Stored:
+    """Returns the model in JSON text, with no value converted from another type.
+
+    JSON has one kind of number, so 2.0 is a whole number too, as some programs write it.
+    """
+    try:
+        return kind.model_validate_json(text, strict=True)
+    except pydantic.ValidationError as error:
+        if not any(isinstance(problem["input"], float) for problem in error.errors()):
+            raise
+    return kind.model_validate_json(json.dumps(json.loads(text, parse_float=_number)), strict=True)
+
+
+def _number(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 
 def rare(description: str) -> Any:

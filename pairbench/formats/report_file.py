@@ -8,7 +8,7 @@ import pydantic
 
 import pairbench
 from pairbench.errors import PairbenchError
-from pairbench.formats.model import clipped, first_problem, read_text
+from pairbench.formats.model import clipped, first_problem, parse_json, read_text
 from pairbench.formats.report import VERSION, Bundle, Report
 from pairbench.formats.timing import Timing
 from pairbench.temporary import temporary_folder
@@ -73,7 +73,7 @@ def _parse(text: str, name: str) -> Result:
         kind: type[Result] = Report if heading.reports is None else Bundle
         if heading.kind == "timing":
             kind = Timing
-        return kind.model_validate_json(text, strict=True)
+        return parse_json(kind, text)
     except pydantic.ValidationError as error:
         cause = first_problem(error, VERSION)
         # A format gains fields and values within its version.

@@ -38,6 +38,14 @@ class ReportFileTest(parameterized.TestCase):
         save_report(report, self.path)
         self.assertEqual(load_report(self.path), report)
 
+    def test_a_whole_number_may_be_written_with_a_point(self):
+        text = json.dumps(json.loads(self.report.model_dump_json(), parse_int=float))
+        self.assertRegex(text, r'"cpu_count": \d+\.0,')
+        self.path.write_text(text)
+        self.assertEqual(load_report(self.path), self.report)
+        halved = text.replace('"stdout_bytes": ', '"read_calls": 2.5, "stdout_bytes": ')
+        self.assertIn("read_calls: input should be a valid integer", self.refusal(halved))
+
     def test_a_reformatted_report_reads_the_same(self):
         text = self.report.model_dump_json(indent=2).replace("\n", "\r\n")
         self.path.write_bytes(text.encode("utf-8-sig"))

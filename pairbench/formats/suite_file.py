@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 
 import pydantic
@@ -34,6 +35,8 @@ def load_suite(path: Path, name: str | None = None) -> Suite:
     """Reads and checks a suite. An error names the place and the cause, and the file as `name`."""
     name = name or str(path)
     text = read_text(path, "suite", LIMIT_MIB, name)
+    if not text.strip():
+        raise PairbenchError(f"The suite {name} is empty, and needs at least one workload.")
     try:
         data = _parse(text, is_json=path.suffix.lower() == ".json")
     except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
@@ -95,8 +98,20 @@ def _quoted_line(text: str, message: str) -> str:
     if place is None:
         return ""
     line = f"{text}\n".split("\n")[int(place[1]) - 1].removesuffix("\r")
-    advice = ". Use straight quotes, not curly ones" if _CURLY_QUOTE.search(line) else ""
-    return f" in {line[:100]!r}{advice}"
+    return f" in {line[:100]!r}{_advice(line)}"
+
+
+def _advice(line: str) -> str:
+    """Returns a sentence on a character in the line that looks like another, if there is one."""
+    if "\r" in line:
+        return ". Its lines end in CR alone, so save it with LF or CRLF line ends"
+    if _CURLY_QUOTE.search(line):
+        return ". Use straight quotes, not curly ones"
+    if blank := next((c for c in line if c != " " and unicodedata.category(c) in ("Zs", "Cf")), ""):
+        return (
+            f". That line has a {unicodedata.name(blank).lower()}, so retype it with plain spaces"
+        )
+    return ""
 
 
 def _place(error: pydantic_core.ErrorDetails) -> tuple[str | int, ...]:

@@ -100,7 +100,11 @@ class SuiteFileTest(parameterized.TestCase):
         self.assertIn(expected, self.refusal(text))
 
     @parameterized.parameters(
-        ("", "[[workload]]"),
+        ("", "is empty"),
+        ("# To do.", "[[workload]]"),
+        (WORKLOAD.replace("\n", "\r"), "lines end in CR alone"),
+        ("version =\N{NO-BREAK SPACE}1", "has a no-break space"),
+        ("\N{ZERO WIDTH SPACE}version = 1", "has a zero width space"),
         (WORKLOAD.replace("[[workload]]", "[workload]"), "double brackets"),
         (WORKLOAD + "threshold = 2%", "(at line 4, column 14) in 'threshold = 2%'"),
         ("version =\N{NO-BREAK SPACE}1", r"in 'version =\xa01'"),
