@@ -27,6 +27,7 @@ FOREIGN_FLAGS = {
     "--benchmark-timer",
     "--disk_cache",
     "--export-json",
+    "--measurement-time",
     "--test_arg",
     "--warm-up-time",
 }
