@@ -2,13 +2,15 @@
 
 import importlib.metadata
 import json
+import textwrap
 import urllib.parse
 from pathlib import Path
 
 import jinja2
 
 import pairbench
-from pairbench.starter.ecosystems.project import Guess
+from pairbench.starter.ecosystems.guess import START_UP, Guess
+from pairbench.text import visible
 
 INSTALL_VARIABLE = "PAIRBENCH_INSTALL"
 _REUSABLE_WORKFLOWS = Path(pairbench.__file__).parent / "workflows"
@@ -17,7 +19,9 @@ _MAX_OTHERS = 8
 
 def suite_text(guess: Guess) -> str:
     """Returns the suite for a guess as TOML, with comments on what to change."""
-    return _render("pairbench.toml", guess=guess, others=guess.others[:_MAX_OTHERS])
+    others = guess.others[:_MAX_OTHERS]
+    text = _render("pairbench.toml", guess=guess, others=others, start_up=START_UP)
+    return text.rstrip("\n") + "\n"
 
 
 def workflow_texts(install: str | None, suite: str, branch: str) -> dict[str, str]:
@@ -64,7 +68,13 @@ def _render(name: str, **context: object) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["literal"] = _literal
+    environment.filters["comment"] = _comment
     return environment.get_template(f"{name}.jinja").render(context)
+
+
+def _comment(text: str) -> str:
+    """Returns a text as the lines of a TOML comment."""
+    return textwrap.fill(visible(text), 100, initial_indent="# ", subsequent_indent="# ")
 
 
 def _literal(value: object) -> str:

@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 from pairbench.starter.ecosystems import bazel, cargo, cmake, go, make, python
-from pairbench.starter.ecosystems.project import Guess, Project
+from pairbench.starter.ecosystems.guess import Guess
+from pairbench.starter.ecosystems.javascript import suite as javascript
+from pairbench.starter.ecosystems.project import Project
 
 # The first to recognize a project wins. make is late, since projects of every kind have a Makefile.
 _ECOSYSTEMS = {
     "Bazel": bazel.guess,
     "Cargo": cargo.guess,
     "Go": go.guess,
+    "JavaScript": javascript.guess,
     "CMake": cmake.guess,
     "make": make.guess,
     "Python": python.guess,
@@ -22,4 +25,4 @@ def guess(project: Project) -> Guess:
     for kind, recognize in _ECOSYSTEMS.items():
         if found := recognize(project):
             return replace(found, kind=kind)
-    return Guess({"command": "make", "binary": project.root.name})
+    return Guess({"command": "make", "binary": project.root.name}, is_example=True)

@@ -10,9 +10,11 @@ from pairbench.engine.request import Settings
 from pairbench.engine.session import open_session
 from pairbench.errors import AbortError, PairbenchError, UsageError
 from pairbench.formats.report import Report
+from pairbench.sides.file_roles import is_dependency
 from pairbench.sides.repository import Repository
 from pairbench.starter import files
-from pairbench.starter.ecosystems.project import Guess, Project
+from pairbench.starter.ecosystems.guess import Guess
+from pairbench.starter.ecosystems.project import Project
 from pairbench.starter.guesses import guess
 from pairbench.starter.trial import try_guess
 from pairbench.text import printable
@@ -40,6 +42,8 @@ class Start:
     """The suite to write. None if the project has one."""
     fault: AbortError | Report | None = None
     """Why that suite did not build, or the report of its run that failed."""
+    seconds: float = 0
+    """How long one run of every workload took."""
 
 
 def start(request: StartRequest, settings: Settings, listener: Listener) -> Start:
@@ -58,7 +62,7 @@ def start(request: StartRequest, settings: Settings, listener: Listener) -> Star
         directory = os.path.relpath(Path.cwd(), repository.root)
         project = _project(repository, directory)
         found = guess(project) if directory == "." else guess(project).within(directory)
-        if found.kind == "unknown" or request.no_build:
+        if found.is_example or request.no_build:
             return Start(workflows, found)
         # Without a commit nothing can be built, and a suite would be in the way of a retry.
         repository.commit("HEAD")
@@ -71,9 +75,8 @@ def start(request: StartRequest, settings: Settings, listener: Listener) -> Star
 def _project(repository: Repository, directory: str) -> Project:
     """Returns the working directory as a project. `directory` is its path in the repository."""
     listed = repository.git.listed("ls-files", "--cached", "--others", "--exclude-standard")
-    prefix = "" if directory == "." else f"{directory}/"
-    names = [name.removeprefix(prefix) for name in listed if name.startswith(prefix)]
-    return Project(Path.cwd(), [name for name in names if name == printable(name)])
+    names = [name for name in listed if name == printable(name) and not is_dependency(Path(name))]
+    return Project.within(repository.root, names, directory)
 
 
 def _workflows(request: StartRequest, repository: Repository) -> dict[Path, str]:

@@ -2,7 +2,7 @@
 
 import argparse
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pairbench.cli.flags import DEFAULT_SUITE, from_flags
@@ -10,10 +10,15 @@ from pairbench.cli.listener import TerminalListener
 from pairbench.cli.output import print_lines
 from pairbench.engine.request import Settings
 from pairbench.errors import AbortError, UsageError
+from pairbench.formats.model import listed
+from pairbench.render import numbers
 from pairbench.render.failures import failures
 from pairbench.starter import files
+from pairbench.starter.ecosystems.guess import START_UP, Guess
 from pairbench.starter.guesses import NAMES
 from pairbench.starter.start import Start, StartRequest, start
+
+_LONG_RUN_SECONDS = 3
 
 
 def main(args: argparse.Namespace) -> int:
@@ -33,6 +38,8 @@ def main(args: argparse.Namespace) -> int:
 def _explain_suite(request: StartRequest, result: Start) -> bool:
     """Prints the next step for a new suite. Returns False if it is known not to run."""
     flag = "" if request.suite == DEFAULT_SUITE else f" --suite {shlex.quote(str(request.suite))}"
+    for note in result.guess.notes if result.guess else ():
+        print_lines(note)
     if fault := _fault(result):
         print_lines(
             *fault.splitlines(),
@@ -42,11 +49,30 @@ def _explain_suite(request: StartRequest, result: Start) -> bool:
         state = (
             "is a guess, which `pairbench check` tries" if request.no_build else "builds and runs"
         )
-        print_lines(
-            f"The suite, for {result.guess.kind}, {state}.",
-            f"Edit its workload, then run `pairbench measure --base HEAD{flag}`.",
-        )
+        print_lines(f"The suite, for {result.guess.kind}, {state}.")
+        if result.guess.workloads[0].name == START_UP:
+            print_lines(f"Edit its workload, then run `pairbench measure --base HEAD{flag}`.")
+        else:
+            print_lines(*_about_benchmarks(result.guess, result.seconds))
+            print_lines(f"Run `pairbench measure --base HEAD{flag}`.")
     return not fault
+
+
+def _about_benchmarks(guess: Guess, seconds: float) -> Iterator[str]:
+    """Yields which benchmarks the suite runs, and what to know before they are measured."""
+    names = ", ".join(workload.name for workload in guess.workloads)
+    several = len(guess.workloads) > 1
+    yield f"It runs the project's benchmarks, as the workload{'s' * several} {names}."
+    if guess.others:
+        yield f"It leaves out {listed(guess.others)}."
+    if seconds > _LONG_RUN_SECONDS:
+        choose = "Choose among them with --workload, or filter" if several else "Filter"
+        yield (
+            f"One run takes {numbers.duration(seconds)}, and a verdict needs some dozens. "
+            f"{choose} the benchmarks as the suite's comment says."
+        )
+    if guess.overlay:
+        yield "If head adds or changes a benchmark, uncomment `overlay` in the suite."
 
 
 def _fault(result: Start) -> str | None:
@@ -55,12 +81,19 @@ def _fault(result: Start) -> str | None:
         return "\n".join(filter(None, (result.fault.output_tail, str(result.fault))))
     if result.fault:
         (failure,) = failures(result.fault)
-        advice = "It builds, but the workload is a guess: give its `command` real arguments."
+        is_start_up = result.guess and result.guess.workloads[0].name == START_UP
+        fix = "give its `command` real arguments" if is_start_up else "check its `command`"
+        advice = f"It builds, but the workload is a guess: {fix}."
         return "\n".join((*failure.tail, failure.what, advice))
     if result.guess and result.guess.kind == "unknown":
         return (
             f"No program of {', '.join(NAMES[:-1])} or {NAMES[-1]} was found here, so "
             "[build] is only an example. A library needs a program that calls it."
+        )
+    if result.guess and result.guess.is_example:
+        return (
+            f"This {result.guess.kind} project has no program or benchmark to run. Write "
+            f"{result.guess.overlay[0]} to call its code, and uncomment `overlay` in the suite."
         )
     return None
 

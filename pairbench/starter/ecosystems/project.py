@@ -1,24 +1,22 @@
-"""A repository's files, and a guess at how to build and run what is in them."""
+"""The files of a project, from which each ecosystem makes its guess."""
 
 import fnmatch
+import functools
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pairbench.errors import PairbenchError
-from pairbench.formats.workload import Harness
 
-BuildTable = dict[str, str | list[str]]
-"""The keys of a suite's `[build]`."""
-JOBS_FLAG = '-j"$(getconf _NPROCESSORS_ONLN)"'
-"""The flag with which make and CMake build on every core."""
 _MAX_CHARACTERS = 1 << 20
 _SECONDARY = re.compile(
     r"test|example|sample|demo|fuzz|bench|tools?/|third.?party|vendor|contrib|docs?/"
 )
+_BORROWED = re.compile(r"(^|/)(third.?party|3rd.?party|vendor|external|extern|_deps|node_modules)/")
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,17 @@ class Project:
 
     root: Path
     files: Sequence[str]
+    outer: "Project | None" = None
+    """The folder above, as a project. None at the top of the repository."""
+
+    @classmethod
+    def within(cls, top: Path, files: Sequence[str], directory: str) -> "Project":
+        """Returns a folder of the repository that lies at `top` and has these files."""
+        project = cls(top, files)
+        for part in PurePosixPath(directory).parts:
+            inner = [f.partition("/")[2] for f in project.files if f.startswith(f"{part}/")]
+            project = cls(project.root / part, inner, project)
+        return project
 
     def named(self, *patterns: str) -> list[str]:
         """Returns the files, in any folder, whose name matches a pattern: the likeliest first."""
@@ -35,7 +44,11 @@ class Project:
 
     def present(self, *paths: str) -> list[str]:
         """Returns those of the paths that are files of the project."""
-        return [path for path in paths if path in self.files]
+        return [path for path in paths if path in self._file_set]
+
+    @functools.cached_property
+    def _file_set(self) -> frozenset[str]:
+        return frozenset(self.files)
 
     def text(self, path: str) -> str:
         """Returns the start of a file: empty if there is no such file."""
@@ -50,6 +63,14 @@ class Project:
             return tomllib.loads(self.text(path))
         except ValueError as error:
             raise PairbenchError(f"{path} is not valid TOML: {error}.") from error
+
+    def json(self, path: str) -> dict[str, Any]:
+        """Returns a JSON file's object: empty if there is no such file."""
+        try:
+            data = json.loads(self.text(path) or "{}")
+        except ValueError as error:
+            raise PairbenchError(f"{path} is not valid JSON: {error}.") from error
+        return data if isinstance(data, dict) else {}
 
     def containing(self, pattern: str, *names: str) -> Iterator[str]:
         """Yields the files that `named` finds and whose text matches a regular expression."""
@@ -69,30 +90,6 @@ class Project:
         )
 
 
-@dataclass(frozen=True)
-class Guess:
-    """A guess at a first suite: how to build the project, and one workload to run."""
-
-    build: BuildTable = field(default_factory=dict)
-    command: Sequence[str] = ("{binary}", "--help")
-    cwd: str | None = None
-    harness: Harness | None = None
-    exit_code: int = 0
-    steady: bool = True
-    """Whether the command prints the same each time."""
-    others: Sequence[str] = ()
-    """The other programs or targets that could be measured."""
-    finds_program: bool = False
-    """Whether the build does not say what it makes, so that `init` looks at what it leaves."""
-    kind: str = "unknown"
-    """The name of the ecosystem, which the registry fills in."""
-
-    def within(self, directory: str) -> "Guess":
-        """Returns this guess for a project that lies in a subfolder of its repository."""
-
-        def moved(word: str) -> str:
-            return word.replace("{checkout}", f"{{checkout}}/{directory}")
-
-        build = {"directory": directory, **self.build}
-        command = list(map(moved, self.command))
-        return replace(self, build=build, command=command, cwd=self.cwd and moved(self.cwd))
+def is_borrowed(path: str) -> bool:
+    """Returns whether a file lies in a copy of another project, whose benchmarks are not ours."""
+    return bool(_BORROWED.search(path))

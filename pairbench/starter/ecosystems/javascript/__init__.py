@@ -1,0 +1,1 @@
+"""Recognizes a JavaScript or TypeScript project. `suite.guess` is the way in."""
