@@ -62,7 +62,7 @@ def _about_benchmarks(guess: Guess, seconds: float) -> Iterator[str]:
     """Yields which benchmarks the suite runs, and what to know before they are measured."""
     names = ", ".join(workload.name for workload in guess.workloads)
     several = len(guess.workloads) > 1
-    yield f"It runs the project's benchmarks, as the workload{'s' * several} {names}."
+    yield f"It runs the project's benchmarks{f', as the workloads {names}' * several}."
     if guess.others:
         yield f"It leaves out {listed(guess.others)}."
     if seconds > _LONG_RUN_SECONDS:

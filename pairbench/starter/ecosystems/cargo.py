@@ -6,6 +6,7 @@ import re
 import shlex
 from typing import Any, Literal, NamedTuple
 
+from pairbench.formats.model import listed
 from pairbench.starter.ecosystems import python
 from pairbench.starter.ecosystems.guess import (
     MAX_WORKLOADS,
@@ -73,10 +74,9 @@ def guess(project: Project) -> Guess | None:
     identity = project.present(*_TOOLCHAIN)
     identity += ["Cargo.toml"] * ("profile" in project.toml("Cargo.toml"))
     unread = [target.file for target in benches if target not in criterion]
-    notes = [
-        f"{file} is left out: of Rust's benchmarks, only Criterion's are read." for file in unread
-    ]
-    return dataclasses.replace(found, build=found.build | {"identity": identity}, notes=notes[:1])
+    note = f"Only Criterion's benchmarks can be read, which leaves out {listed(unread)}."
+    build = found.build | {"identity": identity}
+    return dataclasses.replace(found, build=build, notes=[note] * bool(unread))
 
 
 def _guess_program(target: _Target, *others: _Target) -> Guess:
@@ -93,7 +93,7 @@ def _guess_benchmarks(found: list[_Target], programs: list[_Target]) -> Guess:
     targets = found[:MAX_WORKLOADS]
     plain = [target.name for target in targets]
     names = [t.name if plain.count(t.name) == 1 else t.folder + t.name for t in targets]
-    outputs = output_paths(names)
+    outputs = output_paths(len(names))
     keys, binaries = name_programs(outputs)
     # Left to itself, Cargo would put a hash in each binary's name.
     command = " && ".join(

@@ -46,7 +46,7 @@ def _guess_benchmarks(files: list[str], programs: list[str]) -> Guess:
     names = ["benchmarks" if name == "." else name for name in short_names(packages)]
     if len(set(names)) < len(names):
         names = packages
-    outputs = output_paths(names)
+    outputs = output_paths(len(names))
     keys, binaries = name_programs(outputs)
     command = " && ".join(
         shlex.join(["go", "test", "-c", "-trimpath", "-o", output, package])

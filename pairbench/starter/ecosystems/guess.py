@@ -1,7 +1,6 @@
 """A guess at a first suite, as each ecosystem returns it."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -80,13 +79,11 @@ def short_names(paths: Sequence[str]) -> list[str]:
     return [s if s and stems.count(s) == 1 else path for s, path in zip(stems, paths, strict=True)]
 
 
-def output_paths(names: Sequence[str]) -> list[str]:
-    """Returns where a build is to leave the program of each of these workloads."""
-    if len(names) == 1:
+def output_paths(count: int) -> list[str]:
+    """Returns where a build is to leave each of so many programs."""
+    if count == 1:
         return ["measured"]
-    return [
-        f"measured-{n}-{re.sub(r'[^A-Za-z0-9]+', '-', name)}" for n, name in enumerate(names, 1)
-    ]
+    return [f"measured-{number}" for number in range(1, count + 1)]
 
 
 def name_programs(paths: Sequence[str], directory: str = ".") -> tuple[BuildTable, list[str]]:

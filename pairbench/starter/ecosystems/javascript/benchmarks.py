@@ -19,10 +19,12 @@ _VITEST_IMPORT = re.compile(r"""\bbench\b[^;'"]*\bfrom\s*["']vitest["']""")
 _VITEST_NAME = re.compile(r"\.bench(mark)?\.\w+$")
 _BENCHMARK_PATH = re.compile(r"(^|[/._-])(bench(es|marks?)?|perf)[/._-]")
 _HELPER_PATH = re.compile(
-    r"(^|/)(fixtures?|data|lib|utils?|helpers?|common)[/.]|\.(d|config)\.\w+$"
+    r"(^|/)(fixtures?|data|lib|utils?|helpers?|common)[/.]"
+    r"|(^|/)(update|generate|gen|fetch|download|publish|compare)\b|\.(d|config)\.\w+$"
 )
 _SCRIPT_NAME = re.compile(r"(.+:)?(bench(marks?)?|perf)(:.+)?")
 _NODE_COMMAND = re.compile(r"(node|tsx|ts-node)((?: --?[\w./=-]+)*) ([\w./-]+)((?: [\w./=-]+)*)")
+_BUILD_FIRST = re.compile(r"^(npm|pnpm|yarn)( run)? build && ")
 _CLOCK = re.compile(r"\b(Date\.now|new Date|performance\.now|hrtime|console\.time|uptime)\b")
 _OPEN_LOOP = re.compile(r"\b(while|break)\b|\bfor\s*\([^;\n]*;[^;\n]*(now|hrtime|Date|elapsed)")
 _TIMER = re.compile(r"\b(set(Timeout|Interval)|AbortSignal\.timeout)\b")
@@ -145,9 +147,7 @@ def _is_foreign(name: str, package: Package) -> bool:
 
 def _parse(package: Package, command: str) -> Script | None:
     """Returns the script that a command runs, if it is a plain call of Node or its like."""
-    match = _NODE_COMMAND.fullmatch(
-        re.sub(r"^(npm run|pnpm( run)?|yarn( run)?) build && ", "", command)
-    )
+    match = _NODE_COMMAND.fullmatch(_BUILD_FIRST.sub("", command))
     file = match and _resolve(package.project, package.path(match[3]))
     if not match or not file:
         return None

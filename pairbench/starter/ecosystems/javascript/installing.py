@@ -28,7 +28,11 @@ _BUILD_ALL = {
     "berry": "yarn workspaces foreach --all --topological-dev run build",
 }
 # A build script may call the manager by name, so `corepack pnpm` would not do.
-_COREPACK = 'mkdir -p .corepack && corepack enable --install-directory .corepack && PATH="$PWD/.corepack:$PATH"'
+_COREPACK = (
+    "mkdir -p .corepack",
+    "corepack enable --install-directory .corepack",
+    'PATH="$PWD/.corepack:$PATH"',
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Installation:
         """Returns the shell command that installs and builds, from the project's folder."""
         steps = [f"cd {self.to_top}"] * (self.top is not self.project)
         if self.is_pinned and self.manager != "npm" and shutil.which("corepack"):
-            steps.append(_COREPACK)
+            steps += _COREPACK
         if self.manager == "berry":
             # Plain `node` cannot load from Plug'n'Play's archives, which the sides would share.
             steps.append("export YARN_NODE_LINKER=node-modules")
