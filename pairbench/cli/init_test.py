@@ -1,11 +1,12 @@
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 from absl.testing import absltest
 
-from pairbench.testing.commands import ONE_PAIR, CommandCase, workload
+from pairbench.testing.commands import ONE_PAIR, CommandCase, cell, workload
 from pairbench.testing.repositories import Repo, files_below
 
 GITHUB = ("--github", "--install", "git+https://example.invalid/p@1")
@@ -13,12 +14,100 @@ MAKE = {
     "Makefile": "NAME = odd\nall:\n\t$(CC) a.c -o $(NAME)-name\n",
     "a.c": '#include <stdio.h>\nint main(void) { puts("usage"); return 2; }\n',
 }
+# It holds a text of Google Benchmark's, by which `init` knows the library.
+GOOGLE_BENCHMARK = r"""
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+  puts("benchmark_list_tests");
+  fputs("{\"benchmarks\": [{\"name\": \"b\", \"time_unit\": \"ns\", "
+        "\"real_time\": 5, \"cpu_time\": 5}]}",
+        fopen(getenv("BENCHMARK_OUT"), "w"));
+  return 0;
+}
+"""
+GO_BENCHMARK = """package {}
+import "testing"
+func Benchmark{}(b *testing.B) {{ for i := 0; i < b.N; i++ {{}} }}
+"""
 
 
 class InitTest(CommandCase):
     def project(self, files):
         self.repo = Repo(self.folder, self.environment).init()
         self.repo.commit(files)
+
+    def needs(self, *programs):
+        for program in programs:
+            if not shutil.which(program):
+                self.skipTest(f"{program} is not installed")
+        self.environment |= {"HOME": str(self.cache), "npm_config_offline": "true"}
+
+    def suite(self):
+        return (self.folder / "pairbench.toml").read_text()
+
+    def test_each_side_of_a_javascript_library_builds_and_runs_its_own_code(self):
+        self.needs("node", "npm")
+        self.project(
+            {
+                "package.json": '{"main": "dist/a.js", "scripts": {"build": "cp -r src dist"}}',
+                "src/a.js": 'module.exports = "old";',
+                "bench.js": 'console.log(require("./"));',
+            }
+        )
+        self.call("init")
+        self.write({"src/a.js": 'module.exports = "newer";'})
+        report = self.report("measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertIn("base printed 4 bytes, head 6", workload(report)["same_work"]["reason"])
+
+    def test_a_program_that_node_cannot_load_is_not_taken_to_print_its_usage(self):
+        self.needs("node", "npm")
+        self.project({"package.json": '{"name": "a", "bin": "a.js"}', "a.js": 'require("absent");'})
+        self.call("init", status=1)
+        self.assertNotIn("exit_codes", self.suite())
+
+    def test_a_script_that_runs_for_a_set_time_is_left_out_with_advice(self):
+        self.project({"package.json": "{}", "index.js": "", "bench.js": 'require("tinybench");'})
+        self.call("init", "--no-build")
+        self.assertIn("bench.js is left out: it uses tinybench", self.stdout)
+        self.assertIn("`vitest bench`", self.stdout)
+
+    def test_a_project_with_nothing_to_run_is_told_what_to_write(self):
+        self.project({"package.json": "{}", "app.js": ""})
+        self.call("init", status=1)
+        self.assertIn("Write bench.js", self.stdout)
+
+    def test_a_go_benchmark_that_head_adds_is_measured_once_the_overlay_is_uncommented(self):
+        self.needs("go")
+        self.project(
+            {
+                "go.mod": "module m\n",
+                "p/p_test.go": GO_BENCHMARK.format("p", "Old"),
+                "q/q.go": "package q\n",
+            }
+        )
+        self.write({"q/q_test.go": GO_BENCHMARK.format("q", "New")})
+        self.call("init")
+        self.write({"pairbench.toml": self.suite().replace("# overlay", "overlay")})
+        report = self.report("measure", "--base", "HEAD", "--workload", "q", *ONE_PAIR)
+        self.assertEqual(workload(report)["same_work"]["status"], "unchecked")
+        (time,) = (c for c in workload(report)["cells"] if re.search(r"New(-\d+)?$", c["metric"]))
+        self.assertGreater(time["ratio"], 0)
+
+    def test_google_benchmarks_come_before_the_program_and_one_that_fails_is_left_out(self):
+        self.project(
+            MAKE
+            | {
+                "Makefile": "all: a good bad\n",
+                "good.c": GOOGLE_BENCHMARK,
+                "bad.c": GOOGLE_BENCHMARK.replace("  fputs", "  return 3;\n  fputs"),
+            }
+        )
+        self.call("init")
+        self.assertIn("The workload 'bad' is left out", self.stdout)
+        report = self.report("measure", "--base", "HEAD", *ONE_PAIR)
+        self.assertLen(report["outcome"]["workloads"], 1)
+        self.assertEqual(cell(report, "benchmark:b")["ratio"], 1)
 
     def test_the_suite_of_a_make_project_runs_and_the_tree_is_not_built_in(self):
         self.project(MAKE)

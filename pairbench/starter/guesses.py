@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from pairbench.starter.ecosystems import bazel, cargo, cmake, go, make, python
+from pairbench.starter.ecosystems import bazel, cargo, cmake, go, javascript, make, python
 from pairbench.starter.ecosystems.guess import Guess
-from pairbench.starter.ecosystems.javascript import suite as javascript
 from pairbench.starter.ecosystems.project import Project
 
 # The first to recognize a project wins. make is late, since projects of every kind have a Makefile.

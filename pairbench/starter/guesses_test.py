@@ -9,6 +9,11 @@ from pairbench.starter.guesses import NAMES, guess
 from pairbench.testing import processes
 
 BINARY = 'cc_binary(\n    name = "{}",\n)\n'
+GO_BENCHMARK = "func BenchmarkA(b *testing.B) {}"
+CRATE = '[package]\nname = "a"\n'
+BENCH = '[[bench]]\nname = "{}"\nharness = false\n'
+CRITERION = "use criterion::Criterion;"
+GOOGLE = "#include <benchmark/benchmark.h>\n"
 MAIN = "package main\n\nfunc main() {}\n"
 
 
@@ -81,6 +86,95 @@ class GuessesTest(parameterized.TestCase):
         (
             {"setup.py": "", "t/test_a.py": "def test_a(benchmark): pass"},
             'harness = "pytest-benchmark"',
+        ),
+        (
+            {"a.py": "", "t/test_a.py": "def test_a(benchmark): pass"},
+            '--quiet pytest pytest-benchmark"',
+        ),
+        ({"setup.py": "", "test_a.py": "def test_a(benchmark): 1"}, '# overlay = ["test_a.py"]'),
+        (
+            {"go.mod": "", "a_test.go": GO_BENCHMARK, "b_test.go": "func TestB() {}"},
+            '# overlay = ["a_test.go"]',
+        ),
+        (
+            {"go.mod": "", "p/a_test.go": GO_BENCHMARK, "q/a_test.go": GO_BENCHMARK},
+            "-o measured-1 ./p && go test -c -trimpath -o measured-2 ./q",
+        ),
+        (
+            {"go.mod": "", "p/x/a_test.go": GO_BENCHMARK, "q/x/a_test.go": GO_BENCHMARK},
+            'name = "./q/x"\ncommand = ["{checkout}/measured-2"',
+        ),
+        (
+            {"go.mod": ""} | {f"p{n}/a_test.go": GO_BENCHMARK for n in range(9)},
+            'Others that could be measured: ["./p8"]',
+        ),
+        (
+            {"go.mod": "", "m.go": MAIN, "a_test.go": "//go:build slow\n" + GO_BENCHMARK},
+            '["go", "build"',
+        ),
+        (
+            {"Cargo.toml": CRATE + BENCH.format("b"), "benches/b.rs": CRITERION, "src/main.rs": ""},
+            r'--target-dir=target --bench=b -- --emit=link=\"$PWD/measured\""',
+        ),
+        (
+            {
+                "Cargo.toml": "[workspace]",
+                "c/Cargo.toml": CRATE + BENCH.format("b") + 'required-features = ["x", "y"]',
+                "c/benches/b/main.rs": CRITERION,
+            },
+            "--bench=b --manifest-path=c/Cargo.toml --features=x,y",
+        ),
+        (
+            {
+                "Cargo.toml": "[workspace]",
+                "c/Cargo.toml": CRATE + BENCH.format("b") + 'path = "speed.rs"',
+                "c/speed.rs": CRITERION,
+                "d/Cargo.toml": CRATE + BENCH.format("b"),
+                "d/benches/b.rs": CRITERION,
+            },
+            'name = "d/b"\ncommand = ["{checkout}/measured-2"]\ncwd = "{checkout}/d"',
+        ),
+        (
+            {"Cargo.toml": CRATE, "src/main.rs": "", "benches/b.rs": "#[bench]"},
+            "which leaves out benches/b.rs",
+        ),
+        ({"Cargo.toml": CRATE, "src/lib.rs": "", "scripts/gen.py": ""}, '"--example=bench"'),
+        (
+            {
+                "Cargo.toml": CRATE,
+                "fuzz/Cargo.toml": CRATE + "metadata.cargo-fuzz = true",
+                "fuzz/src/main.rs": "",
+            },
+            '"--example=bench"',
+        ),
+        ({"Cargo.toml": CRATE, "src/lib.rs": "", "setup.py": "", "a.py": ""}, '"import a"'),
+        (
+            {
+                "MODULE.bazel": "",
+                "BUILD": BINARY.format("a"),
+                "x/BUILD": 'cc_test(\n    name = "b",\n    srcs = glob(["*.cc"]),\n'
+                '    deps = ["@com_github_google_benchmark//:benchmark_main"],\n)\n',
+            },
+            'target = "//x:b"',
+        ),
+        (
+            {
+                "CMakeLists.txt": 'option(A_BUILD_BENCHMARKS "" OFF)\n'
+                'option(A_SYSTEM_BENCHMARK "" OFF)\noption(A_BENCH_RIVALS "" OFF)',
+                "bench/b.cc": GOOGLE,
+            },
+            "=Release -DA_BUILD_BENCHMARKS=ON &&",
+        ),
+        (
+            {"CMakeLists.txt": 'option(A_BENCH "" OFF)', "third_party/b/b.cc": GOOGLE},
+            "=Release &&",
+        ),
+        (
+            {
+                "Makefile": "a:\n\tcc a.c -o a\nrun: b\n\t./b\nb: b.o\n\tc++ b.o -o b $(LIBS)\n",
+                "b.cc": GOOGLE,
+            },
+            r'ONLN)\" b"',
         ),
         ({'a "b".py': "", "Makefile": ""}, r'"{checkout}/a \"b\".py"'),
     )

@@ -123,9 +123,9 @@ def _run(
     settings = Settings(environment=session.environment, slicing="off", timeout=timeout)
     measurement = Measurement(Request(BuiltSides(_entry(guess, project), (side, side)), settings))
     with (
-        session.setup.step(f"try {workload.name}", slow=timeout is None),
         contextlib.suppress(RunFailedError),
         measurement.prepare(session.listener),
+        session.setup.step(f"try {workload.name}", slow=timeout is None),
     ):
         for _ in range(2 if workload.steady and not workload.harness else 1):
             measurement.runners[0].warm_up(sides=[1])

@@ -64,7 +64,7 @@ def _about_benchmarks(guess: Guess, seconds: float) -> Iterator[str]:
     several = len(guess.workloads) > 1
     yield f"It runs the project's benchmarks{f', as the workloads {names}' * several}."
     if guess.others:
-        yield f"It leaves out {listed(guess.others)}."
+        yield f"Others that could be measured: {listed(guess.others)}."
     if seconds > _LONG_RUN_SECONDS:
         choose = "Choose among them with --workload, or filter" if several else "Filter"
         yield (

@@ -7,7 +7,7 @@ import shlex
 from typing import Any, Literal, NamedTuple
 
 from pairbench.formats.model import listed
-from pairbench.starter.ecosystems import python
+from pairbench.starter.ecosystems import javascript, python
 from pairbench.starter.ecosystems.guess import (
     MAX_WORKLOADS,
     Guess,
@@ -17,7 +17,6 @@ from pairbench.starter.ecosystems.guess import (
     name_programs,
     output_paths,
 )
-from pairbench.starter.ecosystems.javascript import suite as javascript
 from pairbench.starter.ecosystems.project import Project, is_borrowed
 
 _Kind = Literal["bin", "example", "bench"]
@@ -126,7 +125,8 @@ def _package_targets(project: Project, manifest: str, kind: _Kind) -> list[_Targ
     """Returns a manifest's targets: those that it declares, then those that Cargo finds by path."""
     settings, folder = project.toml(manifest), manifest.removesuffix("Cargo.toml")
     package = settings.get("package", {}).get("name")
-    if not package:
+    # A fuzzer's targets build only with cargo-fuzz, and never end.
+    if not package or settings["package"].get("metadata", {}).get("cargo-fuzz"):
         return []
     place = re.escape(folder + _FOLDERS[kind])
     found = {

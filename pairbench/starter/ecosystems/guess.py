@@ -1,6 +1,7 @@
 """A guess at a first suite, as each ecosystem returns it."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -75,7 +76,8 @@ def distinct(words: Iterable[str]) -> list[str]:
 
 def short_names(paths: Sequence[str]) -> list[str]:
     """Returns a name for each path's workload: its last part's stem, unless two would be alike."""
-    stems = [posixpath.basename(path).partition(".")[0] for path in paths]
+    named = (re.sub(r"/index\.\w+$", "", path) for path in paths)
+    stems = [posixpath.basename(path).partition(".")[0] for path in named]
     return [s if s and stems.count(s) == 1 else path for s, path in zip(stems, paths, strict=True)]
 
 

@@ -50,8 +50,9 @@ class Package:
     def main_module(self) -> str | None:
         """Returns the file that Node loads for the package, if it exists or a build may make it."""
         named = next(_exported(self.manifest.get("exports")), None) or self.manifest.get("main")
-        path = self.path(named if named and isinstance(named, str) else "index")
-        if found := self.project.present(path, f"{path}.js", self.path(f"{named}/index.js")):
+        named = named if isinstance(named, str) else ""
+        path = self.path(named or "index")
+        if found := self.project.present(path, f"{path}.js", self.path(f"./{named}/index.js")):
             return found[0]
         # `npm init` names an index.js for every project, so that name alone shows nothing.
         if not named or (named == "index.js" and not self._has_source("index")):

@@ -1,13 +1,14 @@
-"""Guesses the suite of a project that has a package.json."""
+"""Recognizes a JavaScript or TypeScript project."""
 
 import dataclasses
-import json
+import os
 import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from pairbench.sides.file_roles import is_for_benchmarks
+from pairbench.starter.ecosystems import javascript_benchmarks as benchmarks
 from pairbench.starter.ecosystems import python
 from pairbench.starter.ecosystems.guess import (
     MAX_WORKLOADS,
@@ -18,13 +19,19 @@ from pairbench.starter.ecosystems.guess import (
     in_checkout,
     short_names,
 )
-from pairbench.starter.ecosystems.javascript import benchmarks
-from pairbench.starter.ecosystems.javascript.benchmarks import Script
-from pairbench.starter.ecosystems.javascript.installing import Installation
-from pairbench.starter.ecosystems.javascript.packages import SOURCES, Package, members, owner
+from pairbench.starter.ecosystems.javascript_benchmarks import Script
+from pairbench.starter.ecosystems.javascript_installing import Installation
+from pairbench.starter.ecosystems.javascript_packages import SOURCES, Package, members, owner
 from pairbench.starter.ecosystems.project import Project, is_borrowed
 
-_OTHER_MANIFESTS = ("Cargo.toml", "go.mod", "CMakeLists.txt", "requirements.txt", "pyproject.toml")
+_OTHER_MANIFESTS = (
+    "Cargo.toml",
+    "go.mod",
+    "CMakeLists.txt",
+    "requirements.txt",
+    "pyproject.toml",
+    "Makefile",
+)
 _OTHER_SOURCES = ("*.py", "*.go", "*.rs", "*.c", "*.cc", "*.cpp")
 _TOOLING = re.compile(r"(^|/)(\.|(docs?|scripts|tools|website)/)|\.(config|d)\.\w+$|(ulp|runt)file")
 _INSTEAD = (
@@ -48,17 +55,16 @@ def guess(project: Project) -> Guess | None:
         or _guess_scripts(packages, installation)
         or _guess_start_up(packages, installation)
     )
-    own = [file for file in project.named(*SOURCES) if _is_program_source(file)]
     other = [file for file in project.named(*_OTHER_SOURCES) if not is_borrowed(file)]
-    has_rival = not found or project.present(*_OTHER_MANIFESTS)
-    if other and has_rival and (not found or len(other) > len(own)):
+    is_outnumbered = len(other) > len(_program_sources(project))
+    if (other and not found) or (is_outnumbered and project.present(*_OTHER_MANIFESTS)):
         return None
     if not found:
         example = WorkloadGuess(["node", "bench.js"], "{checkout}", name="bench")
         found = Guess(workloads=[example], overlay=["bench.js"], is_example=True)
     build: BuildTable = {
         "command": installation.command(),
-        "files": _program_files(packages, own, installation),
+        "files": _program_files(installation),
         "identity": [],
     }
     notes = list(_notes(packages, installation, found))
@@ -120,7 +126,7 @@ def _guess_start_up(packages: list[Package], installation: Installation) -> Gues
         return Guess({}, [workload], others=[file for _, file in others])
     for package in packages:
         if module := package.main_module():
-            load = f"import({json.dumps(f'./{module}', ensure_ascii=False)})".replace('"', "'")
+            load = f"import({f'./{module}'!r})"
             command = [_runner(module, package, installation), "-e", load]
             return Guess({}, [WorkloadGuess(command, "{checkout}")])
     return None
@@ -140,15 +146,21 @@ def _is_program_source(file: str) -> bool:
     return not (_TOOLING.search(file) or is_for_benchmarks(PurePath(file)) or is_borrowed(file))
 
 
-def _program_files(
-    packages: list[Package], sources: list[str], installation: Installation
-) -> list[str]:
-    """Returns patterns for the sources, for what is built from them, and for the dependencies."""
-    project = installation.project
+def _program_sources(project: Project) -> list[str]:
+    return [file for file in project.named(*SOURCES) if _is_program_source(file)]
+
+
+def _program_files(installation: Installation) -> list[str]:
+    """Returns patterns for the sources, for what is built from them, and for the dependencies.
+
+    They cover all of a workspace's members, since one may load the others.
+    """
+    project = installation.top
+    packages = [Package(project), *members(project)]
     entries = [f for one in packages for f in (one.main_module(), *one.programs()) if f]
     built = installation.build_steps() or "prepare" in packages[0].table("scripts")
     patterns = []
-    for file in sources + (entries if built else project.present(*entries)):
+    for file in _program_sources(project) + (entries if built else project.present(*entries)):
         package = owner(file, packages)
         # No pattern may take in a member's whole folder, which holds its node_modules.
         first, slash, _ = _from(package, file).partition("/")
@@ -159,8 +171,8 @@ def _program_files(
         pattern = first if slash else f"*{posixpath.splitext(first)[1]}" if "." in first else first
         patterns.append(posixpath.join(folder, pattern))
     # A change of dependencies alone is a change of the program too.
-    lock_file = installation.lock_file if installation.top is project else None
-    return [*sorted(set(patterns)), lock_file or "package.json"]
+    patterns = [*sorted(set(patterns)), installation.lock_file or "package.json"]
+    return [os.path.relpath(project.root / p, installation.project.root) for p in patterns]
 
 
 def _notes(packages: list[Package], installation: Installation, found: Guess) -> Iterator[str]:

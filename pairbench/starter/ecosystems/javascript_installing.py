@@ -7,7 +7,7 @@ import shutil
 from dataclasses import dataclass
 from typing import Literal
 
-from pairbench.starter.ecosystems.javascript.packages import Package, members
+from pairbench.starter.ecosystems.javascript_packages import Package, members
 from pairbench.starter.ecosystems.project import Project
 
 _Manager = Literal["npm", "pnpm", "yarn", "berry"]

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from pairbench.sides.file_roles import is_for_benchmarks
 from pairbench.starter.ecosystems.guess import distinct
-from pairbench.starter.ecosystems.javascript.packages import SOURCES, Package, owner
+from pairbench.starter.ecosystems.javascript_packages import SOURCES, Package, owner
 from pairbench.starter.ecosystems.project import Project, is_borrowed
 
 _TIMING_LIBRARIES = frozenset(

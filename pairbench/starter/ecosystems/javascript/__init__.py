@@ -1,1 +1,0 @@
-"""Recognizes a JavaScript or TypeScript project. `suite.guess` is the way in."""
