@@ -4,7 +4,7 @@ import json
 
 from absl.testing import absltest, parameterized
 
-from pairbench.testing.commands import ABBA, MEASURE, CommandCase, notes, workload
+from pairbench.testing.commands import ABBA, MEASURE, CommandCase, cell, notes, workload
 
 
 def printing(*lines, status=0):
@@ -17,8 +17,8 @@ class HarnessTest(CommandCase):
         return self.report(*MEASURE, *flags, status=status)
 
     def states(self, report):
-        cells = (cell for cell in workload(report)["cells"] if cell["verdict"])
-        return {cell["label"]: cell.get("absence", cell["verdict"]) for cell in cells}
+        cells = (one for one in workload(report)["cells"] if one["verdict"])
+        return {one["label"]: one.get("absence", one["verdict"]) for one in cells}
 
     @parameterized.parameters((ABBA, "no-signal"), (("--repetitions", "40"), "equivalent"))
     def test_each_benchmark_is_a_cell_and_a_rate_is_better_when_higher(self, flags, unchanged):
@@ -96,6 +96,43 @@ class HarnessTest(CommandCase):
         self.sides(writing(990, "us"), writing(1.01, "ms"), 'harness = "google-benchmark"')
         report = self.report(*MEASURE, "--repetitions", "20")
         self.assertEqual(report["outcome"]["headline"], "Regressed: a rose by 2.0%.")
+
+    @parameterized.parameters(
+        ('["allocs/op"]', {"BenchmarkA [allocs/op]": "no-signal"}, 0),
+        ('["time"]', {"BenchmarkA": "regressed"}, 3),
+        ('["ns/op", "B/op"]', {"BenchmarkA": "regressed", "BenchmarkA [B/op]": "no-signal"}, 3),
+    )
+    def test_figures_choose_what_gates(self, figures, states, status):
+        base, head = (printing(f"BenchmarkA 1 {ns} ns/op 8 B/op 1 allocs/op") for ns in (5, 9))
+        self.sides(base, head, f'harness = "go"\nfigures = {figures}')
+        report = self.report(*MEASURE, *ABBA, "--fail-on-regression", status=status)
+        self.assertEqual(self.states(report), states)
+        self.assertIn(next(iter(states)), self.stdout)
+
+    @parameterized.parameters(("alocs/op", "from: time, allocs/op, hits."), ("hits", "`better`"))
+    def test_a_figure_that_would_judge_nothing_is_an_error(self, name, advice):
+        both = printing("BenchmarkA 1 5 ns/op 1 allocs/op 3 hits")
+        self.sides(both, both, f'harness = "go"\nfigures = ["{name}"]')
+        outcome = self.aborts("environment-incomplete", *MEASURE)["outcome"]
+        self.assertIn(name, outcome["reason"])
+        self.assertIn(advice, outcome["next_action"])
+
+    @parameterized.parameters(
+        ("a/manual_time", "", 0),
+        ("a/process_time/manual_time/threads:2", "", 0),
+        ("a/real_time", "", 0),
+        ("a/process_time/real_time", "", 3),
+        ("a/threads:2", "", 3),
+        ("a/manual_time", 'figures = ["cpu_time"]', 3),
+    )
+    def test_cpu_time_gates_only_where_it_is_the_work(self, name, keys, status):
+        def writing(cpu):
+            row = {"name": name, "real_time": 5, "cpu_time": cpu, "time_unit": "ms"}
+            return f"echo '{json.dumps({'benchmarks': [row]})}' > \"$BENCHMARK_OUT\""
+
+        self.sides(writing(1), writing(2), f'harness = "google-benchmark"\n{keys}')
+        report = self.report(*MEASURE, *ABBA, "--fail-on-regression", status=status)
+        self.assertEqual(cell(report, f"benchmark:{name} [cpu_time]")["ratio"], 2)
 
     def test_check_fails_for_one_failed_benchmark(self):
         self.sides(

@@ -66,6 +66,7 @@ class VerdictLineTest(parameterized.TestCase):
         ("", "stream-invalid", "no line is"),
         ('{"_tag":"progress"}\n', "stream-invalid", "no line is"),
         (f"{LINE}\nx\n{LINE}\n", "stream-invalid", "lines 1 and 3"),
+        (line('{"read":1,5}'), "stream-undecodable", "locale put a decimal comma"),
         (LINE[:-9], "stream-undecodable", "line 1 is not JSON"),
         (f"{LINE}\n{LINE[:-9]}", "stream-undecodable", "line 2 .* may be a second verdict line"),
         (f'{{"t":1,{LINE[1:]}\n{{"t":2,{LINE[1:-9]}', "stream-undecodable", "may be a second"),

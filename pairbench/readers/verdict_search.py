@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pairbench.formats.trees import TOO_DEEP
 from pairbench.formats.workload import Phases
+from pairbench.readers.locales import locale_fault
 
 MAX_STREAM_GIB = 2
 MAX_LINE_MIB = 1
@@ -114,7 +115,8 @@ def _parse(number: int, text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise ValueError(f"line {number} is not JSON: {error.msg}, column {error.colno}") from error
+        fault = locale_fault(text) or f"{error.msg}, column {error.colno}"
+        raise ValueError(f"line {number} is not JSON: {fault}") from error
     except RecursionError as error:
         raise ValueError(f"line {number} cannot be read: {TOO_DEEP}") from error
     except ValueError as error:

@@ -8,6 +8,7 @@ from pairbench.formats.metrics import DEFAULT_FLOORS, PHASE, PHASE_TOTAL, Unit
 from pairbench.formats.run import Run
 from pairbench.formats.workload import MAX_PHASES
 from pairbench.readers.harnesses import registry
+from pairbench.readers.harnesses.judged import judged_figures
 from pairbench.workloads.prepared import PreparedScenario
 
 _MILLISECOND = 1e-3
@@ -43,7 +44,7 @@ def with_floors(scenario: Scenario, prepared: PreparedScenario, runs: Sequence[R
     if workload.harness:
         reader = registry.reader_for(workload.harness)
         figures = reader.figures_with_cells(figures, runs)
-        judged = [f for f in figures if f.better and reader.is_judged_by_default(f)]
+        judged = judged_figures(workload, reader, figures)
         floors |= {f.metric: _FIGURE_FLOORS.get(f.unit, _COUNTER_FLOOR) for f in judged}
     if (only := prepared.rules.only_metric) is not None:
         floors = {metric: floor for metric, floor in floors.items() if metric == only}

@@ -66,7 +66,7 @@ def rounds_of(
     for figure in scenario.figures:
         wanted = figure.measure == BENCHMARK_TIME and figure.metric in metrics
         if wanted and (iterations := _iterations(figure.metric, runs)):
-            flags = reader.flags_for_one(figure, iterations)
+            flags = reader.flags_for_one(figure, iterations, jobs[1].argv)
             alone = [dataclasses.replace(job, argv=(*job.argv, *flags)) for job in jobs]
             rounds.append(Round(alone, figure, iterations))
     return rounds

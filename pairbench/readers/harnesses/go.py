@@ -28,6 +28,7 @@ _PACKAGE = re.compile(r"pkg: (\S+)")
 _PACKAGE_END = re.compile(r"(?:ok  |FAIL)\t(\S+)")
 _DIRECTION = re.compile(r"^Unit (\S+)(?= ).*? better=(higher|lower)\b", re.MULTILINE)
 _CPU_COUNT = re.compile(r"-[0-9]+$")
+_CPU_LIST = re.compile(r"\0--?test\.cpu[=\0]([^\0]+)")
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _BYTES = {"B": 1, "bytes": 1, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
@@ -36,6 +37,7 @@ class Reader(HarnessReader):
     """Reads Go's results from stdout. A benchmark's name is its package, a dot and Go's name."""
 
     hint = "pass -bench to `go test`, or -test.bench to a test binary, and leave out -json"
+    time_names = ("ns/op", "sec/op")
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         text = read_text(stdout)
@@ -57,16 +59,21 @@ class Reader(HarnessReader):
         """Returns whether it is a test binary. `go test` spends most of its time elsewhere."""
         return any(word.startswith(("-test.bench", "--test.bench")) for word in argv)
 
-    def flags_for_one(self, benchmark: Figure, iterations: int) -> list[str]:
+    def flags_for_one(self, benchmark: Figure, iterations: int, argv: Sequence[str]) -> list[str]:
         # Go matches each level of a name by itself. A last "-2" may be the number of CPUs.
         name = _CPU_COUNT.sub("", benchmark.name)
         cpus = benchmark.name.removeprefix(name)
+        # With -test.cpu=1,2 each count makes a benchmark of its own, which must keep that count.
+        lists = _CPU_LIST.findall("\0".join(argv))
+        count = cpus[1:] if lists and cpus[1:] in re.findall("[0-9]+", lists[-1]) else "1"
+        if lists and count == "1":
+            name, cpus = benchmark.name, ""
         pattern = _SPECIAL.sub(r"\\\g<0>", name).replace("/", "$/^")
         return [
             f"-test.bench=^{pattern}{f'({cpus})?' if cpus else ''}$",
             f"-test.benchtime={iterations}x",
             "-test.count=1",
-            "-test.cpu=1",
+            f"-test.cpu={count}",
         ]
 
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:

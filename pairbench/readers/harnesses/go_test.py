@@ -92,8 +92,24 @@ class GoTest(HarnessCase):
         ("BenchmarkA/n-1/f(a|b).x-2", r"^BenchmarkA$/^n-1$/^f\(a\|b\)\.x(-2)?$"),
     )
     def test_the_pattern_for_one_benchmark(self, name, pattern):
-        flags = Reader().flags_for_one(Figure(name=name), 7)
+        flags = Reader().flags_for_one(Figure(name=name), 7, ["t"])
         self.assertEqual(flags[:2], [f"-test.bench={pattern}", "-test.benchtime=7x"])
+
+    @parameterized.product(
+        [
+            {"name": "BenchmarkPut", "pattern": "^BenchmarkPut$", "cpus": 1},
+            {"name": "BenchmarkPut-2", "pattern": "^BenchmarkPut(-2)?$", "cpus": 2},
+            {"name": "BenchmarkA/n-16", "pattern": "^BenchmarkA$/^n-16$", "cpus": 1},
+        ],
+        given=[["-test.cpu=1,2"], ["-test.cpu=16", "--test.cpu", "1, 2"]],
+    )
+    def test_a_listed_number_of_cpus_is_kept_for_one_benchmark(self, name, pattern, cpus, given):
+        flags = Reader().flags_for_one(Figure(name=name), 7, ["t", *given])
+        self.assertContainsSubset([f"-test.bench={pattern}", f"-test.cpu={cpus}"], flags)
+
+    def test_each_number_of_cpus_is_a_benchmark(self):
+        text = "BenchmarkPut\nBenchmarkPut \t 9\t 8 ns/op\nBenchmarkPut-2 \t 9\t 4 ns/op\n"
+        self.assertEqual(self.read(text), {"BenchmarkPut": 8e-9, "BenchmarkPut-2": 4e-9})
 
     def test_tests_alone_get_advice(self):
         with self.assertRaisesRegex(NoResultsError, "-bench"):

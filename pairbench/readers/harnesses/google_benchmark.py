@@ -11,6 +11,7 @@ from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import BENCHMARK_CPU_TIME, Unit
 from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import COUNTER_PREFIX, SECONDS, Readings, other_figure
+from pairbench.readers.locales import locale_fault
 
 _OWN_KEYS = {
     "family_index",
@@ -28,6 +29,7 @@ _MEMORY: Mapping[str, Unit] = {
     "total_allocated_bytes": "bytes",
     "net_heap_growth": "bytes",
 }
+_MEMORY_TOTALS = ("total_allocated_bytes", "net_heap_growth")
 _OLD_AGGREGATES = ("mean", "median", "stddev", "BigO", "RMS")
 # The JSON does not say which counters are rates, or inverted ones. The console's units do.
 _CONSOLE_ROW = re.compile(r"^(\S.*?\S|\S)(?: +[0-9.e+]+ [num]?s){2} +[0-9]+( .*)$", re.MULTILINE)
@@ -39,6 +41,7 @@ class Reader(HarnessReader):
     """Reads the values from the JSON, and the counters' units from the table on stdout."""
 
     hint = "check its filter, and pass --benchmark_out={metrics} or no such flag"
+    time_names = ("real_time", "manual_time", "Time")
 
     def can_share(self, argv: Sequence[str]) -> bool:
         return True
@@ -52,9 +55,7 @@ class Reader(HarnessReader):
         printed = collections.defaultdict(list)
         for name, counters in _CONSOLE_ROW.findall(_COLOUR.sub("", read_text(stdout))):
             printed[name].append(counters)
-        # The harness leaves most control characters in a label or a message unescaped.
-        rows = json.loads(text, strict=False, object_pairs_hook=_without_overwriting)["benchmarks"]
-        for name, suffix, repetitions in _benchmarks(rows):
+        for name, suffix, repetitions in _benchmarks(_rows(text)):
             benchmark = Figure(name=name + suffix)
             units = _units(repetitions[0], printed[name] or printed[f"{name}_mean"])
             for row in repetitions:
@@ -64,6 +65,38 @@ class Reader(HarnessReader):
                     readings.add_mishap(benchmark, "skipped")
                 else:
                     _add_row(benchmark, row, units, readings)
+
+    def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
+        """Leaves out the CPU time beside a manual time. It cannot stand in, however close it is."""
+        self.read(results, stdout, readings)
+        for figure in list(readings.figures.values()):
+            if figure.measure == BENCHMARK_CPU_TIME and "manual_time" in _options(figure):
+                readings.discard(figure)
+
+    def is_judged_by_default(self, figure: Figure) -> bool:
+        """Leaves out totals that grow with the iterations, and a CPU time that misses the work.
+
+        Beside a manual time, it counts what the benchmark chose not to time. With `UseRealTime()`
+        it is that of a thread that may only wait, unless the whole process is measured.
+        """
+        options = _options(figure)
+        if figure.measure == BENCHMARK_CPU_TIME:
+            waits = "real_time" in options and "process_time" not in options
+            return not (waits or "manual_time" in options)
+        return figure.measure not in _MEMORY_TOTALS
+
+
+def _options(figure: Figure) -> list[str]:
+    """Returns the parts that the harness added to a benchmark's name, such as `manual_time`."""
+    return re.split("[/#]", figure.name)[1:]
+
+
+def _rows(text: str) -> Any:
+    try:
+        # The harness leaves most control characters in a label or a message unescaped.
+        return json.loads(text, strict=False, object_pairs_hook=_without_overwriting)["benchmarks"]
+    except json.JSONDecodeError as error:
+        raise ValueError(locale_fault(text) or str(error)) from error
 
 
 def _without_overwriting(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,6 +2,8 @@ import json
 
 from absl.testing import absltest, parameterized
 
+from pairbench.readers.harnesses import registry
+from pairbench.testing import processes
 from pairbench.testing.harnesses import HarnessCase
 
 
@@ -24,6 +26,33 @@ def aggregate(name, kind, time):
 class GoogleTest(HarnessCase):
     def read(self, *rows, **more):
         return self.collect("google-benchmark", json.dumps({"benchmarks": rows}), **more)
+
+    @parameterized.parameters(
+        "4,25e+02", "1,310,720", "1.310.720", "1.310,5", "1\u202f310", "1'310"
+    )
+    def test_numbers_in_a_locale_are_named_as_such(self, number):
+        text = json.dumps({"benchmarks": [row("a", 777)]}).replace("777", number)
+        with self.assertRaisesRegex(ValueError, "locale .*real_time.* LC_ALL"):
+            self.collect("google-benchmark", text)
+
+    def test_other_broken_json_is_not_blamed_on_the_locale(self):
+        text = json.dumps({"load_avg": [1.5, 2], "benchmarks": [row("a")]}, separators=(",", ": "))
+        with self.assertRaisesRegex(ValueError, "^Expecting"):
+            self.collect("google-benchmark", text[:-2])
+
+    def test_a_shared_run_has_no_cpu_clock_for_a_manual_time(self):
+        results = processes.new_folder(self) / "results"
+        results.write_text(json.dumps({"benchmarks": [row("a/manual_time"), row("b")]}))
+        readings = registry.collect("google-benchmark", results, results, {}, shared=True)
+        self.assertCountEqual(
+            readings.values(), ["benchmark:a/manual_time", "benchmark:b", "benchmark:b [cpu_time]"]
+        )
+
+    def test_memory_totals_are_not_judged_by_default(self):
+        self.read(row("a", allocs_per_iter=1, total_allocated_bytes=9, net_heap_growth=9))
+        reader = registry.reader_for("google-benchmark")
+        judged = filter(reader.is_judged_by_default, self.readings.figures.values())
+        self.assertEqual([one.measure for one in judged], ["time", "cpu_time", "allocs_per_iter"])
 
     def test_repetitions_are_one_sample_and_aggregates_none(self):
         median = aggregate("a", "median", 500)

@@ -1,6 +1,6 @@
 """Reads pytest-benchmark's JSON, and pytest's JUnit XML for the tests that failed or skipped."""
 
-import json
+import hashlib
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -10,18 +10,22 @@ from xml.etree import ElementTree
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import BENCHMARK_CPU_TIME
+from pairbench.readers.harnesses.bulky_json import read_without
 from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import Readings, other_figure
 
 _PLUGIN = Path(__file__).with_name("pytest_plugin") / "pairbench_waits.py"
 _ROUNDS_FOR_EACH_WAIT = 5
 _OTHER_THREADS_LIMIT = 0.01
+_LONGEST_NODE_ID = 990
+_SHORTENED = 120
 
 
 class Reader(HarnessReader):
     """Reads each test's median time. A benchmark's name is its test's node ID."""
 
     hint = "leave out --benchmark-json and --benchmark-skip, and turn xdist off"
+    time_names = ("median",)
 
     def can_share(self, argv: Sequence[str]) -> bool:
         return True
@@ -49,15 +53,15 @@ class Reader(HarnessReader):
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
         # Both sides' means cover the same moments. Their medians may fall on different speeds.
         self.read(results, stdout, readings)
-        for row in json.loads(read_text(results))["benchmarks"]:
+        for row in _rows(results):
             if _is_cpu_bound(row):
                 figure = other_figure(_benchmark(row["fullname"]), BENCHMARK_CPU_TIME, "seconds")
                 readings.add(figure, row["stats"]["mean"])
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
-        text, junit = read_text(results), read_text(Path(f"{results}.xml"))
+        junit = read_text(Path(f"{results}.xml"))
         node_ids = {}
-        for row in json.loads(text)["benchmarks"] if text else ():
+        for row in _rows(results):
             benchmark = _benchmark(row["fullname"])
             node_ids[_junit_name(row["fullname"])] = row["fullname"]
             readings.add(benchmark, row["stats"]["median"])
@@ -72,6 +76,12 @@ class Reader(HarnessReader):
                 readings.add_mishap(_benchmark(node_id), "skipped")
 
 
+def _rows(results: Path) -> Any:
+    """Returns the benchmarks, without their parameters and the times of all their rounds."""
+    data = read_without(results, ("params", "param", "name", "data"))
+    return () if data is None else data["benchmarks"]
+
+
 def _is_cpu_bound(row: dict[str, Any]) -> bool:
     """Returns whether a test was timed by a CPU clock, ran on one thread, and seldom waited."""
     seen = (row.get("extra_info") or {}).get("pairbench")
@@ -84,6 +94,9 @@ def _is_cpu_bound(row: dict[str, Any]) -> bool:
 
 
 def _benchmark(node_id: str) -> Figure:
+    """Returns a test's figure. A node ID holds any text parameter in full, so it may be cut."""
+    if len(encoded := node_id.encode(errors="replace")) > _LONGEST_NODE_ID:
+        node_id = f"{node_id[:_SHORTENED]}...{hashlib.sha256(encoded).hexdigest()[:8]}"
     file, separator, name = node_id.partition("::")
     return Figure(group=file + separator, name=name) if name else Figure(name=node_id)
 

@@ -4,9 +4,11 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 from absl.testing import absltest
 
+from pairbench.readers.harnesses import reader
 from pairbench.readers.harnesses.readings import Readings
 from pairbench.readers.harnesses.registry import reader_for
 from pairbench.testing import processes
@@ -35,6 +37,33 @@ class PytestTest(HarnessCase):
         self.assertContainsSubsequence(flags, ["--benchmark-disable", "--benchmark-enable"])
         self.assertContainsSubsequence(flags, ["--junit-prefix=ci", "--junit-prefix="])
         self.assertIn("--benchmark-json=/a b", flags)
+
+    def bulky(self, **keys):
+        row = {"fullname": "t.py::a", "extra_info": {"data": 3}, **keys}
+        row["stats"] = {"data": [0.5] * 300_000, "median": 0.5}
+        return json.dumps({"benchmarks": [row]}, indent=4)
+
+    @mock.patch.object(reader, "LIMIT_MIB", 1)
+    def test_parameters_and_rounds_do_not_count_towards_the_limit(self):
+        awkward = 'a"]}\\'
+        params = {"text": awkward * 300_000, "nested": [{"data": [awkward]}, []]}
+        values = self.collect("pytest-benchmark", self.bulky(params=params, param=awkward))
+        self.assertEqual(values, {"t.py::a": 0.5, "t.py::a [data]": 3})
+
+    @mock.patch.object(reader, "LIMIT_MIB", 1)
+    def test_other_bulk_gets_a_way_out(self):
+        with self.assertRaisesRegex(ValueError, "2 MiB, over the limit .* record less"):
+            self.collect("pytest-benchmark", self.bulky(extra_info={"log": "x" * (2 << 20)}))
+
+    def test_json_that_ends_within_the_bulk_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "cut short"):
+            self.collect("pytest-benchmark", self.bulky()[:5000])
+
+    def test_huge_names_are_shortened_and_stay_apart(self):
+        rows = [{"fullname": f"t.py::a[{'x' * 9000}{n}]", "stats": {"median": n}} for n in (1, 2)]
+        values = self.collect("pytest-benchmark", json.dumps({"benchmarks": rows}))
+        self.assertCountEqual(values.values(), [1, 2])
+        self.assertLess(max(map(len, values)), 200)
 
     def test_the_junit_file_tells_what_failed_or_was_skipped(self):
         rows = [

@@ -20,6 +20,8 @@ class HarnessReader(Protocol):
 
     hint: str
     """The advice that ends the message "no benchmark was measured, so ..."."""
+    time_names: tuple[str, ...] = ()
+    """What the harness itself calls a benchmark's time. A suite's `figures` may use these."""
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         """Adds what one run reported to `readings`, as in `add(Figure(name=name), seconds)`.
@@ -44,8 +46,8 @@ class HarnessReader(Protocol):
         """Returns whether a shared run of this command can give its benchmarks' CPU times."""
         return False
 
-    def flags_for_one(self, benchmark: Figure, iterations: int) -> list[str]:
-        """Returns the flags that run just that benchmark, if the harness has only a wall clock."""
+    def flags_for_one(self, benchmark: Figure, iterations: int, argv: Sequence[str]) -> list[str]:
+        """Returns the flags that make `argv` run just that benchmark, for a wall-clock harness."""
         return []
 
     def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
@@ -76,6 +78,14 @@ def read_text(path: Path) -> str:
     """Returns the text of a file that a harness wrote, or "" if it wrote none."""
     if not path.is_file():
         return ""
-    if path.stat().st_size > LIMIT_MIB << 20:
-        raise ValueError(f"they are over the limit of {LIMIT_MIB} MiB")
+    check_size(path.stat().st_size)
     return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def check_size(size: int) -> None:
+    """Raises if a harness's results have too many bytes to be read after every run."""
+    if size > LIMIT_MIB << 20:
+        raise ValueError(
+            f"they take {size >> 20:,} MiB, over the limit of {LIMIT_MIB} MiB. Have the benchmarks "
+            "print and record less, give them short names, or run fewer in one workload"
+        )

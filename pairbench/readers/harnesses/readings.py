@@ -56,6 +56,10 @@ class Readings:
         name = benchmark.full_name
         self.mishaps[name] = "failed" if self.mishaps.get(name) == "failed" else mishap
 
+    def discard(self, figure: Figure) -> None:
+        """Forgets the values that were recorded for a figure."""
+        self._values.pop(figure.metric, None)
+
     def values(self) -> dict[str, float]:
         """Returns each figure's median by metric, except for failed and skipped benchmarks.
 
@@ -71,7 +75,7 @@ class Readings:
         """Adds the figure to `figures` if it is new, and returns its metric."""
         metric = figure.metric
         if len(metric.encode()) > _MAX_NAME_BYTES:
-            raise ValueError(f"the name {figure.name[:40]!r} is too long")
+            raise ValueError(f"the name {figure.name[:40]!r} is too long, so shorten it")
         if figure.measure in self.better:
             figure = figure.model_copy(update={"better": self.better[figure.measure]})
         if self.figures.setdefault(metric, figure) != figure:

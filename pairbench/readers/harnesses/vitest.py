@@ -21,6 +21,7 @@ class Reader(HarnessReader):
     """Reads each benchmark's mean time. Its name is its file, its suites and its own name."""
 
     hint = "run `vitest bench` with Node, leave NODE_OPTIONS as it is, and check the filters"
+    time_names = ("mean",)
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         preload = f"--require {json.dumps(str(_PRELOAD), ensure_ascii=False)}"
