@@ -3,13 +3,14 @@
 Nothing here is stored in a report, and nothing here loads numpy.
 """
 
+import collections
 import enum
 import math
 import statistics
 from collections.abc import Iterable
 
 from pairbench.formats.contract import Policy, Scenario
-from pairbench.formats.metrics import BENCHMARK_TIME
+from pairbench.formats.metrics import BENCHMARK_TIME, SERVICE_UNITS
 from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict, WorkloadResult
 from pairbench.formats.report import Bundle, Report
 
@@ -78,9 +79,40 @@ def has_benchmarks(workload: WorkloadResult) -> bool:
     return any(cell.measure for cell in workload.cells)
 
 
-def is_notable(cell: Cell) -> bool:
-    """Returns whether the cell is a benchmark's time, or has a signal."""
-    return cell.measure == BENCHMARK_TIME or cell.verdict in SIGNALS
+def has_service(workload: WorkloadResult) -> bool:
+    """Returns whether the result is of a server, so that its command is only the load."""
+    return any(cell.metric in SERVICE_UNITS for cell in workload.cells)
+
+
+def benchmark_name(cell: Cell) -> str:
+    """Returns the name of the benchmark that a cell is a figure of."""
+    is_time = cell.measure == BENCHMARK_TIME
+    return cell.name if is_time else cell.name.removesuffix(f" [{cell.measure}]")
+
+
+def by_benchmark(workload: WorkloadResult) -> list[list[Cell]]:
+    """Returns each benchmark's cells. Its time is first, unless only other figures are judged."""
+    found = collections.defaultdict(list)
+    for cell in workload.cells:
+        if cell.measure:
+            found[benchmark_name(cell)].append(cell)
+    return [
+        sorted(cells, key=lambda cell: (not cell.verdict, cell.measure != BENCHMARK_TIME))
+        for cells in found.values()
+    ]
+
+
+def time_ratios(workload: WorkloadResult) -> list[float]:
+    """Returns the ratio of each benchmark whose times can be compared."""
+    if workload.same_work.status in ("changed", "unverified"):
+        return []
+    return [cell.ratio for cell in workload.cells if cell.measure == BENCHMARK_TIME and cell.ratio]
+
+
+def geometric_mean(workload: WorkloadResult) -> float | None:
+    """Returns the geometric mean of the benchmarks' time ratios, if there are several."""
+    ratios = time_ratios(workload)
+    return statistics.geometric_mean(ratios) if len(ratios) > 1 else None
 
 
 def repeats_elapsed(workload: WorkloadResult, cell: Cell) -> bool:
@@ -92,10 +124,17 @@ def repeats_elapsed(workload: WorkloadResult, cell: Cell) -> bool:
 
 
 def overview_cells(workload: WorkloadResult) -> list[Cell]:
-    """Returns the cells that sum up a result: its time or its benchmarks', and any signals."""
-    plain = not has_benchmarks(workload)
-    cells = (cell for cell in workload.cells if not repeats_elapsed(workload, cell))
-    return [cell for cell in cells if is_notable(cell) or (plain and cell.metric == "elapsed")]
+    """Returns the cells that sum up a result: its times or one for each benchmark, and signals."""
+    times = () if has_benchmarks(workload) else ("elapsed", "service_cpu")
+    cells = [
+        cell
+        for cell in workload.cells
+        if not (cell.measure or repeats_elapsed(workload, cell))
+        if cell.metric in times or cell.verdict in SIGNALS
+    ]
+    for first, *others in by_benchmark(workload):
+        cells += [first, *(cell for cell in others if cell.verdict in SIGNALS)]
+    return cells
 
 
 def is_uncompared(cell: Cell) -> bool:

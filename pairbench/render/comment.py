@@ -66,7 +66,7 @@ def _cells(bundle: Bundle) -> Iterator[tuple[str, Cell]]:
     for report in bundle.reports:
         named = "" if report.entry == DEFAULT_ENTRY else f"{report.entry}: "
         for _, workload in outcomes.results(report):
-            for cell in outcomes.overview_cells(workload):
+            for cell in tables.overview_cells(workload):
                 yield named + title(workload.name, workload.fixture), cell
 
 
@@ -79,7 +79,7 @@ def _row_order(cell: Cell) -> tuple[int, float]:
 def _notes(bundle: Bundle) -> Iterator[str]:
     for report in bundle.reports:
         if report.outcome.kind == "summarized":
-            below = footnotes.below_table(report, report.outcome, outcomes.overview_cells)
+            below = footnotes.below_table(report, report.outcome, tables.overview_cells)
             for note in (*footnotes.beside_headline(report.outcome), *below):
                 label = "**Warning:**" if note.warning else "Note:"
                 yield f"{label} {escape(note.text[:_MOST_CHARACTERS])}"

@@ -34,6 +34,7 @@ def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]
     notes = [
         *_precision_notes(report),
         *_workload_notes(outcome),
+        *_overlay_notes(report),
         *(note for note in outcome.notes if note.code not in _HEADLINE_CAVEATS),
     ]
     notes.sort(key=lambda note: not note.warning)
@@ -96,7 +97,7 @@ def _precision_notes(report: Report) -> Iterator[Note]:
 
 
 def _is_time(cell: Cell) -> bool:
-    return cell.metric in ("elapsed", "cpu") or cell.measure == BENCHMARK_TIME
+    return cell.metric in ("elapsed", "cpu", "service_cpu") or cell.measure == BENCHMARK_TIME
 
 
 def _is_wider(cell: Cell, percent: float) -> bool:
@@ -106,6 +107,23 @@ def _is_wider(cell: Cell, percent: float) -> bool:
     low, high = cell.interval or (0, math.inf)
     factor = 1 + percent / 100
     return low * factor < cell.ratio or high > cell.ratio * factor
+
+
+def _overlay_notes(report: Report) -> Iterator[Note]:
+    """Yields a note on how to compare the benchmarks that head adds, if pairbench built base."""
+    added = dict.fromkeys(
+        outcomes.benchmark_name(cells[0])
+        for _, workload in outcomes.results(report)
+        for cells in outcomes.by_benchmark(workload)
+        if all(cell.absence == "added" for cell in cells)
+    )
+    if added and report.contract.policy.baseline:
+        text = (
+            f"Only head has {listed(list(added), _MOST_NAMES)}. To run head's benchmarks on base "
+            "too, list their files in `overlay` under `[build]`. "
+            "See docs/revisions.md#benchmarks-that-head-adds."
+        )
+        yield Note(code="added", text=text)
 
 
 def _growth_notes(report: Report) -> Iterator[Note]:
@@ -149,9 +167,15 @@ def _workload_notes(outcome: Summarized) -> Iterator[Note]:
 
 def _benchmark_notes(workload: WorkloadResult) -> Iterator[Note]:
     lacking = collections.defaultdict(list)
-    for cell in workload.cells:
+    benchmarks = outcomes.by_benchmark(workload)
+    if outcomes.geometric_mean(workload):
+        count = len(outcomes.time_ratios(workload))
+        covered = f"all {count}" if count == len(benchmarks) else f"{count} of {len(benchmarks)}"
+        text = f"The geometric mean covers the times of {covered} benchmarks, and has no verdict."
+        yield Note(code="geometric-mean", text=text)
+    for cell, *_ in benchmarks:
         in_table = cell.absence in ("added", "removed")  # The verdict column says it all.
-        if cell.measure == BENCHMARK_TIME and outcomes.is_uncompared(cell) and not in_table:
+        if outcomes.is_uncompared(cell) and not in_table:
             lacking[cell.reason, cell.absence == "failed"].append(cell.name)
     for (reason, failed), names in lacking.items():
         yield Note(

@@ -101,7 +101,7 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     yield f"**{escape(outcome.headline)}**"
     yield from map(_note, footnotes.beside_headline(outcome))
     yield _list(wording.side_lines(report))
-    shown = tables.main_cells if len(outcome.workloads) == 1 else outcomes.overview_cells
+    shown = tables.main_cells if len(outcome.workloads) == 1 else tables.overview_cells
     cells = [(workload, cell) for workload in outcome.workloads for cell in shown(workload)]
     cells.sort(key=lambda entry: entry[1].verdict != "regressed")
     rows = ([title(w.name, w.fixture), *tables.comparison_row(cell)] for w, cell in cells)
@@ -120,7 +120,7 @@ def _details(report: Report) -> Iterator[str]:
     yield _list(facts(report))
     for scenario, workload in outcomes.results(report):
         yield f"#### {escape(title(workload.name, workload.fixture))}"
-        yield table(tables.COMPARISON, map(tables.comparison_row, workload.cells))
+        yield table(tables.COMPARISON, map(tables.comparison_row, tables.all_cells(workload)))
         if rules := wording.rules(scenario, workload):
             yield _paragraph(rules)
         yield table(tables.STATISTICS, tables.statistics_rows(workload))

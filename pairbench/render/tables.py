@@ -1,11 +1,13 @@
 """The headings and rows of the tables that the views share."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from pairbench.analysis.outcomes import has_benchmarks, is_notable, median_share, repeats_elapsed
+from pairbench.analysis import outcomes
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import (
     JUDGED_BY_DEFAULT,
+    JUDGED_WITH_A_SERVICE,
     PHASE,
     PHASE_TOTAL,
     is_phase,
@@ -31,26 +33,66 @@ LEFT_ALIGNED = (
     "results",
 )
 OVERLAP_MARK = "†"
+_MEAN = "geometric mean"
+_BETWEEN_WORDS = re.compile(r"(?<=[ /_:,=-])(?=[^ :])|(?=[\[<])|(?<=\.)(?=[A-Za-z])")
 
 
 def all_cells(workload: WorkloadResult) -> list[Cell]:
     """Returns every cell, for a view that leaves nothing out."""
-    return workload.cells
+    return [*workload.cells, *_mean_cell(workload)]
+
+
+def overview_cells(workload: WorkloadResult) -> list[Cell]:
+    """Returns the cells of a table that several workloads share."""
+    return [*outcomes.overview_cells(workload), *_mean_cell(workload)]
 
 
 def main_cells(workload: WorkloadResult) -> list[Cell]:
     """Returns the cells of the main table: those judged, and those most readers look for.
 
-    Phases are left out, since they have a table of their own.
+    Phases are left out, since they have a table of their own. A benchmark gets one cell, and more
+    only for its signals.
     """
-    cells = (
+    usual = JUDGED_WITH_A_SERVICE if outcomes.has_service(workload) else JUDGED_BY_DEFAULT
+    usual = () if outcomes.has_benchmarks(workload) else usual
+    cells = [
         cell
         for cell in workload.cells
-        if not (is_phase(cell.metric) or repeats_elapsed(workload, cell))
-    )
-    if has_benchmarks(workload):
-        return [c for c in cells if (is_notable(c) if c.absence else c.verdict or c.measure)]
-    return [cell for cell in cells if cell.verdict or cell.metric in JUDGED_BY_DEFAULT]
+        if not (cell.measure or is_phase(cell.metric) or outcomes.repeats_elapsed(workload, cell))
+        if cell.verdict or cell.metric in usual
+    ]
+    return cells + [cell for cell in overview_cells(workload) if cell.measure or is_mean(cell)]
+
+
+def page_cells(workload: WorkloadResult) -> list[Cell]:
+    """Returns the cells that a page shows unfolded: all, unless most would distract."""
+    is_plain = not (outcomes.has_benchmarks(workload) or outcomes.has_service(workload))
+    return all_cells(workload) if is_plain else main_cells(workload)
+
+
+def _mean_cell(workload: WorkloadResult) -> list[Cell]:
+    """Returns the benchmarks' geometric mean in the form of a cell, if they have one."""
+    ratio = outcomes.geometric_mean(workload)
+    return [Cell(metric=_MEAN, unit="seconds", base=None, head=None, ratio=ratio)] if ratio else []
+
+
+def is_mean(cell: Cell) -> bool:
+    """Returns whether the cell is the geometric mean, which no report stores."""
+    return cell.metric == _MEAN
+
+
+def nested_names(cells: Sequence[Cell]) -> Iterator[str]:
+    """Yields each cell's name. A benchmark's further figures get just their measure, indented."""
+    previous = None
+    for cell in cells:
+        benchmark = cell.measure and outcomes.benchmark_name(cell)
+        yield f"  {cell.measure}" if benchmark and benchmark == previous else cell.name
+        previous = benchmark
+
+
+def words_of(name: str) -> list[str]:
+    """Splits a name where it may wrap: at spaces and punctuation."""
+    return _BETWEEN_WORDS.split(name)
 
 
 def phase_cells(workload: WorkloadResult) -> list[Cell]:
@@ -65,6 +107,8 @@ def phase_name(cell: Cell) -> str:
 
 def comparison_row(cell: Cell) -> list[str]:
     """Returns a cell's row under the headings `COMPARISON`."""
+    if is_mean(cell):
+        return [cell.name, "", "", numbers.change(cell), "", ""]
     return [
         cell.name,
         *numbers.medians(cell),
@@ -122,5 +166,5 @@ def _count_rows(workload: WorkloadResult) -> Iterator[list[str]]:
 
 
 def _share(side: Distribution | None) -> str:
-    share = median_share(side)
+    share = outcomes.median_share(side)
     return "" if share is None else f" {f'({share:.0%})':>6}"

@@ -1,7 +1,7 @@
 """Prints a report or a bundle for a terminal of 80 columns or more."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -10,7 +10,7 @@ from rich.text import Text
 
 from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
-from pairbench.formats.outcome import Note, Summarized
+from pairbench.formats.outcome import Cell, Note, Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.render import contests, footnotes, numbers, tables, wording
 from pairbench.render.facts import facts
@@ -21,9 +21,7 @@ WIDTH = 80
 _FEW_WORKLOADS = 3
 _GAP = 2
 _NARROWEST_NAME = 14
-_BETWEEN_PARTS = re.compile(
-    r"(?<=[ /_:,=-])(?=[^ :])|(?=[\[<])|(?<=[a-z.])(?=[A-Z])|(?<=\.)(?=[a-z])"
-)
+_BEFORE_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _STYLES = {"regressed": "bold red", "improved": "bold green", "no-signal": "yellow"}
 
 
@@ -79,7 +77,7 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
     several = len(outcome.workloads) > 1
     compact = len(outcome.workloads) > _FEW_WORKLOADS and not details
     if compact:
-        shown = outcomes.overview_cells
+        shown = tables.overview_cells
         _print_table(console, ("elapsed", *tables.COMPARISON[1:]), _overview(outcome))
     for scenario, workload in outcomes.results(report):
         extras = tables.phases_and_counts(scenario, workload)
@@ -89,7 +87,7 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
             console.print()
             console.print(_text(title(workload.name, workload.fixture), "bold"))
         if not compact:
-            rows = map(tables.comparison_row, shown(workload))
+            rows = _rows(shown(workload), nested=not details)
             _print_table(console, tables.COMPARISON, rows, spaced=not several)
         if details:
             if rules := wording.rules(scenario, workload):
@@ -117,42 +115,66 @@ def _print_notes(console: Console, notes: Iterable[Note]) -> None:
         console.print(_text(prefix + note.text, style))
 
 
+def _rows(cells: Sequence[Cell], *, nested: bool = True) -> Iterator[list[str]]:
+    for name, cell in zip(tables.nested_names(cells), cells, strict=True):
+        yield [name if nested else cell.name, *tables.comparison_row(cell)[1:]]
+
+
 def _overview(outcome: Summarized) -> Iterable[list[str]]:
     for workload in outcome.workloads:
         name = title(workload.name, workload.fixture)
-        cells = outcomes.overview_cells(workload)
+        cells = tables.overview_cells(workload)
         if cells and cells[0].metric != "elapsed":
             yield [name, *[""] * len(tables.COMPARISON[1:])]
-        for cell in cells:
-            label = name if cell.metric == "elapsed" else f"  {cell.name}"
-            yield [label, *tables.comparison_row(cell)[1:]]
+        for cell, (label, *figures) in zip(cells, _rows(cells), strict=True):
+            yield [name if cell.metric == "elapsed" else f"  {label}", *figures]
 
 
 def _print_table(
     console: Console, headings: Sequence[str], rows: Iterable[list[str]], *, spaced: bool = True
 ) -> None:
-    """Prints a table without its empty columns. What does not fit wraps, and is never cut."""
+    """Prints a table without its empty columns. Nothing is cut.
+
+    A name that is too long for its column gets a line of its own, above its figures.
+    """
     columns = {
         heading: [visible(text) for text in texts]
         for heading, *texts in zip(headings, *rows, strict=True)
         if heading == headings[0] or any(text not in ("", numbers.ABSENT) for text in texts)
     }
-    table = Table(box=None, padding=(0, _GAP // 2), pad_edge=False, header_style="dim")
     widths = _widths(columns, console.width)
-    columns[headings[0]] = [_wrapped_name(name, widths[0]) for name in columns[headings[0]]]
-    for heading, width in zip(columns, widths, strict=True):
+    if spaced:
+        console.print()
+    table = _empty_table(columns, widths, show_header=True)
+    for name, *figures in zip(*columns.values(), strict=True):
+        is_long = cell_len(name) > widths[0]
+        if is_long:
+            console.print(table)
+            console.print(Text(_wrapped_name(name, console.width), overflow="fold"))
+            table = _empty_table(columns, widths, show_header=False)
+        if any(figures) or not is_long:
+            texts = ["" if is_long else name, *figures]
+            style = _STYLES.get(texts[-1].rstrip("*"), "")
+            table.add_row(*map(Text, texts[:-1]), Text(texts[-1], style))
+    console.print(table)
+
+
+def _empty_table(headings: Iterable[str], widths: Sequence[int], *, show_header: bool) -> Table:
+    table = Table(
+        box=None,
+        padding=(0, _GAP // 2),
+        pad_edge=False,
+        header_style="dim",
+        show_header=show_header,
+    )
+    for heading, width in zip(headings, widths, strict=True):
         table.add_column(
             heading,
             justify="left" if heading in tables.LEFT_ALIGNED else "right",
             width=width,
             overflow="fold",
         )
-    for row in zip(*columns.values(), strict=True):
-        style = _STYLES.get(row[-1].rstrip("*"), "")
-        table.add_row(*map(Text, row[:-1]), Text(row[-1], style))
-    if spaced:
-        console.print()
-    console.print(table)
+    return table
 
 
 def _widths(columns: dict[str, list[str]], room: int) -> list[int]:
@@ -173,12 +195,14 @@ def _widths(columns: dict[str, list[str]], room: int) -> list[int]:
 
 
 def _wrapped_name(name: str, width: int) -> str:
-    """Wraps a name at spaces and between its parts, since a benchmark's has no spaces."""
+    """Wraps a name between its words. Only a word that fills a line breaks at its capitals."""
+    indent = " " * (len(name) - len(name.lstrip()) + 1)
     lines = [""]
-    for part in _BETWEEN_PARTS.split(name):
-        if lines[-1].strip() and cell_len((lines[-1] + part).rstrip()) > width:
-            lines.append(" " * (len(name) - len(name.lstrip()) + 1))
-        lines[-1] += part
+    for word in tables.words_of(name):
+        for part in _BEFORE_CAPITAL.split(word) if cell_len(indent + word) > width else [word]:
+            if lines[-1].strip() and cell_len((lines[-1] + part).rstrip()) > width:
+                lines.append(indent)
+            lines[-1] += part
     return "\n".join(line.rstrip() for line in lines)
 
 

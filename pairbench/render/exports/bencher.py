@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from pairbench.formats.metrics import UNITS, Unit
+from pairbench.formats.metrics import ALL_UNITS, Unit
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
 from pairbench.render.exports.rows import rows_of
@@ -27,7 +27,7 @@ def export(reports: Sequence[Report]) -> str:
     for row in rows_of(reports):
         for cell in row.workload.cells:
             name, measure = f"{row.name}: {cell.name}", _MEASURES[cell.unit]
-            if cell.metric in UNITS:
+            if cell.metric in ALL_UNITS:
                 name = row.name
                 measure = measure if cell.metric == "elapsed" else cell.metric.replace("_", "-")
             if cell.head:
