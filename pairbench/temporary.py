@@ -4,6 +4,7 @@ import contextlib
 import errno
 import fcntl
 import fnmatch
+import itertools
 import math
 import os
 import re
@@ -47,6 +48,24 @@ def temporary_folder(
                 with contextlib.suppress(OSError):
                     _remove_with_lock(lock)
                 raise
+
+
+def lasting_folder() -> Path:
+    """Returns a folder among the temporary ones that is this user's alone, and is kept.
+
+    Its name can be guessed, so one that another user has made or could write to is passed over.
+    """
+    parent = Path(tempfile.gettempdir()).resolve()
+    for number in itertools.count():
+        folder = parent / f"{_PREFIX}cache-{os.geteuid()}-{number}"
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir(0o700)
+            break
+        found = folder.lstat()
+        is_private = found.st_uid == os.geteuid() and not found.st_mode & 0o077
+        if stat.S_ISDIR(found.st_mode) and is_private:
+            break
+    return folder
 
 
 def is_temporary(name: str) -> bool:

@@ -1,6 +1,6 @@
 """`bisect` through real git history. The program prints its own time, so no clock decides."""
 
-from absl.testing import absltest
+from absl.testing import absltest, parameterized
 
 from pairbench.testing import processes
 from pairbench.testing.commands import CommandCase
@@ -9,7 +9,7 @@ from pairbench.testing.repositories import Repo, files_below
 SOURCE = "#!/bin/sh\necho BenchmarkA 1 5 ns/op; echo BenchmarkB 1 {} ns/op\n"
 SUITE = """\
 [build]
-command = "git rev-parse HEAD >> {log} && cp source tool && test ! -s broken"
+command = "git rev-parse HEAD >> {log} && cp source tool && cat broken && test ! -s broken"
 binary = "tool"
 
 [[workload]]
@@ -27,7 +27,7 @@ class BisectTest(CommandCase):
             self.repo.commit(
                 {
                     "source": SOURCE.format(time),
-                    "broken": "yes" * (number in broken),
+                    "broken": "no such header" * (number in broken),
                 }
             )
             for number, time in enumerate(times)
@@ -74,6 +74,32 @@ class BisectTest(CommandCase):
     def test_a_culprit_behind_a_broken_commit_gives_a_range(self):
         self.history([100, 100, 110, 110], broken=[2])
         self.assertEqual(self.bisect(status=1), f"{self.commits[1]}..{self.commits[3]}")
+
+    def test_an_improvement_is_followed_if_nothing_regressed(self):
+        self.history([100, 120, 100, 100, 70, 70])
+        self.assertEqual(self.bisect(), self.commits[4])
+        self.assertIn("BenchmarkB improved in job", self.stdout)
+        self.assertIn("The first fast commit is", self.stdout)
+
+    def test_a_regression_comes_first_unless_the_named_metric_improved(self):
+        self.history([100, 50])
+        slower = self.repo.commit({"source": SOURCE.format(50).replace("1 5 ", "1 6 ")})
+        self.assertEqual(self.bisect(), slower)
+        self.assertEqual(self.bisect("--metric", "benchmark:BenchmarkB"), self.commits[1])
+
+    def test_an_improvement_behind_a_broken_commit_gives_a_range(self):
+        self.history([100, 100, 80, 80], broken=[2])
+        self.assertEqual(self.bisect(status=1), f"{self.commits[1]}..{self.commits[3]}")
+        self.assertIn("The improvement lies within 2 commits.", self.stdout)
+
+    @parameterized.parameters(("good", 0), ("bad", 2))
+    def test_an_end_that_does_not_build_is_named_with_its_log(self, end, position):
+        self.history([100, 100, 110], broken=[position])
+        self.assertEqual(self.bisect(status=1), f"{self.commits[0]}..{self.commits[2]}")
+        self.assertIn(f"The {end} commit {self.commits[position][:12]} does not", self.stdout)
+        self.assertIn("build.log", self.stderr)
+        self.assertIn("no such header", self.stderr)
+        self.assertNotIn("No regression", self.stdout)
 
     def test_no_regression_names_nothing(self):
         self.history([100, 150, 100])

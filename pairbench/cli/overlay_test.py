@@ -118,6 +118,7 @@ class OverlayTest(CommandCase):
             self.write({"bench/run.sh": BENCHMARK.format(1)})
         self.call("bisect", "--good", self.first, "--bad", bad)
         self.assertEqual(self.stdout.splitlines()[-1], slow)
+        self.assertIn("The overlay changed bench/old/gone.sh, bench/run.sh in base.", self.stdout)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
-"""Finds the commit that made a program slower, by measuring commits in pairs."""
+"""Finds the commit that made a program slower or faster, by measuring commits in pairs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-from pairbench.analysis.headline import worst
-from pairbench.analysis.outcomes import results
+from pairbench.analysis.headline import leading
+from pairbench.analysis.outcomes import cells_with, results
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
@@ -28,36 +29,49 @@ from pairbench.temporary import temporary_folder
 
 @dataclass(frozen=True, kw_only=True)
 class BisectRange(FromSuite):
-    """The commits to search, from a fast one to a later slow one, and the suite for them all."""
+    """The commits to search, from before a change to after it, and the suite for them all."""
 
     good: str
     bad: str = "HEAD"
     workload: str | None = None
-    """The workload or scenario to follow, if not the one that regressed most."""
+    """The workload or scenario to follow, if not the one that changed most."""
     metric: str | None = None
     """The metric to follow, if not the one that a headline would name."""
 
 
 @dataclass(frozen=True)
 class Unconfirmed:
-    """The result when the bad commit was not shown to be slower than the good one."""
+    """The result when the bad commit was not shown to differ from the good one."""
 
     report: Report
     good: str
     bad: str
     ruled_out: bool
-    """Whether it was shown not to be slower, and not merely left undecided."""
+    """Whether it was shown not to differ, and not merely left undecided."""
+
+
+@dataclass(frozen=True)
+class Unbuilt:
+    """The result when an end of the range does not build. The report says why."""
+
+    report: Report
+    good: str
+    bad: str
+    end: Literal["good", "bad"]
 
 
 @dataclass(frozen=True)
 class Searched:
-    """The result when a regression was confirmed, and its commit was searched for."""
+    """The result when a change was confirmed, and its commit was searched for."""
 
     commits: Mapping[str, str]
     """Each commit's subject line, from the good one on. The answer gives positions among them."""
     whole: Cell
-    """The regression over the whole range."""
+    """The regression or improvement over the whole range."""
     answer: Answer
+
+
+Bisection = Unbuilt | Unconfirmed | Searched
 
 
 class BisectListener(Listener):
@@ -67,16 +81,17 @@ class BisectListener(Listener):
         """A measurement has ended."""
 
     def confirmed(self, scenario: str, cell: Cell, commits: int) -> None:
-        """The regression in this scenario's cell is real, and lies within that many commits."""
+        """The change in this scenario's cell is real, and lies within that many commits."""
 
     def compared(self, base: str, head: str, report: Report, cell: Cell | None) -> None:
         """A step of the search has ended. It has no cell if the commits could not be compared."""
 
 
-def bisect(
-    wanted: BisectRange, settings: Settings, listener: BisectListener
-) -> Unconfirmed | Searched:
-    """Confirms the regression from the good commit to the bad one, and searches for its cause."""
+def bisect(wanted: BisectRange, settings: Settings, listener: BisectListener) -> Bisection:
+    """Confirms a change from the good commit to the bad one, and searches for its cause.
+
+    It follows a regression if there is one, and else an improvement.
+    """
     with temporary_folder(cleanup_seconds=0) as folder:
         line, ends = _find_range(wanted, settings, listener, folder)
         result = _search(line, ends, replace(settings, only_metric=wanted.metric), listener)
@@ -103,24 +118,28 @@ def _find_range(
                 tree = working_revision(repository, entry.build, session, None)
                 sources = {tree.label: tree.snapshot, "the bad commit": Snapshot(repository, bad)}
                 overlay = collect_overlay(entry.build, sources, folder)
-    return line, Commits(entry, repository, good, bad, FixtureCache(folder), overlay)
+    return line, Commits(entry, repository, good, bad, FixtureCache(folder), overlay, set())
 
 
 def _search(
     line: Mapping[str, str], ends: Commits, settings: Settings, listener: BisectListener
-) -> Unconfirmed | Searched:
+) -> Bisection:
     """Measures the ends of the line of commits, and searches between them if they differ."""
     for effort in (1, 3):
         report = measure(Request(ends, replace(settings, effort=effort)), listener)
         listener.measured(report)
         if not _is_undecided(report):
             break
-    found = worst(report.outcome.workloads) if report.outcome.kind == "summarized" else None
-    if found is None:
+    if ends.unbuildable:
+        end: Literal["good", "bad"] = "good" if ends.base in ends.unbuildable else "bad"
+        return Unbuilt(report, ends.base, ends.head, end)
+    workloads = report.outcome.workloads if report.outcome.kind == "summarized" else []
+    signals = cells_with(workloads, "regressed") or cells_with(workloads, "improved")
+    if not signals:
         _check_metric(settings.only_metric, report)
         ruled_out = not _is_undecided(report) and any(cell.judged_on for cell in _cells(report))
         return Unconfirmed(report, ends.base, ends.head, ruled_out)
-    result, cell = found
+    result, cell = leading(signals)
     key = (result.name, result.fixture)
     listener.confirmed(title(*key), cell, len(line) - 1)
     entry = replace(
@@ -135,7 +154,7 @@ def _search(
 def _comparison(
     commits: list[str], ends: Commits, settings: Settings, listener: BisectListener
 ) -> Comparison:
-    """Returns how the search measures a step, of the one scenario and metric that regressed."""
+    """Returns how the search measures a step, of the one scenario and metric that changed."""
 
     def compare(base: int, head: int, threshold: float, effort: float) -> Cell | None:
         subject = replace(ends, base=commits[base], head=commits[head])
@@ -158,9 +177,9 @@ def _cells(report: Report) -> list[Cell]:
 
 
 def _is_undecided(report: Report) -> bool:
-    """Returns whether the report shows no regression, although more pairs might."""
+    """Returns whether the report shows no change, although more pairs might."""
     cells = _cells(report)
-    return "regressed" not in {cell.verdict for cell in cells} and any(
+    return {"regressed", "improved"}.isdisjoint(cell.verdict for cell in cells) and any(
         cell.verdict == "no-signal" and cell.pairs for cell in cells
     )
 

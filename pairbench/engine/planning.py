@@ -32,8 +32,9 @@ from pairbench.formats.contract import Both, FixtureRecord, Side, SideName
 from pairbench.formats.suite import Build, Suite
 from pairbench.sides.bazel_files import pinned_version
 from pairbench.sides.binaries import BuiltSide, check_identity_patterns, describe_binary
+from pairbench.sides.cargo_folders import run_environment
 from pairbench.sides.repository import Repository
-from pairbench.sides.revisions import Revision
+from pairbench.sides.revisions import BuildFailedError, Revision
 from pairbench.sides.snapshot import Snapshot
 from pairbench.text import printable
 from pairbench.workloads.prepared import PreparedScenario, Rules
@@ -124,7 +125,9 @@ def _build_revisions(
         found = revisions.find_revisions(subject, repository, commit, entry.build, session)
     unbuilt = BuiltSide(found["base"].record, None), BuiltSide(found["head"].record, None)
     yield Plan(entry.suite, entry, unbuilt)
-    built = revisions.build_revisions(found, entry.build, session, reuse=not subject.rebuild)
+    built = revisions.build_revisions(
+        found, entry.build, entry.workloads, session, reuse=not subject.rebuild
+    )
     base, head = built["base"], built["head"]
     if place and head.checkout:
         entry = replace(entry, folder=head.checkout / place.parent)
@@ -137,9 +140,14 @@ def _build_commits(subject: Commits, session: Session) -> Sides:
         Revision("a commit", Snapshot(repository, commit))
         for commit in (subject.base, subject.head)
     )
-    built = revisions.build_revisions(
-        {"base": base, "head": head}, subject.entry.build, session, overlay=subject.overlay
-    )
+    build, workloads = subject.entry.build, subject.entry.workloads
+    try:
+        built = revisions.build_revisions(
+            {"base": base, "head": head}, build, workloads, session, overlay=subject.overlay
+        )
+    except BuildFailedError as error:
+        subject.unbuildable.add(subject.base if error.side == "base" else subject.head)
+        raise
     return built["base"], built["head"]
 
 
@@ -184,6 +192,9 @@ def _prepare(
             plan = replace(plan, fixtures=[*plan.fixtures, fixture.record])
             yield plan
     places = Places(sides, fixtures, entry.folder, session.work)
-    for ready in prepare_scenarios(entry.scenarios, places, session.environment, rules, rival):
+    environment = session.environment
+    if sides[1].checkout and sides[1].working_tree:
+        environment = run_environment(entry.build, sides[1].checkout, environment)
+    for ready in prepare_scenarios(entry.scenarios, places, environment, rules, rival):
         plan = replace(plan, scenarios=[*plan.scenarios, ready])
         yield plan

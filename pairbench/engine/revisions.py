@@ -4,7 +4,7 @@ import contextlib
 import mmap
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from pairbench.errors import PairbenchError
 from pairbench.formats.contract import SideName
 from pairbench.formats.report_file import load_report_or_bundle
 from pairbench.formats.suite import Build
+from pairbench.formats.workload import Workload
 from pairbench.sides.binaries import BuiltSide, describe_binary
 from pairbench.sides.overlay import Overlay, collect_overlay
 from pairbench.sides.repository import Repository
-from pairbench.sides.revisions import Revision, build_sides
+from pairbench.sides.revisions import Recipe, Revision, build_sides
 from pairbench.sides.snapshot import Snapshot, working_tree
 from pairbench.temporary import is_temporary
 from pairbench.text import printable
@@ -77,12 +78,13 @@ def build_working_tree(build: Build, session: Session, output: Path | None = Non
         head = working_revision(
             Repository.containing(Path.cwd(), session.setup), build, session, output
         )
-    return build_revisions({"head": head}, build, session)["head"]
+    return build_revisions({"head": head}, build, (), session)["head"]
 
 
 def build_revisions(
     found: Mapping[SideName, Revision],
     build: Build,
+    workloads: Sequence[Workload],
     session: Session,
     *,
     overlay: Overlay | None = None,
@@ -93,9 +95,8 @@ def build_revisions(
         with session.setup.step("collect the overlay"):
             folder = Path(tempfile.mkdtemp(dir=session.work))
             overlay = collect_overlay(build, {"head": found["head"].snapshot}, folder)
-    built = build_sides(
-        found, build, session.build_cache, session.setup, overlay=overlay or Overlay(), reuse=reuse
-    )
+    recipe = Recipe(build, overlay or Overlay(), workloads)
+    built = build_sides(found, recipe, session.build_cache, session.setup, reuse=reuse)
     return {name: _with_overlaid_source(side, build) for name, side in built.items()}
 
 

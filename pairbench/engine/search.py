@@ -1,4 +1,4 @@
-"""The search for the first slow commit. How two commits are measured is injected."""
+"""The search for the first commit with a change. How two commits are measured is injected."""
 
 import math
 from collections.abc import Callable
@@ -17,6 +17,7 @@ _STEP_SHARE = 0.4
 _MOST_STEP_PERCENT = 5.0
 _CULPRITS_SHARE = 0.6
 _EFFORTS = (1, 3)
+_DECIDED = ("equivalent", "improved", "regressed")
 
 
 class StopSearchError(Exception):
@@ -24,20 +25,20 @@ class StopSearchError(Exception):
 
 
 class Answer(NamedTuple):
-    """The positions between which the regression came: after `good`, and no later than `bad`."""
+    """The positions between which the change came: after `good`, and no later than `bad`."""
 
     good: int
     bad: int
     why: Literal["confirmed", "unmeasurable", "gradual", "unclear", "stopped"]
     cell: Cell | None = None
-    """The first slow commit against its parent, if one was confirmed."""
+    """The first commit with the change against its parent, if one was confirmed."""
 
 
 @dataclass
 class Search:
     """A binary search from the good commit, at position 0, to the bad one, at `last`.
 
-    `whole` is the regression between them.
+    `whole` is the change between them: a regression or an improvement.
     Every step is measured against the good commit, so that errors do not add up along the way.
     """
 
@@ -68,8 +69,8 @@ class Search:
     def _step_threshold(self) -> float:
         """The threshold for a step, in percent.
 
-        It lies well inside the regression, so that steps are quick, and is capped, so that a first
-        part of the regression is not missed.
+        It lies well inside the change, so that steps are quick, and is capped, so that a first
+        part of the change is not missed.
         """
         percent = abs((self.whole.ratio or 1) - 1) * 100
         return max(self.threshold, min(_STEP_SHARE * percent, _MOST_STEP_PERCENT))
@@ -89,7 +90,8 @@ class Search:
         cell = self._measure(good, bad, efforts) if bad == good + 1 else None
         if cell is None:
             return Answer(*self._sure_bounds(), "unmeasurable")
-        if cell.verdict == "regressed" and size(cell) >= _CULPRITS_SHARE * size(self._steps[bad]):
+        is_most = self._size(cell) >= _CULPRITS_SHARE * self._size(self._steps[bad])
+        if cell.verdict == self.whole.verdict and is_most:
             return Answer(good, bad, "confirmed", cell)
         return Answer(*self._drift_bounds(), "unclear" if cell.interval is None else "gradual")
 
@@ -100,28 +102,32 @@ class Search:
                 break
         return cell
 
-    def _is_slow(self, cell: Cell) -> bool:
-        """Returns whether a step has the regression. An undecided one goes by its estimate."""
+    def _size(self, cell: Cell) -> float:
+        """Returns how far a step went in the direction of the whole change."""
+        return -size(cell) if self.whole.verdict == "improved" else size(cell)
+
+    def _has_change(self, cell: Cell) -> bool:
+        """Returns whether a step has the change. An undecided one goes by its estimate."""
         if cell.verdict != "no-signal":
-            return cell.verdict == "regressed"
+            return cell.verdict == self.whole.verdict
         if cell.ratio is None or self.whole.ratio is None:
-            return size(cell) > size(self.whole) / 2
-        return size(cell) > math.log1p(self._step_threshold / 100)
+            return self._size(cell) > self._size(self.whole) / 2
+        return self._size(cell) > math.log1p(self._step_threshold / 100)
 
     def _bounds(self) -> tuple[int, int]:
-        bad = min(p for p, cell in self._steps.items() if self._is_slow(cell))
+        bad = min(p for p, cell in self._steps.items() if self._has_change(cell))
         return max((p for p in self._steps if p < bad), default=0), bad
 
     def _sure_bounds(self) -> tuple[int, int]:
         """Returns the narrowest range that rests on verdicts alone, and on no estimate."""
-        bad = min(p for p, cell in self._steps.items() if cell.verdict == "regressed")
-        fast = (p for p, cell in self._steps.items() if cell.verdict in ("equivalent", "improved"))
-        return max((p for p in fast if p < bad), default=0), bad
+        bad = min(p for p, cell in self._steps.items() if cell.verdict == self.whole.verdict)
+        decided = (p for p, cell in self._steps.items() if cell.verdict in _DECIDED)
+        return max((p for p in decided if p < bad), default=0), bad
 
     def _drift_bounds(self) -> tuple[int, int]:
-        """Returns the last position with hardly any of the regression, and the first with most."""
-        sizes = {p: size(cell) for p, cell in self._steps.items() if cell.verdict != "no-signal"}
-        whole, (good, _) = size(self.whole), self._bounds()
+        """Returns the last position with hardly any of the change, and the first with most."""
+        sizes = {p: self._size(c) for p, c in self._steps.items() if c.verdict != "no-signal"}
+        whole, (good, _) = self._size(self.whole), self._bounds()
         bad = min(p for p, part in sizes.items() if p > good and part >= 0.9 * whole)
         return max(
             (p for p, part in sizes.items() if p < good and part <= 0.1 * whole), default=0

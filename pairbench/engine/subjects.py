@@ -88,6 +88,8 @@ class Commits:
     """The fixtures on disk. Measurements that share them write each one once."""
     overlay: Overlay
     """The files that both commits get."""
+    unbuildable: set[str]
+    """The commits whose builds have failed. A measurement adds to it."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pairbench.analysis.comparability import overlay_notes
 from pairbench.analysis.outcomes import explains_most
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
@@ -17,16 +18,30 @@ _WHY = {
 }
 
 
+def unbuilt(end: str, good: str, bad: str) -> Iterator[str]:
+    """Yields the lines for a good or bad end that does not build. The last is the range."""
+    commit, other = (good, "a later") if end == "good" else (bad, "an earlier")
+    yield f"The {end} commit {commit[:_SHORT]} does not build, so nothing was compared."
+    yield f"Correct [build] in the suite, or give {other} commit as --{end}."
+    yield f"{good}..{bad}"
+
+
 def unconfirmed(good: str, bad: str, *, ruled_out: bool) -> Iterator[str]:
-    """Yields the lines for no regression. They end with the range, unless one was ruled out."""
-    yield "No regression from the good commit to the bad one was confirmed."
+    """Yields the lines for no change. They end with the range, unless one was ruled out."""
+    yield "No regression or improvement from the good commit to the bad one was confirmed."
     if not ruled_out:
         yield f"{good}..{bad}"
 
 
 def confirmed(workload: str, cell: Cell, commits: int) -> str:
-    """Returns the line that names the regression that is searched for."""
-    return f"Over {_commits(commits)}, {cell.name} regressed in {workload}: {_change(cell)}."
+    """Returns the line that names the change that is searched for."""
+    return f"Over {_commits(commits)}, {cell.name} {cell.verdict} in {workload}: {_change(cell)}."
+
+
+def overlay(report: Report) -> Iterator[str]:
+    """Yields a line for each note on the overlay."""
+    for note in overlay_notes(report.sides):
+        yield f"Warning: {note.text}" if note.warning else note.text
 
 
 def step(head: str, base: str, report: Report, cell: Cell | None) -> str:
@@ -40,20 +55,25 @@ def step(head: str, base: str, report: Report, cell: Cell | None) -> str:
 
 
 def culprit(commit: str, subject: str, cell: Cell, whole: Cell) -> Iterator[str]:
-    """Yields the lines that name the first slow commit. The last is its hash alone."""
-    yield f"The first slow commit is {commit[:_SHORT]}: {subject}"
+    """Yields the lines that name the first slow or fast commit. The last is its hash alone."""
+    speed = "fast" if whole.verdict == "improved" else "slow"
+    yield f"The first {speed} commit is {commit[:_SHORT]}: {subject}"
     yield f"Against its parent, {cell.name} changed by {_change(cell)}."
     if not explains_most(cell, whole):
-        yield "Much of the regression came later, and this part may have been undone since."
+        yield f"Much of the {_noun(whole)} came later, and this part may have been undone since."
         yield "To find the rest, give this commit as --good."
     yield commit
 
 
-def range_left(good: str, bad: str, commits: int, why: str) -> Iterator[str]:
+def range_left(good: str, bad: str, commits: int, why: str, whole: Cell) -> Iterator[str]:
     """Yields the lines for a search that named no commit. The last is the range alone."""
-    yield f"The regression lies within {_commits(commits)}."
+    yield f"The {_noun(whole)} lies within {_commits(commits)}."
     yield _WHY[why]
     yield f"{good}..{bad}"
+
+
+def _noun(whole: Cell) -> str:
+    return "improvement" if whole.verdict == "improved" else "regression"
 
 
 def _change(cell: Cell) -> str:

@@ -12,6 +12,7 @@ from pairbench.formats.contract import Side, SideName
 from pairbench.formats.suite import Build
 from pairbench.sides.digests import combined, digests_of, file_digest, matching_files
 from pairbench.sides.identity import Identity, identify
+from pairbench.sides.installations import home_of, package_records
 from pairbench.text import printable
 
 
@@ -66,21 +67,37 @@ def describe_command(text: str, program: Path | None) -> BuiltSide:
     label = printable(text)
     with contextlib.suppress(PermissionError):  # A program can be executable and not readable.
         if program:
-            return BuiltSide(Side(label=label, binary_sha256=file_digest(program)), program)
+            side = Side(label=label, binary_sha256=file_digest(program))
+            if installation := _installation(program):
+                side = side.model_copy(update={"runfiles_sha256": combined(installation)})
+            return BuiltSide(side, program)
     return BuiltSide(Side(label=label), None)
 
 
 def describe(
-    name: SideName, record: Side, binary: Path | None, checkout: Path | None, build: Build
+    name: SideName,
+    record: Side,
+    binary: Path | None,
+    checkout: Path | None,
+    build: Build,
+    sources: str | None = None,
 ) -> BuiltSide:
-    """Returns a side with its digests added to `record`, and its identity if it has a checkout."""
+    """Returns a side with its digests added to `record`, and its identity if it has a checkout.
+
+    `sources` is a digest of all that pairbench checked out, if it built the side.
+    """
     try:
         identity, files = Identity(record.build_identity), {}
         if checkout:
             root = checkout / build.directory
             identity = identify(root, build)
             files = digests_of(root, (f for p in build.files for f in _program_files(root, p)))
-        files |= _runfiles(binary) if binary else {}
+        if binary and (runfiles := _runfiles(binary)):
+            files |= runfiles
+        elif binary and sources:
+            files |= _beside_a_built_binary(binary, None if files else sources)
+        elif binary:
+            files |= _installation(binary)
         files_digest = combined(files) if files else None
         fields = {
             "binary_sha256": file_digest(binary) if binary else files_digest,
@@ -140,6 +157,28 @@ def _runfiles(binary: Path) -> dict[str, str]:
             # The manifest holds absolute paths.
             return digests_of(root, set(_program_files(root, ".")) - {root / "MANIFEST"})
     return {}
+
+
+def _installation(program: Path) -> dict[str, str]:
+    """Returns what tells a program from one of the same bytes that is installed elsewhere.
+
+    Two virtual environments have one interpreter, and two launchers can load different libraries.
+    """
+    home = home_of(program)
+    if home is None:
+        return {}
+    return {"": printable(home)} | digests_of(home, package_records(program))
+
+
+def _beside_a_built_binary(binary: Path, sources: str | None) -> dict[str, str]:
+    """Returns what a binary in a checkout may load: its packages, and any of the `sources`.
+
+    The checkout's path is no part of it, so that a new build of the same sources is the same side.
+    """
+    found = {f"package {printable(file.parent.name)}": "" for file in package_records(binary)}
+    # A link to an absolute path is often one to an interpreter.
+    links_out = binary.is_symlink() and os.path.isabs(os.readlink(binary))
+    return found | ({"": sources} if sources and (links_out or home_of(binary)) else {})
 
 
 def _program_files(root: Path, pattern: str) -> Iterator[Path]:

@@ -1,3 +1,5 @@
+import sys
+
 from absl.testing import absltest, parameterized
 
 from pairbench.errors import AbortError
@@ -44,6 +46,32 @@ class BinariesTest(parameterized.TestCase):
         side = self.describe(str(self.folder))
         with self.assertRaisesRegex(AbortError, "Makefiel"):
             binaries.check_identity_patterns(Build(identity=["tool", "Makefiel"]), (side, side))
+
+    def digests(self, program):
+        sides = (self.describe(name=program), binaries.describe_command("", self.folder / program))
+        return [(side.record.binary_sha256, side.record.runfiles_sha256) for side in sides]
+
+    def test_two_virtual_environments_differ_although_they_share_an_interpreter(self):
+        for name in "ab":
+            write_files(self.folder, {f"{name}/pyvenv.cfg": "", f"{name}/bin/activate": ""})
+            (self.folder / name / "bin/python").symlink_to(sys.executable)
+        before = self.digests("a/bin/python")
+        self.assertNoCommonElements(before, self.digests("b/bin/python"))
+        write_files(self.folder, {"a/lib/python3/site-packages/__pycache__/x.pyc": ""})
+        self.assertEqual(self.digests("a/bin/python"), before)
+        write_files(self.folder, {"a/lib/python3/site-packages/x-1.dist-info/RECORD": ""})
+        self.assertNoCommonElements(before, self.digests("a/bin/python"))
+
+    @parameterized.parameters(
+        ('#!/bin/sh\nexec "$(dirname "$0")/real"', False),
+        ("#!/usr/bin/env node\nrequire('../lib')", False),
+        ("\x7fELF $ORIGIN/../lib", False),
+        ("\x7fELF", True),
+        ("#!/bin/sh\necho", True),
+    )
+    def test_copies_of_a_program_are_alike_only_if_it_stands_alone(self, text, alike):
+        write_files(self.folder, {"a/run": text, "b/run": text})
+        self.assertEqual(self.digests("a/run") == self.digests("b/run"), alike)
 
     def test_a_removed_binary_has_changed(self):
         side = self.describe()

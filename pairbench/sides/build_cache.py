@@ -2,8 +2,10 @@
 
 import contextlib
 import fcntl
+import functools
 import itertools
 import os
+import pwd
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +13,7 @@ from pathlib import Path
 from pairbench.errors import AbortError
 from pairbench.sides.build_record import forget_build
 from pairbench.sides.digests import combined
-from pairbench.temporary import remove_tree
+from pairbench.temporary import lasting_folder, remove_tree
 from pairbench.text import printable
 
 KEPT = 8
@@ -40,11 +42,16 @@ class BuildCache:
     """
 
     def __init__(self, environment: Mapping[str, str], claims: contextlib.ExitStack) -> None:
-        """Finds the cache in the user's cache folder. Closing `claims` unlocks what was claimed."""
-        self._claims = claims
-        home = environment.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self.root = Path(home, "pairbench/builds").resolve()
+        """Creates nothing yet. Closing `claims` unlocks what was claimed."""
+        self._environment, self._claims = environment, claims
         self.in_use = False
+
+    @functools.cached_property
+    def root(self) -> Path:
+        """The folder of the cache: in the user's cache folder, or else in a temporary one."""
+        if own := _users_cache(self._environment):
+            return own.resolve()
+        return lasting_folder() / "builds"
 
     def claim(self, key: str) -> Path:
         """Locks and returns a folder for the digest `key` that no other side or process holds."""
@@ -82,6 +89,23 @@ class BuildCache:
                 if _lock(folder, held):
                     forget_build(folder)
                     remove_tree(folder)
+
+
+def _users_cache(environment: Mapping[str, str]) -> Path | None:
+    """Returns the cache's usual place, or None if the user has no home folder to write it to.
+
+    A relative XDG_CACHE_HOME is ignored, as its specification says.
+    """
+    if os.path.isabs(named := environment.get("XDG_CACHE_HOME", "")):
+        return Path(named, "pairbench/builds")
+    home = environment.get("HOME", "")
+    with contextlib.suppress(KeyError):
+        home = home or pwd.getpwuid(os.getuid()).pw_dir
+    if not (os.path.isabs(home) and os.path.isdir(home)):
+        return None
+    cache = Path(home, ".cache/pairbench/builds")
+    nearest = next(filter(os.path.lexists, (cache, *cache.parents)))
+    return cache if os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK) else None
 
 
 def remove_leftovers(paths: Sequence[Path]) -> None:

@@ -23,11 +23,17 @@ class BuildRecord(NamedTuple):
     """The mode, size and time of each file in the checkout, and its folders, by path."""
     overlaid: list[str]
     """The files that the overlay added, replaced or removed."""
+    read: list[str] | None
+    """The sources that the build opened, or None if that is unknown."""
+    made_binary: bool
+    """Whether the binary is a compiled program, which the checkout lacked before the build."""
+    outside: dict[str, list[str]]
+    """The states of the programs and libraries outside the checkout that the side runs."""
 
     def added_paths(self, checkout: Path) -> list[Path] | None:
         """Returns the paths added since the build, or None if any was changed or removed."""
         try:
-            now = dict(_contents(checkout))
+            now = dict(contents_of(checkout))
         except OSError:
             return None
         if not self.contents.items() <= now.items():
@@ -36,10 +42,8 @@ class BuildRecord(NamedTuple):
         return [checkout / name for name in added if os.path.dirname(name) not in added]
 
 
-def record_build(checkout: Path, binary: Path | None, digest: str, overlaid: list[str]) -> None:
+def record_build(checkout: Path, record: BuildRecord) -> None:
     """Stores the record of a finished build, which allows its reuse."""
-    contents = dict(_contents(checkout))
-    record = BuildRecord(str(binary) if binary else None, digest, contents, overlaid)
     checkout.with_name(_FILE_NAME).write_text(json.dumps(record))
 
 
@@ -57,7 +61,7 @@ def forget_build(folder: Path) -> None:
     (folder / _FILE_NAME).unlink(missing_ok=True)
 
 
-def _contents(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, str]]:
+def contents_of(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, str]]:
     """Yields each entry's path and state, except in `.git`, which git may tidy at any time."""
     for entry in list(os.scandir(folder)):
         if entry.name == ".git":
@@ -65,7 +69,7 @@ def _contents(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, str]]
         if entry.is_dir(follow_symlinks=False):
             yield prefix + entry.name, "folder"
             if os.access(entry, os.R_OK | os.X_OK):
-                yield from _contents(entry.path, f"{prefix}{entry.name}/")
+                yield from contents_of(entry.path, f"{prefix}{entry.name}/")
         else:
             stat = entry.stat(follow_symlinks=False)
             yield prefix + entry.name, f"{stat.st_mode:o} {stat.st_size} {stat.st_mtime_ns}"

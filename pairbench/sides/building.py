@@ -9,6 +9,7 @@ from pairbench.errors import AbortError
 from pairbench.formats.contract import SideName
 from pairbench.formats.suite import Build
 from pairbench.git_environment import outside_repository
+from pairbench.sides.cargo_folders import build_variables
 from pairbench.sides.identity import build_arguments
 from pairbench.sides.setup_commands import Completed, SetupCommands
 from pairbench.text import printable
@@ -30,6 +31,7 @@ def build_checkout(
     if build.target:
         return _build_with_bazel(name, build, folder, log, setup, environment)
     if build.command:
+        environment |= build_variables(build, checkout, environment)
         done = setup.run(build_arguments(build), folder, environment=environment, log=log)
         _check_succeeded(name, done, log)
     if build.binary and not (folder / build.binary).is_file():

@@ -3,9 +3,12 @@
 It borrows the objects of the user's repository. Unlike `git worktree`, that writes nothing there.
 """
 
+import collections
+import contextlib
 import os
 import shutil
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +17,7 @@ from pairbench.git_environment import ACCESS_KEYS
 from pairbench.sides.git import Git, Settings
 from pairbench.sides.repository import Repository
 from pairbench.sides.setup_commands import SetupCommands
-from pairbench.sides.snapshot import Snapshot
+from pairbench.sides.snapshot import Snapshot, files_of
 from pairbench.text import printable
 
 _REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
@@ -22,6 +25,7 @@ _REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
 _CONVERSION_KEYS = r"^core\.(autocrlf|eol|usereplacerefs)$|^filter\..*\.(smudge|clean|process)$"
 _LFS_FILTER = (("filter.lfs.process", "git-lfs filter-process"), ("filter.lfs.required", "true"))
 _SUBMODULE_MODE = "160000"
+_INDEX_LEAD_SECONDS = 2
 
 
 class _Source(NamedTuple):
@@ -31,18 +35,56 @@ class _Source(NamedTuple):
     tree: Path
 
 
-def check_out(snapshot: Snapshot, target: Path, access: Settings = ()) -> None:
-    """Writes a snapshot into `target`.
+def check_out(snapshot: Snapshot, target: Path, access: Settings = ()) -> list[Git]:
+    """Writes a snapshot into `target`. Returns its repository, and then those of its submodules.
 
     For a submodule, `access` holds the settings with which its parent reaches its servers.
     """
     repository = snapshot.repository
     source = _Source(repository.store, repository.root)
     git, access = _initialize(repository.git.setup, source, snapshot.commit, target, access)
-    _check_out_commit(git, source, snapshot.commit, access, set(snapshot.changed))
+    repositories = _check_out_commit(git, source, snapshot.commit, access, set(snapshot.changed))
     snapshot.lay_over(target)
     for name, inner in snapshot.submodules.items():
-        check_out(inner, target / name, access)
+        repositories += check_out(inner, target / name, access)
+    return repositories
+
+
+def freshen(repositories: Sequence[Git]) -> None:
+    """Makes the sources of a new checkout newer than any output of an earlier build.
+
+    Tools such as make and Cargo then build them even into a folder that another side has used. The
+    files keep their order in time, and those that were copied with an older time keep that.
+    """
+    checkout = repositories[0].folder
+    made = (checkout / ".git/config").stat().st_mtime_ns
+    by_time = collections.defaultdict(list)
+    for file in files_of(checkout):
+        by_time[file.lstat().st_mtime_ns].append(file)
+    for written in sorted(moment for moment in by_time if moment >= made):
+        now = time.time_ns()
+        for file in by_time[written]:
+            os.utime(file, ns=(now, now), follow_symlinks=False)
+    for git in repositories:
+        _settle_index(git)
+
+
+def _settle_index(git: Git) -> None:
+    """Lets a build's `git status` or `git diff` do without opening sources.
+
+    That would pass for compiling them. git opens no file that matches its index and is older.
+    """
+    git.ask("update-index", "-q", "--refresh")
+    edited = git.ask("diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules")
+    alternates = git.folder / ".git/objects/info/alternates"
+    if edited and alternates.exists():
+        # git would otherwise touch those of the user's objects that it means to write.
+        aside = alternates.rename(alternates.with_suffix(".aside"))
+        staging = Git(git.setup, git.folder, [*git.settings, ("core.ignoreStat", "true")])
+        staging.run("update-index", "-z", "--stdin", feed=edited)
+        aside.rename(alternates)
+    with contextlib.suppress(FileNotFoundError):
+        os.utime(git.folder / ".git/index", (time.time() + _INDEX_LEAD_SECONDS,) * 2)
 
 
 def _initialize(
@@ -96,7 +138,7 @@ def _borrow_objects(theirs: Git, ours: Git) -> None:
 
 def _check_out_commit(
     git: Git, source: _Source | None, commit: str, access: Settings, replaced: Collection[str] = ()
-) -> None:
+) -> list[Git]:
     """Checks out a commit and its submodules, except those whose paths are in `replaced`."""
     git.run("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
     if not _has_lfs(git.setup) and git.listed("ls-files", "--", ":(attr:filter=lfs)"):
@@ -105,8 +147,9 @@ def _check_out_commit(
             f"The commit {commit[:12]} has LFS files, and git-lfs is not on the PATH.",
             "Install git-lfs.",
         )
+    repositories = [git]
     if not (git.folder / ".gitmodules").is_file():
-        return
+        return repositories
     paths = git.config(r"^submodule\..*\.path$", "--file", ".gitmodules")
     names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, path in paths}
     for line in git.listed("ls-files", "--stage"):
@@ -114,7 +157,8 @@ def _check_out_commit(
         mode, pinned, _ = facts.split()
         if mode == _SUBMODULE_MODE and path in names and path not in replaced:
             inner = source and _submodule_source(git.setup, source, path, names[path])
-            _check_out_submodule(git, inner, names[path], path, pinned, access)
+            repositories += _check_out_submodule(git, inner, names[path], path, pinned, access)
+    return repositories
 
 
 def _submodule_source(setup: SetupCommands, outer: _Source, path: str, name: str) -> _Source | None:
@@ -130,12 +174,12 @@ def _submodule_source(setup: SetupCommands, outer: _Source, path: str, name: str
 
 def _check_out_submodule(
     outer: Git, source: _Source | None, name: str, path: str, commit: str, access: Settings
-) -> None:
+) -> list[Git]:
     outer.run("submodule", "--quiet", "init", "--", f":(literal){path}")
     own = dict(outer.config(r"^submodule\."))
     unwanted = own.get(f"submodule.{name}.update") == "none"
     if source is None and (unwanted or own.get(f"submodule.{name}.active") == "false"):
-        return
+        return []
     url = own.get(f"submodule.{name}.url", "origin")
     git, access = _initialize(outer.setup, source, commit, outer.folder / path, access, url)
     if git.ask("cat-file", "-e", commit) is None:
@@ -147,7 +191,7 @@ def _check_out_submodule(
             reason = f"The submodule {printable(path)} lacks {commit[:12]}, and fetching it failed."
             remedy = "Fetch that commit into the submodule of your own clone."
             raise AbortError(error.code, reason, remedy, error.output_tail) from error
-    _check_out_commit(git, source, commit, access)
+    return _check_out_commit(git, source, commit, access)
 
 
 def _has_lfs(setup: SetupCommands) -> bool:

@@ -100,6 +100,13 @@ def untracked_files(repository: Repository, patterns: Sequence[str]) -> Iterator
             yield from (name, *(str(path.relative_to(repository.root)) for path in inner))
 
 
+def files_of(checkout: Path) -> Iterator[Path]:
+    """Yields a checkout's files and its links to files, apart from git's own."""
+    for folder, inner, names in os.walk(checkout):
+        inner[:] = [name for name in inner if name != ".git"]
+        yield from (Path(folder, name) for name in names)
+
+
 def remove_from_checkout(file: Path) -> None:
     """Removes a file, and the folders that this leaves empty, since git keeps no empty folder."""
     file.unlink()

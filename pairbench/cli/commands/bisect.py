@@ -1,4 +1,4 @@
-"""`pairbench bisect`: from a regression to its commit."""
+"""`pairbench bisect`: from a regression or an improvement to its commit."""
 
 import argparse
 
@@ -7,7 +7,14 @@ from pairbench.cli.flags import from_flags
 from pairbench.cli.listener import TerminalListener
 from pairbench.cli.output import print_lines
 from pairbench.cli.presenting import View, present
-from pairbench.engine.bisect import BisectListener, BisectRange, Searched, Unconfirmed, bisect
+from pairbench.engine.bisect import (
+    Bisection,
+    BisectListener,
+    BisectRange,
+    Unbuilt,
+    Unconfirmed,
+    bisect,
+)
 from pairbench.engine.request import Settings
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
@@ -25,13 +32,15 @@ class _StepPrinter(TerminalListener, BisectListener):
 
     def confirmed(self, scenario: str, cell: Cell, commits: int) -> None:
         print_lines(bisection.confirmed(scenario, cell, commits))
+        if self.latest:
+            print_lines(*bisection.overlay(self.latest))
 
     def compared(self, base: str, head: str, report: Report, cell: Cell | None) -> None:
         print_lines(bisection.step(head, base, report, cell))
 
 
 def main(args: argparse.Namespace) -> int:
-    """Prints the first slow commit, or the range that is left. Returns 0 only for a commit."""
+    """Prints the commit that was found, or the range left. Returns 0 only for a commit."""
     measuring.check_output(args.output)
     printer = _StepPrinter()
     try:
@@ -41,7 +50,11 @@ def main(args: argparse.Namespace) -> int:
             measuring.save(printer.latest, args.output)
 
 
-def _print(result: Unconfirmed | Searched) -> int:
+def _print(result: Bisection) -> int:
+    if isinstance(result, Unbuilt):
+        present(result.report, View())
+        print_lines(*bisection.unbuilt(result.end, result.good, result.bad))
+        return 1
     if isinstance(result, Unconfirmed):
         present(result.report, View())
         print_lines(*bisection.unconfirmed(result.good, result.bad, ruled_out=result.ruled_out))
@@ -51,5 +64,6 @@ def _print(result: Unconfirmed | Searched) -> int:
     if answer.cell:
         print_lines("", *bisection.culprit(bad, result.commits[bad], answer.cell, result.whole))
         return 0
-    print_lines("", *bisection.range_left(good, bad, answer.bad - answer.good, answer.why))
+    count = answer.bad - answer.good
+    print_lines("", *bisection.range_left(good, bad, count, answer.why, result.whole))
     return 1
