@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from pairbench.analysis.headline import leading
-from pairbench.analysis.outcomes import cells_with, results
+from pairbench.analysis.outcomes import Located, cells_with, results
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.request import Request, Settings
@@ -125,16 +125,17 @@ def _search(
     line: Mapping[str, str], ends: Commits, settings: Settings, listener: BisectListener
 ) -> Bisection:
     """Measures the ends of the line of commits, and searches between them if they differ."""
+    signals: list[Located] = []
     for effort in (1, 3):
         report = measure(Request(ends, replace(settings, effort=effort)), listener)
         listener.measured(report)
+        if found := _signals(report):
+            signals, scenarios = found, report.contract.scenarios
         if not _is_undecided(report):
             break
     if ends.unbuildable:
         end: Literal["good", "bad"] = "good" if ends.base in ends.unbuildable else "bad"
         return Unbuilt(report, ends.base, ends.head, end)
-    workloads = report.outcome.workloads if report.outcome.kind == "summarized" else []
-    signals = cells_with(workloads, "regressed") or cells_with(workloads, "improved")
     if not signals:
         _check_metric(settings.only_metric, report)
         ruled_out = not _is_undecided(report) and any(cell.judged_on for cell in _cells(report))
@@ -147,7 +148,7 @@ def _search(
     )
     settings = replace(settings, only_metric=cell.metric)
     compare = _comparison(list(line), replace(ends, entry=entry), settings, listener)
-    threshold = next(s.threshold for s in report.contract.scenarios if s.key == key)
+    threshold = next(s.threshold for s in scenarios if s.key == key)
     return Searched(line, cell, Search(len(line) - 1, cell, threshold, compare).run())
 
 
@@ -172,14 +173,20 @@ def _comparison(
     return compare
 
 
+def _signals(report: Report) -> list[Located]:
+    """Returns the report's regressions or, if it has none, its improvements."""
+    workloads = report.outcome.workloads if report.outcome.kind == "summarized" else []
+    return cells_with(workloads, "regressed") or cells_with(workloads, "improved")
+
+
 def _cells(report: Report) -> list[Cell]:
     return [cell for _, result in results(report) for cell in result.cells]
 
 
 def _is_undecided(report: Report) -> bool:
-    """Returns whether the report shows no change, although more pairs might."""
+    """Returns whether the report shows no regression, although more pairs might."""
     cells = _cells(report)
-    return {"regressed", "improved"}.isdisjoint(cell.verdict for cell in cells) and any(
+    return "regressed" not in {cell.verdict for cell in cells} and any(
         cell.verdict == "no-signal" and cell.pairs for cell in cells
     )
 

@@ -25,7 +25,6 @@ _REPOSITORY_KEYS = r"^(remote|lfs|submodule)\."
 _CONVERSION_KEYS = r"^core\.(autocrlf|eol|usereplacerefs)$|^filter\..*\.(smudge|clean|process)$"
 _LFS_FILTER = (("filter.lfs.process", "git-lfs filter-process"), ("filter.lfs.required", "true"))
 _SUBMODULE_MODE = "160000"
-_INDEX_LEAD_SECONDS = 2
 
 
 class _Source(NamedTuple):
@@ -83,8 +82,9 @@ def _settle_index(git: Git) -> None:
         staging = Git(git.setup, git.folder, [*git.settings, ("core.ignoreStat", "true")])
         staging.run("update-index", "-z", "--stdin", feed=edited)
         aside.rename(alternates)
+    next_second = int(time.time()) + 1  # git compares whole seconds.
     with contextlib.suppress(FileNotFoundError):
-        os.utime(git.folder / ".git/index", (time.time() + _INDEX_LEAD_SECONDS,) * 2)
+        os.utime(git.folder / ".git/index", (next_second, next_second))
 
 
 def _initialize(
