@@ -67,7 +67,7 @@ class BinariesTest(parameterized.TestCase):
         ("#!/usr/bin/env node\nrequire('../lib')", False),
         ("\x7fELF $ORIGIN/../lib", False),
         ("\x7fELF", True),
-        ("#!/bin/sh\necho", True),
+        ("#!/bin/sh\necho $0", True),
     )
     def test_copies_of_a_program_are_alike_only_if_it_stands_alone(self, text, alike):
         write_files(self.folder, {"a/run": text, "b/run": text})

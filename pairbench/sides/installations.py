@@ -8,7 +8,7 @@ _SCRIPT_BYTES = 1 << 20
 _PACKAGE_FILES = ("*.dist-info/RECORD", "*.pth", "*.egg-link")
 # The ways in which a script finds its own folder, or imports what may lie there.
 _LOOKS_AROUND = re.compile(
-    r"\$\{?0\b|BASH_SOURCE|__(file|FILE|dir|DIR)__|__dirname|FindBin|\brequire(_relative)?\b"
+    r"dirname|\$\{0%|BASH_SOURCE|__(file|FILE|dir|DIR)__|FindBin|\brequire(_relative)?\b"
     r"|\bimport\b"
 )
 
