@@ -170,8 +170,9 @@ def _benchmark_notes(workload: WorkloadResult) -> Iterator[Note]:
     benchmarks = outcomes.by_benchmark(workload)
     if outcomes.geometric_mean(workload):
         count = len(outcomes.time_ratios(workload))
-        covered = f"all {count}" if count == len(benchmarks) else f"{count} of {len(benchmarks)}"
-        text = f"The geometric mean covers the times of {covered} benchmarks, and has no verdict."
+        covered = f"{count} of {len(benchmarks)} benchmarks"
+        covered = "every benchmark" if count == len(benchmarks) else covered
+        text = f"The geometric mean covers the times of {covered}, and has no verdict."
         yield Note(code="geometric-mean", text=text)
     for cell, *_ in benchmarks:
         in_table = cell.absence in ("added", "removed")  # The verdict column says it all.
