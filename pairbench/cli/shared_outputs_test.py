@@ -129,6 +129,10 @@ class RefusedTest(SharedOutputsCase):
         self.write(suite("make", '["tool"]', None))
         self.refuses(f"base runs {self.shared}/tool")
 
+    def test_so_is_one_that_a_workloads_shell_starts(self):
+        self.write(suite("make", f'["sh", "-c", "{self.shared}/tool | cat"]', None))
+        self.refuses(f"base runs {self.shared}/tool")
+
     def test_a_shared_virtual_environment_is_refused(self):
         record = "lib/python3/site-packages/tool-1.dist-info/RECORD"
         processes.write_files(

@@ -30,7 +30,7 @@ def named_programs(
             *([workload.service.command] if workload.service else ()),
         ):
             words = _WORD.findall(command) if isinstance(command, str) else command
-            for word in words:
+            for word in {*words, *_WORD.findall(" ".join(words))}:
                 yield from _code_at(
                     checkout / directory / word.replace("{checkout}", str(checkout))
                 )
