@@ -15,7 +15,10 @@ from pairbench.readers.harnesses.reader import HarnessReader, read_text
 from pairbench.readers.harnesses.readings import SECONDS, Readings, other_figure
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_ESTIMATE = re.compile(r"^(.+?)\s+time: +\[ *[0-9.]+ ?([^\s0-9.%]\S*) ", re.MULTILINE)
+_UNITS = (  # In Criterion's own output, and in its "bencher" format.
+    re.compile(r"^(.+?)\s+time: +\[ *[0-9.]+ ?([^\s0-9.%]\S*) ", re.MULTILINE),
+    re.compile(r"^test (.+) \.\.\. bench: +[0-9,]+ (\S+)/iter", re.MULTILINE),
+)
 _ZERO_TIME = re.compile(r"At least one measurement of benchmark (.+) took zero time")
 _REPEAT = re.compile(r" #[0-9]+$")
 _BYTES = {"Bytes": 1, "BytesDecimal": 1, "Bits": 1 / 8}
@@ -45,7 +48,10 @@ class Reader(HarnessReader):
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         printed = dict(_outputs(_COLOUR.sub("", read_text(stdout))))
-        units = {target: dict(_ESTIMATE.findall(text)) for target, text in printed.items()}
+        units = {
+            target: dict(found for pattern in _UNITS for found in pattern.findall(text))
+            for target, text in printed.items()
+        }
         home = _home(results)
         for path in sorted(home.rglob("new/benchmark.json"), key=_order_of_running):
             folder = path.relative_to(home).parts[0]

@@ -54,12 +54,13 @@ class CriterionTest(HarnessCase):
         self.assertEqual(values["a [thrpt]"], 5e8)
         self.assertEqual(self.kind("a [thrpt]"), (unit, "higher"))
 
-    @parameterized.parameters("a      time:   ", "a\n        time:   ")
-    def test_another_measurement_is_not_taken_for_nanoseconds(self, start):
-        stdout = (
-            f"{TARGET_LINE}p::t::\n{start}[99.0 cycles 100.0 cycles 101.0 cycles]\n"
-            "b      time:   [99.000 µs 100.00 µs 101.00 µs]\n"
-        )
+    @parameterized.parameters(
+        "a      time:   [99.0 cycles 100.0 cycles 101.0 cycles]",
+        "a\n        time:   [99.0 cycles 100.0 cycles 101.0 cycles]",
+        "test a ... bench:         100 cycles/iter (+/- 1)",
+    )
+    def test_another_measurement_is_not_taken_for_nanoseconds(self, printed):
+        stdout = f"{TARGET_LINE}p::t::\n{printed}\nb      time:   [99.000 µs 100.00 µs 101.00 µs]\n"
         files = saved("p::t::/a", "a") | saved("p::t::/b", "b", mean=1e5)
         self.assertEqual(
             self.collect("criterion", stdout=stdout, files=files),

@@ -37,8 +37,8 @@ class Reader(HarnessReader):
         for process in processes:
             for file in process["files"]:
                 project = _BENCH_PROJECT.sub("", file["project"])
-                owners = filter(None, (several and process["package"], project))
-                place = _LEVEL.join([*owners, file["name"]])
+                package = process["package"] if several else ""
+                place = _LEVEL.join(part for part in (package, project, file["name"]) if part)
                 if file["state"] == "fail" and not _has_failure(file["tasks"]):
                     readings.add_mishap(Figure(name=place), "failed")
                 for name, task in _results(file["tasks"], ""):
