@@ -189,6 +189,13 @@ def seconds_to_decide(workload: WorkloadResult) -> float:
     return max(waits.values(), default=0)
 
 
+def pairs_to_decide(workload: WorkloadResult) -> int:
+    """Returns about how many more pairs fill the time that `seconds_to_decide` gives."""
+    elapsed = next(cell for cell in workload.cells if cell.metric == "elapsed")
+    cost = sum(statistics.fmean(side.samples) for side in (elapsed.base, elapsed.head) if side)
+    return math.ceil(seconds_to_decide(workload) / cost) if cost else 0
+
+
 def time_flags(policy: Policy) -> str:
     """Returns the flags that give a measurement more time. A ranking cannot be resumed."""
     return "--budget" if policy.contest else "--budget or --resume"

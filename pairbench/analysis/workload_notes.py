@@ -12,6 +12,7 @@ from pairbench.formats.outcome import Note
 from pairbench.formats.run import SIMULTANEOUS, Run
 
 _EMPTY_DIGESTS = {"stdout": hashlib.sha256().hexdigest(), "sorted-lines": "0" * 64}
+_ALL_EXIT_CODES = 256
 _SLOW_FACTOR = 2.5
 _SLOW_SHARE = 0.03
 _PREEMPTION_SECONDS = 0.01  # What another process can take from any run.
@@ -48,6 +49,7 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
         text = f"It was not checked that each side ran its own code: {scenario.unwatched}."
         yield Note(code="own-code-unchecked", text=text)
     yield from _lone_stderr(runs)
+    yield from _ignored_failures(scenario, runs)
     if scenario.phases:
         yield from _unseen_phases(scenario.phases, runs)
     gap = abs(scenario.launch_bytes.head - scenario.launch_bytes.base)
@@ -78,6 +80,16 @@ def _lone_stderr(runs: Sequence[Run]) -> Iterator[Note]:
         if lines.get(side) and not lines.get(other):
             text = f"Only {side} wrote to stderr, starting with: {lines[side]}"
             yield Note(code="stderr-differs", text=text, warning=True)
+
+
+def _ignored_failures(scenario: Scenario, runs: Sequence[Run]) -> Iterator[Note]:
+    """Yields a warning for a side that failed under --ignore-failure, and may have done less."""
+    for side in SIDES if len(scenario.exit_codes) == _ALL_EXIT_CODES else ():
+        if codes := sorted({run.exit_code for run in runs if run.side == side and run.exit_code}):
+            text = (
+                f"{side.capitalize()} exited with {listed([*map(str, codes)])}, which was ignored."
+            )
+            yield Note(code="failure-ignored", text=text, warning=True)
 
 
 def _unseen_phases(rules: PhaseRules, runs: Sequence[Run]) -> Iterator[Note]:

@@ -66,7 +66,7 @@ _COMMANDS = {
         ["--suite rivals.toml --binary build/tool"],
     ),
     "bisect": _Command(
-        "find the first slow commit",
+        "find the commit that made something slower or faster",
         flags.bisect,
         ["--good v1.4", "--good v1.4 --bad main --workload listing"],
     ),

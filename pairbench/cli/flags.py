@@ -250,11 +250,19 @@ def rivals(parser: argparse.ArgumentParser) -> None:
 
 def bisect(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--good", required=True, metavar="REV", help="a commit that is fast")
-    add("--bad", default="HEAD", metavar="REV", help="a later one that is slow (default HEAD)")
+    add("--good", required=True, metavar="REV", help="a commit from before the change")
+    add("--bad", default="HEAD", metavar="REV", help="a later one, slower or faster (default HEAD)")
     _entry(parser)
-    add("--workload", metavar="NAME", help="default: the one that regressed most")
-    add("--metric", metavar="NAME", help="default: a time if one regressed, or else the worst")
+    add(
+        "--workload",
+        metavar="NAME",
+        help="default: the one that regressed or improved most",
+    )
+    add(
+        "--metric",
+        metavar="NAME",
+        help="default: a time if one changed, or the largest change",
+    )
     _build_change(parser)
     add("--output", type=Path, metavar="FILE", help="write the last measurement's report here")
     _adaptive(parser.add_argument_group("sampling").add_argument)

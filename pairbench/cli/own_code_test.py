@@ -75,9 +75,15 @@ class ShellTest(OwnCodeCase):
         self.library(["sh", "bench.sh", "{checkout}", *arguments], keys, bench=bench)
         self.assert_ran_its_own()
 
-    def test_a_copy_that_the_build_installs_for_both_is_unverified(self):
+    def test_a_copy_that_the_build_installs_for_both_is_refused(self):
         build = f'command = "cp lib/word.sh {self.cache}/tool.sh"'
         self.library(["sh", f"{self.cache}/tool.sh"], build=build)
+        self.aborts("side-setup-failed", *MEASURE)
+        self.assertIn("share their outputs", self.stderr)
+
+    def test_an_installed_copy_is_unverified(self):
+        (self.cache / "tool.sh").write_text("echo installed")
+        self.library(["sh", f"{self.cache}/tool.sh"])
         self.assert_unverified("opened no file of its own program")
 
     def test_so_is_one_that_the_sides_own_benchmark_loads(self):

@@ -114,6 +114,16 @@ class CompareHooksTest(CommandCase):
         sizes = {(run["side"], run["stdout_bytes"]) for run in report["runs"]}
         self.assertEqual(sizes, {("base", 2), ("head", 3)})
 
+    def test_a_failure_names_the_flag_that_ignores_it_with_a_warning(self):
+        self.call("compare", "true", "false", status=1)
+        self.assertIn("--ignore-failure", self.stderr)
+        self.call("compare", "true", "false", "--ignore-failure", *TWICE)
+        self.assertIn("Warning: Head exited with 1, which was ignored.", self.stdout)
+
+    def test_advice_on_repetitions_is_a_number_of_pairs(self):
+        self.call("compare", "true", "true", *TWICE)
+        self.assertRegex(" ".join(self.stdout.split()), r"Raise --repetitions to about \d+\.")
+
     def test_ignored_exit_codes_still_count_for_the_same_work(self):
         words = ("true", "false", "--ignore-failure", "--same-work", "stdout")
         (workload,) = self.report("compare", *words, *TWICE)["outcome"]["workloads"]

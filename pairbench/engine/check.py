@@ -21,6 +21,7 @@ def check(
         with measurement.prepare(listener), measurement.own_code_check() as own_code:
             for runner in measurement.runners:
                 runner.warm_up([1], own_code)
+                runner.finish_warm_up(few_pairs=False)
             return {runner.title: _fault(runner) for runner in measurement.runners}
     except RunFailedError:
         return measurement.report()

@@ -51,7 +51,7 @@ class Side(Model):
     reused: bool = Field(False, description="An earlier measurement built it.")
     binary_sha256: str | None = Field(None, description="With no binary, over the listed files.")
     runfiles_sha256: str | None = Field(
-        None, description="Over a binary's runfiles, and the listed files."
+        None, description="Over a binary's runfiles, the listed files, and what else it may load."
     )
     compilation_mode: str | None = Field(
         None, description="Bazel's, if the binary's path shows it."

@@ -13,7 +13,7 @@ import pydantic
 
 from pairbench.errors import PairbenchError
 from pairbench.formats.history import KEY, VERSION, History, Pull
-from pairbench.formats.model import first_problem, read_text
+from pairbench.formats.model import first_problem, parse_json, read_text
 from pairbench.history import pages, retention
 from pairbench.history.recording import Result
 
@@ -95,7 +95,7 @@ def _load(site: Path) -> History | None:
             )
         return None
     try:
-        return History.model_validate_json(read_text(path, "history", FILE_LIMIT_MIB), strict=True)
+        return parse_json(History, read_text(path, "history", FILE_LIMIT_MIB))
     except pydantic.ValidationError as error:
         cause = first_problem(error, VERSION)
         raise PairbenchError(f"Cannot read the history {path}: {cause}.") from error

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pairbench.formats.contract import Scenario, title
+from pairbench.formats.contract import Contract, Scenario, title
 from pairbench.formats.outcome import Aborted, InvalidRun
 from pairbench.formats.report import Report
 from pairbench.formats.run import HOOKS, SIMULTANEOUS, Run
@@ -50,7 +50,7 @@ def _abort(report: Report, outcome: Aborted) -> Failure:
     return Failure(
         f"Aborted ({outcome.code}): {outcome.reason}",
         outcome.next_action,
-        tail=_tail(outcome.output_tail or ""),
+        tail=last_lines(outcome.output_tail or ""),
         finished=tuple(_finished(report)) if out_of_time else (),
     )
 
@@ -76,7 +76,7 @@ def _failure(report: Report, invalid: InvalidRun) -> Failure:
     unusable = f"gave no usable {wanted}{_exit_clause(run.exit_code)}"
     what = {
         "nonzero-exit": f"exited with {run.exit_code}",
-        "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
+        "signal": f"was ended by signal {run.signal}{signal_name(run.signal)}",
         "timeout": f"timed out after {numbers.amount(run.elapsed, 'seconds')}",
         "not-started": "did not start",
         "never-ready": _never_ready(run, scenario),
@@ -89,9 +89,9 @@ def _failure(report: Report, invalid: InvalidRun) -> Failure:
     cause = f": {run.stream_fault}" if run.stream_fault else ""
     return Failure(
         f"Failed: {who} {what} in {title(*run.key)} (run {invalid.run}, {invalid.code}){cause}.",
-        _remedy(run, invalid),
+        _remedy(run, invalid, scenario, report.contract),
         " ".join(map(_quoted, (hooks.get(run.kind) or scenario.commands).of(run.side))),
-        _tail(invalid.stderr_tail),
+        last_lines(invalid.stderr_tail),
     )
 
 
@@ -105,7 +105,7 @@ def _never_ready(run: Run, scenario: Scenario) -> str:
     return f"{how} before it printed {scenario.service.ready!r}"
 
 
-def _remedy(run: Run, invalid: InvalidRun) -> str:
+def _remedy(run: Run, invalid: InvalidRun, scenario: Scenario, contract: Contract) -> str:
     if run.kind == "service" and invalid.code == "never-ready" and run.exit_code is None:
         return (
             "Correct `ready`, have the server flush that line (python3 -u), or allow it more time "
@@ -117,6 +117,14 @@ def _remedy(run: Run, invalid: InvalidRun) -> str:
         return "Raise --timeout, or give the program less to do."
     if invalid.code == "never-ready":
         return "Run the command to see what it prints, and correct it or `until`."
+    if scenario.harness and run.kind not in HOOKS:
+        built = run.side == "base" and contract.policy.baseline
+        overlay = " If only head has these benchmarks, list their files in [build] overlay."
+        return "Run the command yourself to see why." + (overlay if built else "")
+    if invalid.code == "nonzero-exit" and contract.versions.suite is None:
+        if flag := {"setup": "--prepare", "teardown": "--conclude"}.get(run.kind):
+            return f"Fix {flag}, or end it with `|| true` if that is no fault."
+        return "Fix the command, or pass --ignore-failure if that is no fault."
     if invalid.code == "nonzero-exit" and run.kind not in HOOKS:
         return (
             f"Fix the command, or list {run.exit_code} in a suite's `exit_codes` if it is success."
@@ -145,10 +153,10 @@ def _exit_clause(code: int | None) -> str:
     return "" if code is None else f", and exited with {code},"
 
 
-def _tail(text: str) -> tuple[str, ...]:
+def last_lines(text: str) -> tuple[str, ...]:
     lines = text.replace("\r\n", "\n").rstrip().split("\n")[-_TAIL_LINES:]
     return tuple(visible(line.expandtabs()[-400:]) for line in lines) if any(lines) else ()
 
 
-def _signal_name(number: int | None) -> str:
+def signal_name(number: int | None) -> str:
     return next((f" ({known.name})" for known in signal.Signals if known == number), "")

@@ -27,7 +27,7 @@ _TRUNCATION_NOTICE = "\nThe rest does not fit here. `pairbench show` prints it a
 def render_markdown(report: Report, most_bytes: float = math.inf) -> str:
     """Returns a report's headline and tables, with all statistics folded below if they fit."""
     outcome = report.outcome
-    blocks = [block for failure in failures(report) for block in _failure_blocks(failure)]
+    blocks = [block for failure in failures(report) for block in failure_blocks(failure)]
     details: list[str] = []
     if outcome.kind == "summarized":
         blocks, details = list(_summary(report, outcome)), list(_details(report))
@@ -63,7 +63,7 @@ def _contest(bundle: Bundle) -> Iterator[str]:
         f"- {_paragraph(name)}: {escape(text)}" for name, text in contests.versions(bundle)
     ]:
         yield "\n".join(versions)
-    yield from map(_note, contests.notes(bundle))
+    yield from map(note_block, contests.notes(bundle))
 
 
 def escape(text: str) -> str:
@@ -77,7 +77,7 @@ def _paragraph(text: str) -> str:
     return _BLOCK_MARK.sub(r"\g<0>\\", escape(text).lstrip())
 
 
-def _note(note: Note) -> str:
+def note_block(note: Note) -> str:
     return f"**Warning:** {escape(note.text)}" if note.warning else _paragraph(note.text)
 
 
@@ -85,7 +85,7 @@ def _list(items: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"- {label}: {escape(text)}" for label, text in items)
 
 
-def _failure_blocks(failure: Failure) -> Iterator[str]:
+def failure_blocks(failure: Failure) -> Iterator[str]:
     yield f"**{escape(failure.what)}**"
     command = [f"$ {visible(failure.command)}"] if failure.command else []
     if text := "\n".join([*command, *failure.tail]):
@@ -99,7 +99,7 @@ def _failure_blocks(failure: Failure) -> Iterator[str]:
 
 def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
     yield f"**{escape(outcome.headline)}**"
-    yield from map(_note, footnotes.beside_headline(outcome))
+    yield from map(note_block, footnotes.beside_headline(outcome))
     yield _list(wording.side_lines(report))
     shown = tables.main_cells if len(outcome.workloads) == 1 else tables.overview_cells
     cells = [(workload, cell) for workload in outcome.workloads for cell in shown(workload)]
@@ -110,8 +110,8 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
         if reported := tables.phases_and_counts(scenario, workload):
             yield f"#### {escape(title(workload.name, workload.fixture))}"
             yield from (table(headings, extra) for headings, extra in reported.items())
-    yield from map(_note, footnotes.below_table(report, outcome, shown))
-    yield from map(_note, footnotes.time_to_decide(outcome))
+    yield from map(note_block, footnotes.below_table(report, outcome, shown))
+    yield from map(note_block, footnotes.time_to_decide(outcome))
     yield _paragraph(wording.method(report))
 
 

@@ -47,9 +47,9 @@ def print_report(report: Report, console: Console, *, details: bool = False) -> 
         if failure.command:  # Unbroken, so that it can be pasted.
             console.print(_text(f"command  {failure.command}"), soft_wrap=True)
         for line in failure.tail:
-            console.print(_labelled([("      |", line)]))
+            console.print(labelled([("      |", line)]))
         if failure.finished:
-            console.print(_labelled(failure.finished))
+            console.print(labelled(failure.finished))
         if failure.next_action:  # Unbroken, since it may name a file to open.
             console.print(_text(failure.next_action), soft_wrap=True)
 
@@ -62,16 +62,16 @@ def _print_contest(bundle: Bundle, console: Console) -> None:
         _print_table(console, contests.HEADINGS, contests.rows(ranking), spaced=not named)
     console.print()
     if versions := list(contests.versions(bundle)):
-        console.print(_labelled(versions))
+        console.print(labelled(versions))
         console.print()
-    _print_notes(console, contests.notes(bundle))
+    print_notes(console, contests.notes(bundle))
 
 
 def _print_summary(report: Report, outcome: Summarized, console: Console, *, details: bool) -> None:
     console.print(_text(outcome.headline, "bold"))
-    _print_notes(console, footnotes.beside_headline(outcome))
+    print_notes(console, footnotes.beside_headline(outcome))
     console.print()
-    console.print(_labelled(wording.side_lines(report)))
+    console.print(labelled(wording.side_lines(report)))
 
     shown: footnotes.Shown = tables.all_cells if details else tables.main_cells
     several = len(outcome.workloads) > 1
@@ -98,18 +98,20 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
 
     console.print()
     if details:
-        console.print(_labelled(facts(report)))
+        console.print(labelled(facts(report)))
         console.print()
-    _print_notes(console, footnotes.below_table(report, outcome, shown))
+    print_notes(console, footnotes.below_table(report, outcome, shown))
     if not details:
-        fixed = report.contract.policy.repetitions
-        advice = "Raise --repetitions." if fixed else "Allow for that with --budget."
         for note in footnotes.time_to_decide(outcome):
+            advice = "Allow for that with --budget."
+            if fixed := report.contract.policy.repetitions:
+                pairs = fixed + max(map(outcomes.pairs_to_decide, outcome.workloads))
+                advice = f"Raise --repetitions to about {pairs}."
             console.print(_text(f"{note.text} {advice}"))
     console.print(_text(wording.method(report), "dim"))
 
 
-def _print_notes(console: Console, notes: Iterable[Note]) -> None:
+def print_notes(console: Console, notes: Iterable[Note]) -> None:
     for note in notes:
         prefix, style = ("Warning: ", "yellow") if note.warning else ("", "")
         console.print(_text(prefix + note.text, style))
@@ -206,7 +208,7 @@ def _wrapped_name(name: str, width: int) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _labelled(lines: Iterable[tuple[str, str]]) -> Table:
+def labelled(lines: Iterable[tuple[str, str]]) -> Table:
     grid = Table.grid(padding=(0, 2, 0, 0))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")

@@ -8,9 +8,9 @@ from rich.text import Text
 from pairbench.formats.outcome import Aborted, InvalidRun
 from pairbench.formats.timing import Described, Timing
 from pairbench.render import numbers
-from pairbench.render.failures import Failure, _signal_name, _tail
-from pairbench.render.markdown import _failure_blocks, _note, escape
-from pairbench.render.terminal import _labelled, _print_notes
+from pairbench.render.failures import Failure, last_lines, signal_name
+from pairbench.render.markdown import escape, failure_blocks, note_block
+from pairbench.render.terminal import labelled, print_notes
 from pairbench.text import visible
 
 _MOST_TIMES = 6
@@ -30,10 +30,10 @@ def print_timing(timing: Timing, console: Console) -> None:
             ("cpu", f"{user} user, {system} system"),
             ("peak_rss", memory),
         ]
-        console.print(_labelled(lines))
+        console.print(labelled(lines))
         if outcome.notes:
             console.print()
-        _print_notes(console, outcome.notes)
+        print_notes(console, outcome.notes)
     for failure in timing_failures(timing):
         first, *rest = failure._replace(next_action=None).lines()
         console.print(Text(visible(first), "bold"))
@@ -44,13 +44,13 @@ def print_timing(timing: Timing, console: Console) -> None:
 def timing_markdown(timing: Timing) -> str:
     """Returns a table of one row and its notes, or else why there are no figures."""
     outcome = timing.outcome
-    blocks = [block for failure in timing_failures(timing) for block in _failure_blocks(failure)]
+    blocks = [block for failure in timing_failures(timing) for block in failure_blocks(failure)]
     if outcome.kind == "summarized":
         rule = [":--", *["--:"] * (len(_HEADINGS) - 1)]
         lines = (_HEADINGS, rule, [escape(timing.command.text), *_figures(outcome)])
         blocks = [
             "\n".join(f"| {' | '.join(line)} |" for line in lines),
-            *map(_note, outcome.notes),
+            *map(note_block, outcome.notes),
         ]
     return "\n\n".join(blocks) + "\n"
 
@@ -93,7 +93,7 @@ def _failure(timing: Timing, invalid: InvalidRun) -> Failure:
     run, command = timing.runs[invalid.run], timing.command
     what = {
         "nonzero-exit": f"exited with {run.exit_code}",
-        "signal": f"was ended by signal {run.signal}{_signal_name(run.signal)}",
+        "signal": f"was ended by signal {run.signal}{signal_name(run.signal)}",
         "timeout": f"timed out after {numbers.amount(run.elapsed, 'seconds')}",
     }.get(invalid.code, "did not start")
     hook = {"prepare": command.prepare, "conclude": command.conclude}.get(run.kind)
@@ -109,5 +109,5 @@ def _failure(timing: Timing, invalid: InvalidRun) -> Failure:
         f"Failed: --{run.kind} {what}." if hook else f"Failed: the command {what} in {when}.",
         remedy,
         hook or command.text,
-        _tail(invalid.stderr_tail),
+        last_lines(invalid.stderr_tail),
     )

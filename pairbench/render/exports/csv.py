@@ -32,7 +32,7 @@ def export(reports: Sequence[Report]) -> str:
                 *(cell.verdict, cell.reason),
             )
             writer.writerow(
-                _formula_safe(field) if isinstance(field, str) else field for field in fields
+                formula_safe(field) if isinstance(field, str) else field for field in fields
             )
     return text.getvalue()
 
@@ -41,7 +41,7 @@ def _statistics(side: Distribution | None) -> list[float | None]:
     return [getattr(side, name) if side else None for name in _STATISTICS]
 
 
-def _formula_safe(text: str) -> str:
+def formula_safe(text: str) -> str:
     """Puts an apostrophe before text that starts like a formula.
 
     A spreadsheet would evaluate it, even in a quoted field.

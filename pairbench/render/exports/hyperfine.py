@@ -9,7 +9,7 @@ from typing import Any
 
 from pairbench.formats.contract import SIDES
 from pairbench.formats.report import Report
-from pairbench.formats.run import Run
+from pairbench.formats.run import Usage
 from pairbench.render.exports.rows import rows_of
 
 # hyperfine 2's name and unit for each metric.
@@ -38,10 +38,10 @@ def _results(report: Report) -> Iterator[dict[str, Any]]:
     has_suite = report.contract.versions.suite is not None
     for row, side in itertools.product(rows_of([report]), SIDES):
         name = f"{row.name} [{side}]" if has_suite else report.sides.of(side).label
-        yield _result(name, samples[row.workload.name, row.workload.fixture, side])
+        yield result_of(name, samples[row.workload.name, row.workload.fixture, side])
 
 
-def _result(name: str, runs: Sequence[Run]) -> dict[str, Any]:
+def result_of(name: str, runs: Sequence[Usage]) -> dict[str, Any]:
     summary = {
         name: {"unit": unit, **_summary([getattr(run, metric) for run in runs])}
         for metric, (name, unit) in _MEASUREMENTS.items()
@@ -60,7 +60,7 @@ def _result(name: str, runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
-def _measurement(run: Run) -> dict[str, Any]:
+def _measurement(run: Usage) -> dict[str, Any]:
     values = {
         name: {"value": getattr(run, metric), "unit": unit}
         for metric, (name, unit) in _MEASUREMENTS.items()
