@@ -103,10 +103,11 @@ def by_benchmark(workload: WorkloadResult) -> list[list[Cell]]:
 
 
 def time_ratios(workload: WorkloadResult) -> list[float]:
-    """Returns the ratio of each benchmark whose times can be compared."""
+    """Returns the ratio of each benchmark whose row is its time, if the sides can be compared."""
     if workload.same_work.status in ("changed", "unverified"):
         return []
-    return [cell.ratio for cell in workload.cells if cell.measure == BENCHMARK_TIME and cell.ratio]
+    rows = (cells[0] for cells in by_benchmark(workload))
+    return [cell.ratio for cell in rows if cell.measure == BENCHMARK_TIME and cell.ratio]
 
 
 def geometric_mean(workload: WorkloadResult) -> float | None:
@@ -175,25 +176,28 @@ def equivalent_by_floor(scenario: Scenario, cells: Iterable[Cell]) -> list[str]:
     return [metric for metric in scenario.floors if metric in wide]
 
 
-def seconds_to_decide(workload: WorkloadResult) -> float:
+def seconds_to_decide(workload: WorkloadResult, *, every_benchmark: bool = False) -> float:
     """Returns about how much more sampling the result needs: 0 if it has a signal, or is decided.
 
-    That is the time for the sooner of `elapsed` and `cpu` or, once `elapsed` is decided, for the
-    slowest other cell.
+    That is the wait for the next verdict on a time: `elapsed`, `cpu` or a benchmark's. Once the
+    times are decided, or with `every_benchmark`, it is the wait for the slowest cell.
     """
     if any(cell.verdict in SIGNALS for cell in workload.cells):
         return 0
     waits = {c.metric: c.seconds_to_decide for c in workload.cells if c.seconds_to_decide}
     if "elapsed" in waits:
         return min(waits.get(metric, math.inf) for metric in ("elapsed", "cpu", "service_cpu"))
-    return max(waits.values(), default=0)
+    times = [
+        waits[c.metric] for c in workload.cells if c.metric in waits and c.measure == BENCHMARK_TIME
+    ]
+    return min(times) if times and not every_benchmark else max(waits.values(), default=0)
 
 
 def pairs_to_decide(workload: WorkloadResult) -> int:
-    """Returns about how many more pairs fill the time that `seconds_to_decide` gives."""
+    """Returns about how many more pairs the result needs, for every benchmark that it has."""
     elapsed = next(cell for cell in workload.cells if cell.metric == "elapsed")
     cost = sum(statistics.fmean(side.samples) for side in (elapsed.base, elapsed.head) if side)
-    return math.ceil(seconds_to_decide(workload) / cost) if cost else 0
+    return math.ceil(seconds_to_decide(workload, every_benchmark=True) / cost) if cost else 0
 
 
 def time_flags(policy: Policy) -> str:

@@ -8,6 +8,7 @@ import re
 from absl.testing import absltest, parameterized
 from rich.console import Console
 
+from pairbench.analysis import outcomes
 from pairbench.analysis.summary import recomputed
 from pairbench.render.html import render_html
 from pairbench.render.markdown import render_markdown
@@ -104,6 +105,30 @@ class BenchmarksTest(parameterized.TestCase):
     def test_a_judged_figure_stands_for_a_benchmark_whose_time_is_not_judged(self):
         text = words(terminal(go(figures=["allocs/op"])))
         self.assertIn("BenchmarkA [allocs/op] 1 1 +0.0% no-signal", text)
+
+    @parameterized.parameters(terminal, markdown, page)
+    def test_the_geometric_mean_is_not_of_times_that_the_table_hides(self, view):
+        self.assertNotIn("geometric", view(go(figures=["allocs/op"])))
+
+    @parameterized.parameters(terminal, page)
+    def test_an_overview_does_not_call_benchmarks_elapsed(self, view):
+        self.assertNotIn("elapsed base head", words(view(go(names="abcd"))))
+        self.assertIn("elapsed base head", words(view(server("abcd", schedule="abba"))))
+
+    @parameterized.parameters(
+        ([77, 25_000, None], 77), ([None, 25_000, None], 25_000), ([None, None, None], 3)
+    )
+    def test_the_headline_waits_for_the_next_time_and_the_note_for_all(self, waits, expected):
+        report = go(head=BASE, names="ab")
+        for result in report.outcome.workloads:
+            times = dict(zip(BASE, waits, strict=True)) | {"BenchmarkA [B/op]": 3}
+            result.cells[:] = [
+                cell.model_copy(update={"seconds_to_decide": times.get(cell.name)})
+                for cell in result.cells
+            ]
+        self.assertEqual(outcomes.seconds_to_decide(result), expected)
+        longest = "7 h" if any(waits) else "3 s"
+        self.assertIn(f"about {longest} more for each", words(terminal(report)))
 
     @parameterized.product(view=[terminal, markdown, page], baseline=["tip", None])
     def test_an_overlay_is_suggested_if_base_was_built(self, view, baseline):

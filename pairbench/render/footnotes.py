@@ -47,7 +47,11 @@ def time_to_decide(outcome: Summarized) -> list[Note]:
         w.model_copy(update={"cells": [c for c in w.cells if not outcomes.repeats_elapsed(w, c)]})
         for w in outcome.workloads
     ]
-    waits = {_title(w): wait for w in workloads if (wait := outcomes.seconds_to_decide(w))}
+    waits = {
+        _title(w): wait
+        for w in workloads
+        if (wait := outcomes.seconds_to_decide(w, every_benchmark=True))
+    }
     if not waits:
         return []
     if len(workloads) == 1:

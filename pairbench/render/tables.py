@@ -47,6 +47,11 @@ def overview_cells(workload: WorkloadResult) -> list[Cell]:
     return [*outcomes.overview_cells(workload), *_mean_cell(workload)]
 
 
+def overview_heading(workloads: Sequence[WorkloadResult]) -> str:
+    """Returns that table's first heading: what a row shows if it names only its workload."""
+    return COMPARISON[0] if all(map(outcomes.has_benchmarks, workloads)) else "elapsed"
+
+
 def main_cells(workload: WorkloadResult) -> list[Cell]:
     """Returns the cells of the main table: those judged, and those most readers look for.
 
