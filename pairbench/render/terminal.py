@@ -78,8 +78,8 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
     compact = len(outcome.workloads) > _FEW_WORKLOADS and not details
     if compact:
         shown = tables.overview_cells
-        headings = (tables.overview_heading(outcome.workloads), *tables.COMPARISON[1:])
-        _print_table(console, headings, _overview(outcome))
+        first = tables.overview_heading(outcome.workloads)
+        _print_table(console, (first, *tables.COMPARISON[1:]), _overview(outcome))
     for scenario, workload in outcomes.results(report):
         extras = tables.phases_and_counts(scenario, workload)
         if workload.observed:
