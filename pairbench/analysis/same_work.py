@@ -1,6 +1,7 @@
 """Checks that both sides did the same work."""
 
 import re
+import statistics
 from collections.abc import Iterator, Mapping, Sequence
 
 from pairbench.formats.contract import SIDES, Both, Scenario, SideName, WrongCode
@@ -18,6 +19,7 @@ _TIMED_LOAD = re.compile(
     r"\bwrk |\b(hey|oha) (.* )?-z|\bab (.* )?-t|\b(bombardier|autocannon) (.* )?(-d|--duration)"
 )
 """The common load generators, when they run for a set time."""
+_IDLE_SECONDS = 0.002
 
 
 def output_digests(runs: Sequence[Run], side: SideName) -> set[str]:
@@ -67,6 +69,8 @@ def _problems(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> I
             "the load runs for a set time, so a slower service just gets fewer requests. Send a "
             "set number, as with `ab -n` or `hey -n`"
         )
+    if "service_cpu" in scenario.floors:
+        yield from _idle_services(runs)
     if scenario.fixture_altered:
         yield _unverified(
             f"a workload writes to the fixture {scenario.fixture}, and must list it in `pristine`"
@@ -84,6 +88,20 @@ def _problems(scenario: Scenario, runs: _Runs, counts: Both[Counts] | None) -> I
         yield _unverified(f"{'head' if counts and counts.base else 'base'} reports no counts")
     if not scenario.harness:  # A harness's cells already say which benchmark failed.
         yield from _compare_exit_codes(runs)
+
+
+def _idle_services(runs: _Runs) -> Iterator[SameWork]:
+    """Yields a problem if a service did next to nothing, so that the load may have missed it."""
+    if any(run.tasks and run.tasks.unreaped for side in SIDES for run in runs[side]):
+        return
+    for side in SIDES:
+        seconds = [run.service_cpu for run in runs[side] if run.service_cpu is not None]
+        if seconds and statistics.median(seconds) < _IDLE_SECONDS:
+            yield _unverified(
+                f"{side}'s service used next to no CPU time, so the load may have reached another "
+                "server. Send many requests to $PORT. If the server runs in a container, set "
+                'metrics = ["elapsed"]'
+            )
 
 
 def _compare_output(scenario: Scenario, runs: _Runs) -> Iterator[SameWork]:

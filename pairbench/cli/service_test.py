@@ -146,6 +146,20 @@ class ServiceTest(CommandCase):
         report = self.report(*MEASURE, *ABBA)
         self.assertEqual(cell(report, "service_cpu")["verdict"], "workload-unverified")
 
+    @parameterized.parameters(("", "unverified"), ('metrics = ["elapsed"]', "same"))
+    def test_a_load_that_misses_the_server_gets_no_verdict_on_it(self, keys, status):
+        self.serve(keys=keys)
+        self.write({"client.py": "print('from another server')"})
+        report = self.report(*MEASURE, *ABBA)
+        self.assertEqual(workload(report)["same_work"]["status"], status)
+
+    def test_a_server_that_a_shell_started_has_time_to_tidy_up(self):
+        self.write({"server.sh": "trap 'sleep 0.02; >tidied; exit' TERM; echo up; sleep 99 & wait"})
+        keys = 'service = { command = "sh server.sh; true", ready = "up" }'
+        self.sides("", "", keys)
+        self.report(*MEASURE, *ABBA)
+        self.assertTrue((self.folder / "tidied").exists())
+
     def test_its_metrics_need_a_service(self):
         self.sides("", "", 'metrics = ["service_cpu"]')
         report = self.aborts("corpus-unreadable", *MEASURE)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/select.h>
+#include <sys/wait.h>
 
 #include "orphans.h"
 
@@ -75,6 +76,16 @@ struct child *await_any(struct child *children, int count, int64_t until) {
 void await_request(struct child *child) {
   for (int ready = -1; ready != CLIENT_SPOKE; ready = drain_some(child, 1, 3600 * SECOND)) {
     if (ready < 0) reap_finished_orphans(child, true);
+  }
+}
+
+void await_group(struct child *child, int64_t until) {
+  child->ended = 0; /* Its output is still drained. */
+  for (int64_t time; (time = now()) < until;) {
+    reap_finished_orphans(child, true);
+    siginfo_t info;
+    if (waitid(P_PGID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return;
+    if (drain_some(child, 1, until - time) == CLIENT_SPOKE) return;
   }
 }
 

@@ -17,4 +17,7 @@ struct child *await_any(struct child *children, int count, int64_t until);
 /* Drains a child's output until the client sends a request or goes away. */
 void await_request(struct child *child);
 
+/* Waits for what is left of a reaped child's process group to exit, or until `until`. */
+void await_group(struct child *child, int64_t until);
+
 #endif

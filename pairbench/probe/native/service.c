@@ -15,8 +15,12 @@ static struct child service;
 static struct job job; /* A copy, since the next request replaces the one that holds it. */
 static bool is_serving;
 
-static void end_service(enum ending ending) {
-  reap_child(&service, ending);
+/* Ends a service. If it has exited, the rest of its process group has until `grace` to follow. */
+static void end_service(enum ending ending, int64_t grace) {
+  bool lingers = now() < grace && has_exited(&service);
+  reap_child(&service, lingers ? EXITED : ending);
+  service.result.ending = ending;
+  if (lingers) await_group(&service, grace);
   clean_up_orphans(&service, 1);
   release_child(&service);
   is_serving = false;
@@ -38,7 +42,7 @@ void start_service(const struct request *request) {
       service.output.ready_on = 0;
       service.ended = 0;
     } else {
-      end_service(exited ? EXITED : until == timeout ? TIMED_OUT : OUT_OF_BUDGET);
+      end_service(exited ? EXITED : until == timeout ? TIMED_OUT : OUT_OF_BUDGET, 0);
     }
   }
   add_to_reply(&service.result);
@@ -51,11 +55,12 @@ void tend_service(void) {
 void stop_service(const struct request *request) {
   (void)request;
   if (is_serving && has_exited(&service)) {
-    end_service(EXITED);
+    end_service(EXITED, 0);
   } else if (is_serving) {
     kill(-service.pid, SIGTERM);
-    await_child(&service, now() + GRACE);
-    end_service(READY);
+    int64_t grace = now() + GRACE;
+    await_child(&service, grace); /* A shell that started the server exits at once. */
+    end_service(READY, grace);
   }
   add_to_reply(&service.result);
 }
