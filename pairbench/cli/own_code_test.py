@@ -106,6 +106,35 @@ class ShellTest(OwnCodeCase):
         self.project(old, new, 'command = "cp tool.in tool"\nbinary = "tool"', ["./tool"])
         self.assert_unverified("base ran tool from your working tree")
 
+    @parameterized.parameters(
+        ("word.sh", ["{binary}"]), ("bench.sh", ["sh", "out/bench.sh", "{checkout}/data.txt"])
+    )
+    def test_nor_is_anything_else_that_was_built_there(self, name, command):
+        old = {".gitignore": "out", "src/word": "echo old", "data.txt": "1"}
+        old["src/tool"] = "#!/bin/sh\n. out/word.sh"
+        new = {"src/word": "echo new", f"out/{name}": 'cat "${1:-/dev/null}"'}
+        build = f'command = "mkdir out; cp src/word out/{name}; cp src/tool out"\n'
+        self.project(old, new, f'{build}binary = "out/tool"\nfiles = ["src"]', command)
+        self.assert_unverified(f"base ran out/{name} from your working tree")
+
+    @parameterized.parameters("input/a.txt", "input/b.gz")
+    def test_an_installed_copy_is_unverified_though_it_reads_the_sides_data(self, data):
+        old = {"lib/word.sh": "echo old", "input/a.txt": "1", "input/b.gz": "\0"}
+        command = ["cat", f"{{checkout}}/{data}"]
+        self.project(old, {"lib/word.sh": "echo new"}, 'files = ["lib"]', command)
+        self.assert_unverified("opened no file of its own program")
+
+    def test_data_that_the_change_concerns_is_judged(self):
+        self.library(["cat", "{checkout}/data.txt"], build='files = ["lib"]')
+        self.assert_ran_its_own()
+
+    def test_the_sides_own_load_does_not_vouch_for_the_working_trees_server(self):
+        old = {"server.sh": "echo up; exec sleep 99", "load.sh": ":"}
+        new = {"server.sh": "echo up; exec sleep 98"}
+        keys = 'service = { command = ["sh", "server.sh"], ready = "up" }'
+        self.project(old, new, "", ["sh", "{checkout}/load.sh"], keys)
+        self.assert_unverified("base ran server.sh from your working tree")
+
     def test_a_file_that_something_else_opened_once_is_not_blamed(self):
         once = f"mkdir {self.cache}/once 2>&- && cat lib/word.sh >/dev/null"
         bench = f'{once}; . "$1/lib/same.sh"; cat "$1/data.txt"'
@@ -183,6 +212,19 @@ class PythonTest(OwnCodeCase):
             self.assert_ran_its_own()
         else:
             self.assert_unverified("word/__init__.py from your working tree")
+
+    def test_a_shared_dependency_is_not_taken_for_a_module_of_the_same_name(self):
+        packages = ".venv/lib/site-packages"
+        keys = f'env.PYTHONPATH = "{{checkout}}/src:{packages}"'
+        self.package("src/word/__init__.py", [PYTHON, "-Pc", f"import dep.config; {SHOW}"], keys)
+        self.write({"src/word/__init__.py": "WORD = 'old'", "src/word/config/__init__.py": "A = 1"})
+        suite = self.folder / "pairbench.toml"
+        suite.write_text(suite.read_text().replace("src/word/__init__.py", "src"))
+        self.repo.commit({".gitignore": "__pycache__\n.venv\n"})
+        self.write(
+            {"src/word/__init__.py": "WORD = 'new'", f"{packages}/dep/config/__init__.py": ""}
+        )
+        self.assert_ran_its_own()
 
     def test_an_own_script_that_imports_a_copy_from_elsewhere_is_unverified(self):
         (self.cache / "word.py").write_text("WORD = 'installed'")

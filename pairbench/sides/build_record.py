@@ -25,6 +25,8 @@ class BuildRecord(NamedTuple):
     """The files that the overlay added, replaced or removed."""
     read: list[str] | None
     """The sources that the build opened, or None if that is unknown."""
+    made: list[str]
+    """The files that the build added to the checkout, apart from installed packages."""
     made_binary: bool
     """Whether the binary is a compiled program, which the checkout lacked before the build."""
     outside: dict[str, list[str]]

@@ -24,6 +24,7 @@ from pairbench.sides.build_record import (
 from pairbench.sides.building import build_checkout
 from pairbench.sides.checkout import check_out, freshen
 from pairbench.sides.digests import combined
+from pairbench.sides.file_roles import is_dependency
 from pairbench.sides.git import Git
 from pairbench.sides.installations import is_native
 from pairbench.sides.overlay import Overlay
@@ -106,7 +107,10 @@ def build_sides(
         if not fresh:
             raise sharing.error
     root = revisions["head"].snapshot.repository.root
-    return {name: dataclasses.replace(one.side, working_tree=root) for name, one in built.items()}
+    return {
+        name: dataclasses.replace(one.side, working_tree=root, made=frozenset(one.record.made))
+        for name, one in built.items()
+    }
 
 
 def _builders(
@@ -187,6 +191,7 @@ class _Builder:
         build, checkout, setup = self.recipe.build, self.checkout, self.setup
         had_binary = os.path.lexists(checkout / build.directory / (build.binary or ""))
         with setup.step(f"build {self.name}", slow=bool(build.command or build.target)):
+            sources = dict(contents_of(checkout))
             checkout.parent.touch()  # The clock of files lags behind any other.
             start = checkout.parent.stat().st_mtime_ns
             binary, read = self._run_build()
@@ -196,12 +201,14 @@ class _Builder:
             programs += named_programs(
                 self.recipe.workloads, checkout, build.directory, setup.environment
             )
+            contents = dict(contents_of(checkout))
             record = BuildRecord(
                 binary=str(binary) if binary else None,
                 digest=_build_digest(side),
-                contents=dict(contents_of(checkout)),
+                contents=contents,
                 overlaid=self._overlaid,
                 read=read,
+                made=[n for n in contents if n not in sources and not is_dependency(Path(n))],
                 made_binary=bool(binary and not had_binary and is_native(binary)),
                 outside=outside_states(programs, checkout, start, setup) if build.command else {},
             )

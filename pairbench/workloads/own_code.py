@@ -43,7 +43,10 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
         """Starts to watch. Both sides must have a checkout."""
         self._checkouts = [Path(os.path.realpath(side.checkout or "")) for side in sides]
         self._binaries = [side.binary and side.binary.resolve() for side in sides]
-        self._programs = [ProgramFiles(root, build) for root in self._checkouts]
+        self._programs = [
+            ProgramFiles(root, build, side.made)
+            for root, side in zip(self._checkouts, sides, strict=True)
+        ]
         self._working_tree = sides[1].working_tree
         self._owners: dict[Path, _Owner] = dict(zip(self._checkouts, SIDES, strict=True))
         if self._working_tree:
@@ -80,7 +83,7 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
         own_sources = set(filter(None, map(program.source, own)))
         ran_own = ran_binary or bool(own_sources) or any(map(program.is_extension, own))
 
-        named = list(_named_paths(jobs))
+        named = list(_named_paths(jobs, root))
         for file in foreign:
             source = program.source(file.name, file.root)
             if source is None or source in own_sources or _is_within(file.path, jobs.shared):
@@ -95,17 +98,20 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
         return self._blame(side, next(scripts, None))
 
     def _skipped_its_program(self, own: Sequence[Path], named: Sequence[Path], side: int) -> bool:
-        """Returns whether a side opened no own file, or only scripts that drive changed code."""
+        """Returns whether a side opened no own file, or only the data and drivers of changes."""
         root, other, program = (
             self._checkouts[side],
             self._checkouts[1 - side],
             self._programs[side],
         )
+        if not own:
+            return True
+        own = [n for n in own if not program.is_data(n) or _differ(root / n, other / n)]
         scripts = [name for name in own if not is_for_benchmarks(name)]
         if any(root / name not in named or _differ(root / name, other / name) for name in scripts):
             return False
-        if not own or any(map(program.is_native, own)):
-            return not own
+        if any(map(program.is_native, own)):
+            return False
         changed = (name for name in program.all_sources() if _differ(root / name, other / name))
         return any(
             name not in own and (not scripts or any(program.imports(s, name) for s in scripts))
@@ -140,9 +146,16 @@ def _original(path: Path, jobs: SideJobs) -> Path:
     return path
 
 
-def _named_paths(jobs: SideJobs) -> Iterator[Path]:
-    """Yields what each word of the side's commands would lead to, if it were a path."""
-    for job in filter(None, (jobs.job, jobs.job.service, jobs.setup)):
+def _named_paths(jobs: SideJobs, checkout: Path) -> Iterator[Path]:
+    """Yields what each word of the side's commands would lead to, if it were a path.
+
+    A service that is told of nothing that is its side's can only be naming the program itself.
+    """
+    service = jobs.job.service
+    if service and not jobs.scratch:
+        told = (str(service.directory), *service.argv, *service.environment.values())
+        service = service if any(str(checkout.parent) in text for text in told) else None
+    for job in filter(None, (jobs.job, service, jobs.setup, jobs.teardown)):
         words = {*job.argv, *_WORD.findall(" ".join(job.argv)), str(job.stdin or "")} - {""}
         yield from (Path(os.path.realpath(job.directory / word)) for word in words)
     yield from (path.resolve() for path in (jobs.scratch.copies.values() if jobs.scratch else ()))

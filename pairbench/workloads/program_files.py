@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from pairbench.formats.suite import Build
@@ -34,10 +35,10 @@ def is_code(path: Path, *, compiled: bool = True) -> bool:
 
 
 class ProgramFiles:
-    """The program in one checkout: what `[build]` names or, failing that, whatever is code."""
+    """The program in one checkout: what `[build]` names and makes, or else whatever is code."""
 
-    def __init__(self, checkout: Path, build: Build) -> None:
-        self._checkout, self._build = checkout, build
+    def __init__(self, checkout: Path, build: Build, made: Collection[str] = ()) -> None:
+        self._checkout, self._build, self._made = checkout, build, made
 
     def source(self, name: Path, root: Path | None = None) -> Path | None:
         """Returns the checkout's file that this one is a version or an installed copy of.
@@ -46,9 +47,12 @@ class ProgramFiles:
         """
         if is_dependency(name):
             inner = [i for i, part in enumerate(name.parts) if part in _PACKAGE_FOLDERS]
-            return self._by_ending.get(name.parts[inner[-1] + 1 :][-2:]) if inner else None
+            return self._modules.get(name.parts[inner[-1] + 1 :]) if inner else None
         build = self._build
         if build.binary and name == Path(os.path.normpath(Path(build.directory, build.binary))):
+            return name
+        # A benchmark that was built may have the program within it.
+        if str(name) in self._made and is_code(self._checkout / name, compiled=False):
             return name
         if build.files:
             listed = name in self._listed and not is_for_benchmarks(Path(name.name))
@@ -56,6 +60,12 @@ class ProgramFiles:
         # A built program that opens a compiler's sources reads them as data.
         code = is_code((root or self._checkout) / name, compiled=not (build.binary or build.target))
         return name if code and not is_for_benchmarks(name) else None
+
+    def is_data(self, name: Path) -> bool:
+        """Returns whether `[build]` says what the program is, and this file is only its input."""
+        is_declared = bool(self._build.files or self._build.binary or self._build.target)
+        is_part = name in self._listed or str(name) in self._made or is_dependency(name)
+        return is_declared and not is_part and not is_code(self._checkout / name)
 
     def is_extension(self, name: Path) -> bool:
         """Returns whether a file is an installed native module, whose source has another name."""
@@ -97,8 +107,14 @@ class ProgramFiles:
         return found
 
     @functools.cached_property
-    def _by_ending(self) -> dict[tuple[str, ...], Path]:
-        """The program's Python modules, by their last one or two parts."""
+    def _modules(self) -> dict[tuple[str, ...], Path]:
+        """The program's Python modules, by each path that they could be installed at."""
         modules = [name for name in self._own_files if name.suffix == ".py" and self.source(name)]
         modules.sort(key=lambda name: -len(name.parts))  # A build leaves deeper copies.
-        return {name.parts[-count:]: name for name in modules for count in (1, 2)}
+        packages = {name.parent for name in modules if name.name == "__init__.py"} - {Path()}
+        return {
+            name.relative_to(top).parts: name
+            for name in modules
+            for top in name.parents
+            if packages.isdisjoint((top, *top.parents))
+        }
