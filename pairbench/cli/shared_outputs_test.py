@@ -174,6 +174,10 @@ class AcceptedTest(SharedOutputsCase):
             (self.folder / "size.c").unlink()
         self.measures((100, 200))
 
+    def test_a_source_that_only_heads_build_rewrites(self):
+        self.write(suite(f"grep -q 300 size.c && sed -i s/300/200/ size.c; {LOCAL}"))
+        self.measures((100, 200))
+
     def test_a_source_that_head_starts_to_use(self):
         self.first = self.repo.commit({"extra.h": "// Nothing.\n"})
         self.write({"extra.h": size(200)["size.c"], "size.c": '#include "extra.h"\n'})

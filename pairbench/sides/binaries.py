@@ -27,7 +27,7 @@ class BuiltSide:
     working_tree: Path | None = None
     """The top of the user's own tree, if pairbench made the checkout from its repository."""
     made: frozenset[str] = frozenset()
-    """The files that pairbench's build added to the checkout, apart from installed packages."""
+    """The files that pairbench's build wrote in the checkout, apart from installed packages."""
 
     def labelled(self, label: str) -> "BuiltSide":
         """Returns the same side, which a report calls `label`."""

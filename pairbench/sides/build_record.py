@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class BuildRecord(NamedTuple):
     read: list[str] | None
     """The sources that the build opened, or None if that is unknown."""
     made: list[str]
-    """The files that the build added to the checkout, apart from installed packages."""
+    """The files that the build wrote in the checkout, apart from installed packages."""
     made_binary: bool
     """Whether the binary is a compiled program, which the checkout lacked before the build."""
     outside: dict[str, list[str]]
@@ -61,6 +61,13 @@ def recorded_build(checkout: Path) -> BuildRecord | None:
 def forget_build(folder: Path) -> None:
     """Deletes a build folder's record, so that a half-removed build is never reused."""
     (folder / _FILE_NAME).unlink(missing_ok=True)
+
+
+def written_since(before: Mapping[str, str], contents: Mapping[str, str]) -> Iterator[str]:
+    """Yields the files that are new or have another size or time. A change of mode is no write."""
+    for name, state in contents.items():
+        if state.split()[1:] != before.get(name, "").split()[1:]:
+            yield name
 
 
 def contents_of(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, str]]:

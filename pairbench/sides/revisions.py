@@ -20,6 +20,7 @@ from pairbench.sides.build_record import (
     forget_build,
     record_build,
     recorded_build,
+    written_since,
 )
 from pairbench.sides.building import build_checkout
 from pairbench.sides.checkout import check_out, freshen
@@ -191,6 +192,8 @@ class _Builder:
         build, checkout, setup = self.recipe.build, self.checkout, self.setup
         had_binary = os.path.lexists(checkout / build.directory / (build.binary or ""))
         with setup.step(f"build {self.name}", slow=bool(build.command or build.target)):
+            if build.command:
+                freshen(self._repositories)
             sources = dict(contents_of(checkout))
             checkout.parent.touch()  # The clock of files lags behind any other.
             start = checkout.parent.stat().st_mtime_ns
@@ -208,7 +211,7 @@ class _Builder:
                 contents=contents,
                 overlaid=self._overlaid,
                 read=read,
-                made=[n for n in contents if n not in sources and not is_dependency(Path(n))],
+                made=[n for n in written_since(sources, contents) if not is_dependency(Path(n))],
                 made_binary=bool(binary and not had_binary and is_native(binary)),
                 outside=outside_states(programs, checkout, start, setup) if build.command else {},
             )
@@ -222,7 +225,6 @@ class _Builder:
         with contextlib.ExitStack() as stack:
             watch = None
             if build.command:  # For a `target`, each side has its own output base.
-                freshen(self._repositories)
                 watch = stack.enter_context(SourceWatch(self.checkout))
             try:
                 binary = build_checkout(self.name, build, self.checkout, self.setup)

@@ -48,7 +48,7 @@ def find_sharing(built: Mapping[SideName, Finished], build: Build) -> Sharing | 
                 f"changed when {other} was built.",
             )
     readings = {
-        name: Reading(one.checkout, frozenset(one.record.read))
+        name: Reading(one.checkout, frozenset(one.record.read), frozenset(one.record.made))
         for name, one in built.items()
         if one.record.read is not None
     }

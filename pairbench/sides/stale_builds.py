@@ -24,6 +24,8 @@ class Reading(NamedTuple):
 
     checkout: Path
     names: frozenset[str]
+    written: frozenset[str]
+    """The files that the build wrote, such as a source that it formatted or a lock file."""
 
     def differs(self, name: str, other: "Reading") -> bool:
         """Returns whether both checkouts have the file, with other contents."""
@@ -69,7 +71,8 @@ def skipped_source(own: Reading, other: Reading, *, same_output: bool) -> str | 
     A build may stop using a file, if something that it reads has changed. It is then still stale
     if it read nothing of that file's kind.
     """
-    skipped = [n for n in sorted(other.names - own.names) if _is_input(n) and own.differs(n, other)]
+    unopened = sorted(other.names - own.names - own.written)
+    skipped = [name for name in unopened if _is_input(name) and own.differs(name, other)]
     is_redefined = skipped and any(
         own.differs(name, other)
         or (own.checkout / name).exists() != (other.checkout / name).exists()
