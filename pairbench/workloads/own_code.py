@@ -106,11 +106,13 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
         )
         if not own:
             return True
-        own = [n for n in own if not program.is_data(n) or _differ(root / n, other / n)]
+        data = set(filter(program.is_data, own))
+        own = [name for name in own if name not in data]
         scripts = [name for name in own if not is_for_benchmarks(name)]
         if any(root / name not in named or _differ(root / name, other / name) for name in scripts):
             return False
-        if any(map(program.is_native, own)):
+        inputs = (name for name in data if not is_for_benchmarks(name))
+        if any(map(program.is_native, own)) or any(_differ(root / n, other / n) for n in inputs):
             return False
         changed = (name for name in program.all_sources() if _differ(root / name, other / name))
         return any(
