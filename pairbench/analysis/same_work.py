@@ -16,7 +16,9 @@ _OWNERS = {
     "working-tree": "your working tree",
 }
 _TIMED_LOAD = re.compile(
-    r"\bwrk |\b(hey|oha) (.* )?-z|\bab (.* )?-t|\b(bombardier|autocannon) (.* )?(-d|--duration)"
+    r"\bwrk |\b(hey|oha) (.* )?-z|\bab (.* )?-t"
+    # These two run for ten seconds by default.
+    r"|\bbombardier (?!(.* )?(-n|--requests))|\bautocannon (?!(.* )?(-a|--amount))"
 )
 """The common load generators, when they run for a set time."""
 _IDLE_SECONDS = 0.002

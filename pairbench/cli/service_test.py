@@ -139,12 +139,19 @@ class ServiceTest(CommandCase):
         process.send_signal(number)
         self.assertEmpty(psutil.wait_procs([server], processes.PATIENCE)[1])
 
-    def test_a_load_that_runs_for_a_set_time_gets_no_verdict(self):
-        self.write({"wrk": "#!/bin/sh\n"})
+    @parameterized.parameters(
+        ("wrk", "-d1s", True),
+        ("autocannon", "-c8", True),
+        ("autocannon", "--amount=9", False),
+        ("bombardier", "-c8", True),
+        ("bombardier", "-n9", False),
+    )
+    def test_a_load_that_runs_for_a_set_time_gets_no_verdict(self, name, flag, timed):
+        self.write({name: "#!/bin/sh\n"})
         keys = 'service = { command = "echo up; exec sleep 99", ready = "up" }\nsame_work = "none"'
-        self.sides("", "", keys, '["./wrk", "-d1s", "{binary}"]')
-        report = self.report(*MEASURE, *ABBA)
-        self.assertEqual(cell(report, "service_cpu")["verdict"], "workload-unverified")
+        self.sides("", "", keys, json.dumps([f"./{name}", flag, "{binary}"]))
+        reason = workload(self.report(*MEASURE, *ONE_PAIR))["same_work"]["reason"]
+        self.assertEqual("a set time" in reason, timed, reason)
 
     @parameterized.parameters(("", "unverified"), ('metrics = ["elapsed"]', "same"))
     def test_a_load_that_misses_the_server_gets_no_verdict_on_it(self, keys, status):
@@ -154,7 +161,7 @@ class ServiceTest(CommandCase):
         self.assertEqual(workload(report)["same_work"]["status"], status)
 
     def test_a_server_that_a_shell_started_has_time_to_tidy_up(self):
-        self.write({"server.sh": "trap 'sleep 0.02; >tidied; exit' TERM; echo up; sleep 99 & wait"})
+        self.write({"server.sh": "trap 'sleep 0.02; >tidied; exit' TERM; sleep 99 & echo up; wait"})
         keys = 'service = { command = "sh server.sh; true", ready = "up" }'
         self.sides("", "", keys)
         self.report(*MEASURE, *ABBA)
