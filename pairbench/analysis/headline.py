@@ -23,13 +23,14 @@ def gate(workloads: Sequence[WorkloadResult]) -> Literal["regressed", "blind", "
 
 
 def _was_tested(workload: WorkloadResult) -> bool:
-    """Returns whether elapsed time was tested or, if that is not judged, any other cell.
+    """Returns whether elapsed time was tested, or else a benchmark's time, or else any other cell.
 
-    CPU time in shared pairs counts too. Memory can be tested a pair sooner than time, which is no
-    reason to pass a gate.
+    CPU time in shared pairs counts too. Memory and allocations can be tested sooner than time,
+    which is no reason to pass a gate.
     """
     judged = [cell for cell in workload.cells if cell.verdict]
-    deciding = [cell for cell in judged if cell.metric == "elapsed"] or judged
+    times = [c for c in judged if c.measure == BENCHMARK_TIME and c.verdict != "not-measured"]
+    deciding = [cell for cell in judged if cell.metric == "elapsed"] or times or judged
     return any(cell.judged_on for cell in deciding) or any(c.judged_on == "shared" for c in judged)
 
 

@@ -96,6 +96,22 @@ class EightRunRuleTest(parameterized.TestCase):
         self.assertEqual(cell(report).verdict, "no-signal")
 
 
+class GateTest(parameterized.TestCase):
+    @parameterized.parameters(
+        (6, None, "blind"), (30, None, "regressed"), (6, ["allocs/op"], "clear")
+    )
+    def test_constant_allocations_do_not_stand_in_for_untested_times(self, pairs, figures, answer):
+        jitter = itertools.cycle([0, 0, 1])
+
+        def output(call):
+            time = (1000 if call.side == "base" else 2000) + next(jitter)
+            return f"BenchmarkA 1 {time} ns/op 1 allocs/op\n".encode()
+
+        workloads = [workload("a", harness="go", figures=figures)]
+        report = simulate(FakeExecutor(lambda _: took(0.1), output), workloads, repetitions=pairs)
+        self.assertEqual(gate(report.outcome.workloads), answer)
+
+
 class ComparabilityTest(parameterized.TestCase):
     CHANGED = (built("1", Makefile="a", other="c"), built("2", Makefile="b", other="c"))
 
