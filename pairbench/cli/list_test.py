@@ -82,6 +82,13 @@ class ListTest(CommandCase):
         self.call(*CHECK, *words, status=status)
         self.assertIn(message, self.stderr)
 
+    def test_a_report_of_some_workloads_says_so_and_is_not_published(self):
+        self.report(*MEASURE, "--workload", "pr*", *TWICE)
+        self.call("show", self.output)
+        self.assertIn("only the workloads 'pr*'", " ".join(self.stdout.split()))
+        self.call("publish", "--report", self.output, "--site", "site", status=1)
+        self.assertIn("only the workloads that --workload chose", self.stderr)
+
     def test_rivals_are_those_of_the_chosen_workloads(self):
         self.call("rivals", "--binary", "old/tool", "--workload", "*big*", *TWICE)
         self.assertIn("parse [big]", self.stdout)

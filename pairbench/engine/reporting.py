@@ -53,6 +53,7 @@ def policy_of(request: Request) -> Policy:
         )
     if settings.precision and contestant:
         raise UsageError("--precision sharpens one comparison. Compare only two commands.")
+    globs = subject.workloads if isinstance(subject, FromSuite) else ()
     return Policy(
         schedule=settings.schedule,
         repetitions=repetitions,
@@ -62,6 +63,7 @@ def policy_of(request: Request) -> Policy:
         timeout=settings.timeout,
         slicing=settings.slicing == "auto" and settings.schedule == "adaptive",
         precision=settings.precision,
+        workloads=[*map(printable, globs)] or None,
         observe=settings.observe,
         accept_build_change=settings.accept_build_change,
         contest=contestant.kind if contestant else None,

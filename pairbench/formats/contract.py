@@ -104,6 +104,7 @@ class Policy(Model):
     budget: Amount | None = Field(None, description="From the start, until the deadline if sooner.")
     timeout: Amount | None = None
     precision: Amount | None = rare("How close to the estimate an interval was to be, in percent.")
+    workloads: list[str] | None = rare("The globs of `--workload`, if it chose what was run.")
     slicing: bool = True
     observe: bool = False
     accept_build_change: bool = False

@@ -55,6 +55,8 @@ def _refusal(report: Report, head: str | None) -> str | None:
     sides = report.sides
     if report.contract.policy.demo:
         return "it is of `demo`, whose change is planted"
+    if report.contract.policy.workloads:
+        return "it has only the workloads that --workload chose. Measure the whole entry"
     if sides.base.dirty or sides.head.dirty:
         return "it was measured with uncommitted changes. Commit them, or pass --head"
     if cause := development_build(report.contract, sides):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pairbench.analysis.outcomes import Problem, entries_by_problem, is_judged
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import unit_of
+from pairbench.formats.model import listed
 from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Bundle, Report, SetupStep
 from pairbench.formats.run import SIMULTANEOUS, RunKind
@@ -57,6 +58,8 @@ def method(report: Report) -> str:
     text += f" {'pair' if whole + together == 1 else 'pairs'}, {policy.schedule} schedule"
     if thresholds := sorted(s.threshold for s in scenarios if is_judged(s)):
         text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
+    if policy.workloads:
+        text += f", only the workloads {listed([*map(repr, policy.workloads)])}"
     if policy.precision:
         text += f", precision {policy.precision:g}%"
     if any(scenario.schedule == "adaptive" for scenario in scenarios):
