@@ -19,7 +19,7 @@ from pairbench.testing.repositories import Repo
 EXCUSED = re.compile(r"(make|(tools/)?bazel|pip|pipx|uv|python3 -m (venv|pip)) |\. |cd build/")
 AS_THEY_ARE = ("cd", "cp", "git", "jq")
 # Each has a test of its own, or is no command.
-OTHER_LANGUAGES = ("toml", "json", "starlark", "yaml", "text")
+OTHER_LANGUAGES = ("toml", "json", "js", "starlark", "yaml", "text")
 MEASURING = ("demo", "compare", "measure", "rivals")
 
 # The reader's program. It prints its own time, so no clock decides a verdict.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from absl.testing import absltest, parameterized
 
-from pairbench.formats import report, report_file, suite, suite_file, table, trees, workload
+from pairbench.formats import report, report_file, suite, suite_file, table, timing, trees, workload
 from pairbench.github import artifacts
 from pairbench.history import store
 from pairbench.readers import verdict_line, verdict_search
@@ -75,6 +75,7 @@ class TableTest(absltest.TestCase):
                 f"{report_file.LIMIT_MIB} MiB",
                 f"{REPORT_NESTING} levels",
                 f"{report.MAX_SAMPLES:,}",
+                f"{timing.MAX_RUNS:,}",
                 f"{report_file.PUBLISHED_LIMIT_MIB} MiB",
                 f"{artifacts.MAX_ARTIFACTS}",
                 f"{artifacts.MAX_MEMBERS}",

@@ -173,6 +173,7 @@ def _tell_estimate(listener: Listener, scenario: str, evidence: Evidence) -> Non
         metric: cell.best
         for metric, cell in evidence.cells.items()
         if cell.best.unit is None and metric not in (*PEAK_MEMORY, "first_stdout")
+        if not metric.endswith(("/op]", "/s]"))  # Such a figure is often constant, and so sharpest.
     }
     if ratios:
         metric = min(ratios, key=lambda name: ratios[name].width)
