@@ -211,6 +211,15 @@ class LastWordTest(absltest.TestCase):
         self.assertGreater(count(report, "sample"), count(report, "shared"))
         self.assertEqual(cell(report, "cpu").verdict, "no-signal")
 
+    def test_an_unchanged_parallel_program_passes_the_gate_on_shared_pairs_alone(self):
+        def slow(program):
+            return lambda call: took(50 * program(call).elapsed)
+
+        report = simulate(threaded(slow(noisy(1, whole=0.1)), slow(noisy(1))), budget=55)
+        self.assertLess(count(report, "sample"), 5)
+        self.assertEqual(judged(report, "cpu"), ("no-signal", "shared"))
+        self.assertEqual(gate(report.outcome.workloads), "clear")
+
     def test_lost_parallelism_leads_the_headline(self):
         rng = random.Random(0)
 

@@ -62,10 +62,10 @@ def about_shared(
 
     `cold` marks its cold pairs. Each witness holds log ratios of whole runs, the sharpest first.
     """
-    if shared.verdict == "equivalent" and not serial:
-        return Doubt.PARALLEL
     if any(_contradicts(witness, shared) for witness in witnesses):
         return Doubt.CONTRADICTED
+    if shared.verdict == "equivalent" and not serial:
+        return Doubt.PARALLEL
     if shared.verdict == "equivalent" and whole.mean_lean:
         return Doubt.UNEVEN
     if cold.sum() < (1 if shared.rule.student_pairs else 2) or (~cold).sum() < 2:

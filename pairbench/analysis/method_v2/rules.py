@@ -78,7 +78,7 @@ class Rules(VerdictMethod):
         if any(one.verdict != "no-signal" and one.best.test is Test.STUDENT for one in found):
             notes.append(_FEW_PAIRS)
         if doubt := next(filter(None, (one.interval_doubt for one in found)), None):
-            text = f"The shared pairs do not count: {_DOUBTS[doubt]}."
+            text = f"The shared pairs give no verdict: {_DOUBTS[doubt]}."
             notes.append(Note(code="shared-doubted", text=text))
         wanted = any(run.kind == "shared" for run in runs) or any(
             cell.verdict == "no-signal" and cell.unit == "seconds" for cell in judged
@@ -119,6 +119,8 @@ def _uneven_notes(cells: Sequence[Cell], evidence: Mapping[str, CellEvidence]) -
 def _judged(cell: Cell, evidence: CellEvidence, threshold: float, seconds: float | None) -> Cell:
     """Returns the cell with its verdict, and the paired estimate in place of the medians' ratio."""
     finding, unit = evidence.best, evidence.best.unit
+    if evidence.shared and evidence.shared_doubt is Doubt.PARALLEL and not finding.interval:
+        finding = evidence.shared  # It gives no verdict, but it is a test that could have failed.
 
     def scaled(shift: float) -> float:
         # Rounding keeps the last bits of one machine's exp() out of the report.
