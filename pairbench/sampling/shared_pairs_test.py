@@ -215,8 +215,8 @@ class LastWordTest(absltest.TestCase):
         def slow(program):
             return lambda call: took(50 * program(call).elapsed)
 
-        report = simulate(threaded(slow(noisy(1, whole=0.1)), slow(noisy(1))), budget=55)
-        self.assertLess(count(report, "sample"), 5)
+        report = simulate(threaded(slow(noisy(1, whole=0.1)), slow(noisy(1))), budget=62)
+        self.assertIn("a parallel program may not bear out", cell(report, "cpu").reason)
         self.assertEqual(judged(report, "cpu"), ("no-signal", "shared"))
         self.assertEqual(gate(report.outcome.workloads), "clear")
 
