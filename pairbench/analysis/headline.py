@@ -61,11 +61,6 @@ def headline(
     return sentence
 
 
-def worst(workloads: Sequence[WorkloadResult]) -> Located | None:
-    """Returns the regression that the headline names, or None if there is none."""
-    return max(cells_with(workloads, "regressed"), key=_importance, default=None)
-
-
 def _importance(located: Located) -> tuple[bool, float]:
     """Returns a sort key that puts times above other metrics, and then larger changes."""
     _, cell = located

@@ -10,7 +10,7 @@ import statistics
 from collections.abc import Iterable
 
 from pairbench.formats.contract import Policy, Scenario
-from pairbench.formats.metrics import BENCHMARK_TIME, SERVICE_UNITS
+from pairbench.formats.metrics import BENCHMARK_TIME, MAIN_TIMES, SERVICE_UNITS
 from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict, WorkloadResult
 from pairbench.formats.report import Bundle, Report
 
@@ -77,6 +77,11 @@ def is_judged(scenario: Scenario) -> bool:
 def has_benchmarks(workload: WorkloadResult) -> bool:
     """Returns whether some of the cells hold a harness's figures."""
     return any(cell.measure for cell in workload.cells)
+
+
+def is_main_time(cell: Cell) -> bool:
+    """Returns whether the cell is an elapsed or CPU time, or a benchmark's time."""
+    return cell.metric in MAIN_TIMES or cell.measure == BENCHMARK_TIME
 
 
 def has_service(workload: WorkloadResult) -> bool:
@@ -186,7 +191,7 @@ def seconds_to_decide(workload: WorkloadResult, *, every_benchmark: bool = False
         return 0
     waits = {c.metric: c.seconds_to_decide for c in workload.cells if c.seconds_to_decide}
     if "elapsed" in waits:
-        return min(waits.get(metric, math.inf) for metric in ("elapsed", "cpu", "service_cpu"))
+        return min(waits.get(metric, math.inf) for metric in MAIN_TIMES)
     times = [
         waits[c.metric] for c in workload.cells if c.metric in waits and c.measure == BENCHMARK_TIME
     ]

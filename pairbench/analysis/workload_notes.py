@@ -10,9 +10,9 @@ from pairbench.formats.contract import SIDES, PhaseRules, Policy, Scenario, Side
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import Note
 from pairbench.formats.run import SIMULTANEOUS, Run
+from pairbench.formats.workload import ANY_EXIT_CODE
 
 _EMPTY_DIGESTS = {"stdout": hashlib.sha256().hexdigest(), "sorted-lines": "0" * 64}
-_ALL_EXIT_CODES = list(range(256))
 _SLOW_FACTOR = 2.5
 _SLOW_SHARE = 0.03
 _PREEMPTION_SECONDS = 0.01  # What another process can take from any run.
@@ -84,7 +84,7 @@ def _lone_stderr(runs: Sequence[Run]) -> Iterator[Note]:
 
 def _ignored_failures(scenario: Scenario, runs: Sequence[Run]) -> Iterator[Note]:
     """Yields a warning for a side that failed under --ignore-failure, and may have done less."""
-    for side in SIDES if scenario.exit_codes == _ALL_EXIT_CODES else ():
+    for side in SIDES if tuple(scenario.exit_codes) == ANY_EXIT_CODE else ():
         if codes := sorted({run.exit_code for run in runs if run.side == side and run.exit_code}):
             text = (
                 f"{side.capitalize()} exited with {listed([*map(str, codes)])}, which was ignored."

@@ -6,14 +6,12 @@ from pathlib import Path
 
 from pairbench.engine.session import Session
 from pairbench.engine.typed_commands import Command, Commands, OneCommand
-from pairbench.formats.workload import Workload
+from pairbench.formats.workload import ANY_EXIT_CODE, Workload
 from pairbench.sides.binaries import BuiltSide, describe_command
 from pairbench.sides.commands import of_equal_length, through_shell
 from pairbench.workloads.jobs import make_job
 from pairbench.workloads.prepared import PreparedScenario, Rules, describe
 from pairbench.workloads.side_jobs import SideJobs
-
-_ANY_EXIT_CODE = tuple(range(256))
 
 
 def prepare_commands(
@@ -52,7 +50,7 @@ def command_jobs(
     here, prepared = Path.cwd(), command.prepare is not None
     job = make_job(command.argv, here, environment, subject.stdin, lambda _: prepared)
     if subject.ignore_failure:
-        job = dataclasses.replace(job, exit_codes=_ANY_EXIT_CODE)
+        job = dataclasses.replace(job, exit_codes=ANY_EXIT_CODE)
     setup, teardown = (
         None if hook is None else make_job(through_shell(hook), here, environment)
         for hook in (command.prepare, command.conclude)

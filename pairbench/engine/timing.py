@@ -16,11 +16,16 @@ from pairbench.engine.listener import Listener
 from pairbench.engine.request import Settings
 from pairbench.engine.session import Session, open_session
 from pairbench.engine.typed_commands import OneCommand
-from pairbench.errors import AbortError, budget_exceeded
+from pairbench.errors import AbortError
 from pairbench.formats.outcome import Aborted
 from pairbench.formats.timing import MAX_RUNS, TimedCommand, TimedKind, TimedRun, Timing
 from pairbench.probe.invocation import MAX_BATCH, Ending, Job, Limits, Observation
-from pairbench.runner.runner import OutOfTimeError, RunFailedError
+from pairbench.runner.runner import (
+    REPORTING_SECONDS_A_RUN,
+    OutOfTimeError,
+    RunFailedError,
+    cut_run_error,
+)
 from pairbench.runner.usage import first_stderr_line, usage_fields
 from pairbench.text import os_error_text, printable
 from pairbench.workloads.side_jobs import SideJobs
@@ -30,8 +35,6 @@ OnProgress = Callable[[int, float], None]
 
 _USUAL_SECONDS = 3.0
 _BATCH_SECONDS = 0.1
-_REPORTING_SECONDS_A_RUN = 4e-5
-_HUNG_FACTOR = 10
 
 
 @dataclass(frozen=True)
@@ -134,9 +137,7 @@ class Sampler:
         last = self.runs[-1]
         if last.status == "cut":
             reason = f"The budget ran out {last.elapsed:.3g} s into a run."
-            longest = max((run.elapsed for run in self.runs[:-1]), default=0)
-            hung = last.elapsed > max(1.0, _HUNG_FACTOR * longest)
-            raise budget_exceeded(reason) if hung else OutOfTimeError(reason)
+            raise cut_run_error(self.runs, reason)
         if last.status != "ok":
             raise RunFailedError
         self._check_hook("conclude", self.jobs.teardown, session.hooks.tear_down())
@@ -153,7 +154,7 @@ class Sampler:
     def _record(self, kind: TimedKind, job: Job, seen: Observation) -> None:
         line = first_stderr_line(seen) if kind == "warmup" else None
         self.runs.append(TimedRun(kind=kind, stderr_line=line, **usage_fields(seen, job)))
-        self.session.budget.reserved += _REPORTING_SECONDS_A_RUN
+        self.session.budget.reserved += REPORTING_SECONDS_A_RUN
 
 
 def _record(subject: OneCommand) -> TimedCommand:

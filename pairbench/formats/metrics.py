@@ -29,6 +29,7 @@ UNITS: Mapping[Metric, Unit] = {
 SERVICE_UNITS: Mapping[Metric, Unit] = {"service_cpu": "seconds", "service_peak_rss": "bytes"}
 """The metrics that only a workload with a service has."""
 ALL_UNITS = {**UNITS, **SERVICE_UNITS}
+MAIN_TIMES: tuple[Metric, ...] = ("elapsed", "cpu", "service_cpu")
 PEAK_MEMORY: tuple[Metric, ...] = ("peak_rss", "service_peak_rss")
 JUDGED_BY_DEFAULT: tuple[Metric, ...] = ("elapsed", "first_stdout", "cpu", "peak_rss")
 JUDGED_WITH_A_SERVICE: tuple[Metric, ...] = ("elapsed", *SERVICE_UNITS)

@@ -37,6 +37,8 @@ MAX_PHASES = 100
 MAX_RIVALS = 50
 MAX_VALUES = 100
 MAX_PATTERN = 1000
+ANY_EXIT_CODE = tuple(range(256))
+"""The exit codes that `--ignore-failure` accepts."""
 
 SameWorkMode = Literal["stdout", "sorted-lines", "inputs", "counts", "none"]
 PhaseSource = Literal["stdout", "metrics"]

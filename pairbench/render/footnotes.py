@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pairbench.analysis import outcomes
 from pairbench.analysis.scaling import series_of
 from pairbench.formats.contract import title
-from pairbench.formats.metrics import BENCHMARK_TIME, PHASE, is_phase
+from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
@@ -90,7 +90,7 @@ def _precision_notes(report: Report) -> Iterator[Note]:
         f"{cell.name} in {_title(workload)}" if len(results) > 1 else cell.name
         for _, workload in results
         for cell in workload.cells
-        if precision and _is_time(cell) and cell.pairs and _is_wider(cell, precision)
+        if precision and outcomes.is_main_time(cell) and cell.pairs and _is_wider(cell, precision)
     ]
     if wide:
         text = (
@@ -98,10 +98,6 @@ def _precision_notes(report: Report) -> Iterator[Note]:
             f"Allow more time, with {outcomes.time_flags(report.contract.policy)}."
         )
         yield Note(code="imprecise", text=text)
-
-
-def _is_time(cell: Cell) -> bool:
-    return cell.metric in ("elapsed", "cpu", "service_cpu") or cell.measure == BENCHMARK_TIME
 
 
 def _is_wider(cell: Cell, percent: float) -> bool:

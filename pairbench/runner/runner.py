@@ -10,7 +10,7 @@ from typing import Any
 from pairbench.budget import Budget
 from pairbench.errors import AbortError, budget_exceeded
 from pairbench.formats.contract import SIDES, Scenario, title
-from pairbench.formats.run import HOOKS, Run, RunKind
+from pairbench.formats.run import HOOKS, Run, RunKind, Usage
 from pairbench.probe.file_watch import UnwatchedError
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation
 from pairbench.runner import reported_metrics
@@ -23,7 +23,7 @@ from pairbench.workloads.prepared import PreparedScenario
 
 _BATCH_SECONDS = 0.2
 _UNCHECKED_CAPTURE_LIMIT = 16 << 20
-_REPORTING_SECONDS_A_RUN = 4e-5
+REPORTING_SECONDS_A_RUN = 4e-5
 _HUNG_FACTOR = 10
 _HUNG_SHARED_FACTOR = 5
 
@@ -38,6 +38,13 @@ class OutOfTimeError(AbortError):
     def __init__(self, reason: str) -> None:
         error = budget_exceeded(reason)
         super().__init__(error.code, error.reason, error.next_action)
+
+
+def cut_run_error(runs: Sequence[Usage], reason: str) -> AbortError:
+    """Returns the error for the last run, which the budget stopped. One that hung is an abort."""
+    longest = max((run.elapsed for run in runs[:-1]), default=0)
+    hung = runs[-1].elapsed > max(1.0, _HUNG_FACTOR * longest)
+    return budget_exceeded(reason) if hung else OutOfTimeError(reason)
 
 
 @dataclass(frozen=True)
@@ -266,9 +273,7 @@ class Runner:
                 f"The budget ran out {last.elapsed:.3g} s into a run of {last.side} "
                 f"in {self.title}."
             )
-            longest = max((run.elapsed for run in self.runs[:-1]), default=0)
-            hung = last.elapsed > max(1.0, _HUNG_FACTOR * longest)
-            raise budget_exceeded(reason) if hung else OutOfTimeError(reason)
+            raise cut_run_error(self.runs, reason)
         if last.status != "ok":
             raise RunFailedError
         start = self._budget.clock()
@@ -324,7 +329,7 @@ class Runner:
         )
         self.runs.append(run)
         self._context.all_runs.append(run)
-        self._budget.reserved += _REPORTING_SECONDS_A_RUN
+        self._budget.reserved += REPORTING_SECONDS_A_RUN
 
     def _amend(self, index: int, **fields: Any) -> None:
         """Changes a run that is already recorded."""

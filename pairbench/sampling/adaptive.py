@@ -8,7 +8,7 @@ from pairbench.analysis.method_v2.finding import TAIL_PAIRS
 from pairbench.analysis.workload_notes import count_slow
 from pairbench.budget import Budget
 from pairbench.formats.contract import SIDES, Contract
-from pairbench.formats.metrics import BENCHMARK_TIME
+from pairbench.formats.metrics import BENCHMARK_TIME, MAIN_TIMES
 from pairbench.runner.runner import OutOfTimeError, Runner
 from pairbench.sampling import shared_pairs
 from pairbench.sampling.orders import coin
@@ -124,7 +124,7 @@ class AdaptiveSampler:
         runner, precision = track.runner, self._policy.precision
         times = {f.metric for f in runner.scenario.figures if f.measure == BENCHMARK_TIME}
         evidence = self._scales.weigh(runner.scenario, runner.runs)
-        main = {"elapsed", "cpu", "service_cpu", *times} & evidence.cells.keys()
+        main = {*MAIN_TIMES, *times} & evidence.cells.keys()
         return Strategy(
             evidence,
             runner.pairs["sample"],

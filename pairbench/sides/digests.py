@@ -1,5 +1,7 @@
 """Finds files by pattern, and computes their SHA-256 digests."""
 
+import contextlib
+import filecmp
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,6 +15,13 @@ def file_digest(path: Path) -> str:
     """Returns the SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_differ(first: Path, second: Path) -> bool:
+    """Returns whether both files exist, with other contents."""
+    with contextlib.suppress(OSError):
+        return not filecmp.cmp(first, second, shallow=False)
+    return False
 
 
 def combined(digests: Mapping[str, str]) -> str:

@@ -1,13 +1,13 @@
 """Tells, from the sources that two builds opened, whether one took its outputs from elsewhere."""
 
 import contextlib
-import filecmp
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from pairbench.probe.file_watch import FileWatch, UnwatchedError
+from pairbench.sides.digests import files_differ
 from pairbench.sides.file_roles import is_dependency, is_for_benchmarks
 from pairbench.sides.snapshot import files_of
 
@@ -29,9 +29,7 @@ class Reading(NamedTuple):
 
     def differs(self, name: str, other: "Reading") -> bool:
         """Returns whether both checkouts have the file, with other contents."""
-        with contextlib.suppress(OSError):
-            return not filecmp.cmp(self.checkout / name, other.checkout / name, shallow=False)
-        return False
+        return files_differ(self.checkout / name, other.checkout / name)
 
     @property
     def has_compiled(self) -> bool:

@@ -4,7 +4,6 @@ Otherwise both sides can run one copy of the program, and any change is called e
 """
 
 import contextlib
-import filecmp
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from pairbench.formats.contract import SIDES, WrongCode
 from pairbench.formats.suite import Build
 from pairbench.probe.file_watch import FileWatch
 from pairbench.sides.binaries import BuiltSide
+from pairbench.sides.digests import files_differ
 from pairbench.sides.file_roles import is_dependency, is_for_benchmarks
 from pairbench.text import printable
 from pairbench.workloads.program_files import ProgramFiles, is_code, source_of
@@ -89,7 +89,7 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
             if source is None or source in own_sources or _is_within(file.path, jobs.shared):
                 continue
             # A program may read sources as its data, or load a helper that is the same anyway.
-            signs = (not _is_within(file.path, named), _differ(file.path, root / source))
+            signs = (not _is_within(file.path, named), files_differ(file.path, root / source))
             if all(signs) if ran_own else any(signs):
                 return self._blame(side, file)
         if ran_binary or not self._working_tree or not self._skipped_its_program(own, named, side):
@@ -109,12 +109,18 @@ class OwnCodeCheck(contextlib.AbstractContextManager["OwnCodeCheck"]):
         data = set(filter(program.is_data, own))
         own = [name for name in own if name not in data]
         scripts = [name for name in own if not is_for_benchmarks(name)]
-        if any(root / name not in named or _differ(root / name, other / name) for name in scripts):
+        if any(
+            root / name not in named or files_differ(root / name, other / name) for name in scripts
+        ):
             return False
         inputs = (name for name in data if not is_for_benchmarks(name))
-        if any(map(program.is_native, own)) or any(_differ(root / n, other / n) for n in inputs):
+        if any(map(program.is_native, own)) or any(
+            files_differ(root / n, other / n) for n in inputs
+        ):
             return False
-        changed = (name for name in program.all_sources() if _differ(root / name, other / name))
+        changed = (
+            name for name in program.all_sources() if files_differ(root / name, other / name)
+        )
         return any(
             name not in own and (not scripts or any(program.imports(s, name) for s in scripts))
             for name in changed
@@ -165,10 +171,3 @@ def _named_paths(jobs: SideJobs, checkout: Path) -> Iterator[Path]:
 
 def _is_within(path: Path, places: Sequence[Path]) -> bool:
     return any(path.is_relative_to(place) for place in places)
-
-
-def _differ(first: Path, second: Path) -> bool:
-    """Returns whether both files exist, with other contents."""
-    with contextlib.suppress(OSError):
-        return not filecmp.cmp(first, second, shallow=False)
-    return False

@@ -9,7 +9,7 @@ from pairbench.analysis.method_v2.doubts import Doubt
 from pairbench.analysis.method_v2.evidence import CellEvidence, Scales
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding, Test
 from pairbench.analysis.methods import VerdictMethod
-from pairbench.analysis.outcomes import mean_ratio
+from pairbench.analysis.outcomes import is_main_time, mean_ratio
 from pairbench.formats.contract import Contract, Scenario
 from pairbench.formats.metrics import BENCHMARK_TIME
 from pairbench.formats.outcome import Cell, Note, WorkloadResult
@@ -107,8 +107,7 @@ def _uneven_notes(cells: Sequence[Cell], evidence: Mapping[str, CellEvidence]) -
         one = evidence.get(cell.metric)
         if not one or one.verdict != "no-signal" or cell.ratio is None:
             continue
-        is_time = cell.metric in ("elapsed", "cpu", "service_cpu") or cell.measure == BENCHMARK_TIME
-        if is_time and (one.best.mean_disagrees or one.shared_doubt is Doubt.UNEVEN):
+        if is_main_time(cell) and (one.best.mean_disagrees or one.shared_doubt is Doubt.UNEVEN):
             text = (
                 f"The typical change in {cell.name} is {cell.ratio - 1:+.1%}, and the mean's is "
                 f"{mean_ratio(cell) - 1:+.1%}. Occasional slow runs leave it without a verdict."
