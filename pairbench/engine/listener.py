@@ -27,6 +27,9 @@ class Listener:
     def estimate_updated(self, scenario: str, metric: str, ratio: float) -> None:
         """The pairs so far put head at this ratio to base, in the scenario's main metric."""
 
+    def profiling_started(self, scenario: str, seconds: float) -> None:
+        """Profiled runs of the scenario with this title begin, and take at most this long."""
+
     def contestant_started(self, name: str, number: int, count: int) -> None:
         """The measurement of one of a contest's heads begins. They are numbered from 1."""
 

@@ -41,6 +41,8 @@ class Settings:
     seed: int | None = None
     slicing: Literal["auto", "off"] = "auto"
     observe: bool = False
+    explain: bool = False
+    """Whether to profile the workloads that signal, after the verdicts."""
     development: bool = False
     accept_build_change: bool = False
     demo: bool = False

@@ -89,6 +89,54 @@ class Observed(Model):
     tree_peak_memory: Count | None
 
 
+class Instructions(Model):
+    """The instructions that one run of each side executed, in user mode."""
+
+    base: Count | None = None
+    head: Count | None = None
+    counter: str | None = Field(None, description="What counted them.")
+    reason: str | None = Field(None, description="Why they are null.")
+
+
+class Change(Model):
+    """An established change in time. Head minus base, in seconds a run."""
+
+    difference: float
+    interval: tuple[float, float]
+
+
+class FunctionChange(Change):
+    """A function whose time changed."""
+
+    name: str
+    file: str | None = Field(description="A script's source file. Null for native code.")
+    share: float | None = Field(description="Its part of the whole change, if that is known.")
+    code: Literal["changed", "same", "unknown"] = Field(description="Its machine code.")
+    merged: list[str] = Field(
+        [], description="Counted with it, since they seem renamed, inlined or split off."
+    )
+    called_from: list[str] = Field(
+        [], description="The callers under which most of the change lies, the nearest first."
+    )
+    with_callees: Change | None = rare("If that is established too.")
+
+
+class Explanation(Model):
+    """Where a workload's time changed, from its profile."""
+
+    profiler: str | None
+    benchmark: str | None = rare("The metric of the benchmark, whose iteration counts as a run.")
+    pairs: Count = Field(description="With none, the notes say why.")
+    seconds: Both[float] | None = Field(description="The mean time that a run was sampled for.")
+    functions: list[FunctionChange] = Field(description="By own time, the largest change first.")
+    callers: list[FunctionChange] = Field(
+        description="By time with callees, where no one function under them explains it."
+    )
+    instructions: Instructions
+    layout_likely: bool = Field(description="The same instructions ran, and the hot code moved.")
+    notes: list[Note] = []
+
+
 class WorkloadResult(Model):
     """One workload on one fixture."""
 
@@ -97,6 +145,7 @@ class WorkloadResult(Model):
     same_work: SameWork
     cells: list[Cell]
     observed: Both[Observed] | None = None
+    explanation: Explanation | None = rare("If the workload was profiled.")
     notes: list[Note] = []
 
 

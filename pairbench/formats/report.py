@@ -1,13 +1,14 @@
 """The report, which covers one entry, one pair of sides and one host, and a bundle of them."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
 
 from pairbench.formats.contract import Amount, Both, Contract, Scenario, Side
 from pairbench.formats.metrics import SERVICE_UNITS, UNITS
-from pairbench.formats.model import Model
+from pairbench.formats.model import Model, rare
 from pairbench.formats.outcome import Outcome, Ranking
+from pairbench.formats.profile import MAX_CALLS, MAX_PROFILES, Profile
 from pairbench.formats.run import Run
 
 VERSION = "1.0"
@@ -41,6 +42,9 @@ class Report(Model):
     outcome: Outcome
     runs: list[Run]
     setup_steps: list[SetupStep]
+    profiles: Annotated[list[Profile], pydantic.Field(max_length=MAX_PROFILES)] | None = rare(
+        "Of the workloads that were explained."
+    )
 
     @pydantic.model_validator(mode="after")
     def _runs_are_possible(self) -> Self:
@@ -60,6 +64,11 @@ class Report(Model):
             raise ValueError(
                 f"its runs, times their metrics, are over the limit of {MAX_SAMPLES:,}"
             )
+        profiled = [profile.key for profile in self.profiles or ()]
+        if len(widths.keys() & profiled) < len(profiled):
+            raise ValueError("a profile belongs to no scenario of the contract, or two to one")
+        if sum(len(profile.calls) for profile in self.profiles or ()) > MAX_CALLS:
+            raise ValueError(f"its profiles' calls are over the limit of {MAX_CALLS:,}")
         return self
 
 

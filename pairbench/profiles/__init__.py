@@ -1,0 +1,1 @@
+"""Profilers, and the other witnesses of why a time changed."""
