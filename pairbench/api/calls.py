@@ -34,7 +34,7 @@ _CHOICES = {
     "same_work": ("none", "stdout", "sorted-lines"),
 }
 _PARSERS: Mapping[str, Callable[[str], object]] = {**PARSERS, "resume": Path}
-_SWITCHES = ("observe", "accept_build_change", "ignore_failure")
+_SWITCHES = ("observe", "explain", "accept_build_change", "ignore_failure")
 # The caller's job summary is the caller's, and under Bazel so is its working directory.
 _CALLERS_VARIABLES = ("GITHUB_STEP_SUMMARY", "BUILD_WORKING_DIRECTORY")
 
@@ -52,6 +52,7 @@ class Sampling(TypedDict, total=False):
     timeout: float | str
     slicing: Literal["auto", "off"]
     observe: bool
+    explain: bool
 
 
 def time(

@@ -139,6 +139,11 @@ def _waiting(parser: argparse.ArgumentParser) -> None:
     add("--resume", type=Path, metavar="REPORT", help="add runs to this report's")
 
 
+def _explaining(parser: argparse.ArgumentParser, what: str = "the workloads that signal") -> None:
+    text = f"profile {what}, and name the functions that changed"
+    parser.add_argument("--explain", action="store_true", help=text)
+
+
 def _typed_commands(parser: argparse.ArgumentParser, hooks: str = "") -> None:
     """Adds the flags for commands that are typed with no suite. `hooks` ends a hook's help."""
     add = parser.add_argument
@@ -177,6 +182,7 @@ def compare(parser: argparse.ArgumentParser) -> None:
         default="none",
         help="judge only if the outputs agree in this way (default none)",
     )
+    _explaining(parser, "two commands if they differ")
     _waiting(parser)
     _measuring(parser)
 
@@ -293,6 +299,7 @@ def measure(parser: argparse.ArgumentParser) -> None:
             metavar="DIR|TEXT",
             help="a checkout, whose identity files are hashed, or text to compare as typed",
         )
+    _explaining(parser)
     _waiting(parser)
     _measuring(parser)
 

@@ -28,6 +28,11 @@ def main(args: argparse.Namespace) -> int:
     settings = from_flags(Settings, args)
     if len(pairings) == 1:
         return measuring.run_request(Request(pairings[0], settings), args)
+    if settings.explain:
+        raise UsageError(
+            "--explain says why two commands differ. Rank them without it, and then compare the "
+            "two that interest you."
+        )
     measuring.check_output(args.output)
     ranked = rank_commands(pairings, settings, TerminalListener())
     return measuring.deliver(ranked, from_flags(View, args), args.output)
