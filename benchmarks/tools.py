@@ -42,10 +42,11 @@ def _timed(words: Words, output: Path) -> float:
     return seconds
 
 
-def pairbench(*words: object) -> tuple[Report, float]:
-    """Runs a measuring command, and returns its report and its wall time."""
+def pairbench(*words: object, output: Path | None = None) -> tuple[Report, float]:
+    """Runs a measuring command, and returns its report and wall time. `output` keeps the report."""
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "report.json"
+        output = output or Path(folder) / "report.json"
+        output.unlink(missing_ok=True)
         seconds = _timed([program("pairbench"), *words, "--output", output], output)
         report = load_report(output)
     if report.outcome.kind == "failed":
