@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 DEFAULT_SUITE = Path("pairbench.toml")
-EXPORTS = ("csv", "hyperfine", "go", "bencher")
+EXPORTS = ("csv", "hyperfine", "go", "bencher", "folded")
 TIMING_FORMATS = ("terminal", "markdown", "json", "csv", "hyperfine")
 
 _Record = TypeVar("_Record", bound="DataclassInstance")

@@ -13,7 +13,7 @@ from pairbench.analysis.comparability import refusal
 from pairbench.analysis.headline import gate
 from pairbench.cli import output
 from pairbench.cli.flags import EXPORTS, TIMING_FORMATS
-from pairbench.errors import UsageError
+from pairbench.errors import PairbenchError, UsageError
 from pairbench.formats import report_file
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.report_file import Result
@@ -52,7 +52,12 @@ def present(shown: Result, view: View) -> int:
     if view.format == "json":
         output.print_json(report_file.printed_json(shown))
     elif view.format in EXPORTS:
-        _export(reports, view.format)
+        try:
+            _export(reports, view.format)
+        except PairbenchError:
+            if not view.stored:  # A measurement that cannot be exported is still worth reading.
+                _print(shown, sys.stderr, details=view.details)
+            raise
     elif view.format == "html":
         from pairbench.render.html import render_html
 

@@ -10,6 +10,7 @@ from pairbench.formats.history import EntryRecord, Pull, Record, Source
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.history import pages
+from pairbench.render.explanations import layout_notes
 
 _MAX_CHARACTERS = 300
 _MAX_MISSING = 256
@@ -52,12 +53,13 @@ def _entry_record(report: Report, source: Source) -> EntryRecord:
     is_step = (source.kind == "main" or by_hand) and len({base.commit, head.commit, None}) == 3
     # Without defaults, a later version's new fields leave the digest as it is.
     measured = report.model_dump(mode="json", exclude={"outcome"}, exclude_defaults=True)
+    headline = " ".join([outcome.headline, *(note.text for note in layout_notes(outcome))])
     return EntryRecord(
         name=report.entry[:_MAX_CHARACTERS],
         id=report.id[:_MAX_CHARACTERS],
         digest=_digest(json.dumps(measured, sort_keys=True)),
         state=leading_verdict(outcome.workloads),
-        headline=outcome.headline[:_MAX_CHARACTERS],
+        headline=headline[:_MAX_CHARACTERS],
         base=base.commit and base.commit[:_MAX_CHARACTERS],
         head=head.commit and head.commit[:_MAX_CHARACTERS],
         build_identity=head.build_identity and _digest(head.build_identity)[:16],

@@ -4,33 +4,35 @@ from collections.abc import Iterator
 
 from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
-from pairbench.formats.outcome import SIGNALS, Cell
-from pairbench.formats.report import Bundle
+from pairbench.formats.model import listed
+from pairbench.formats.outcome import SIGNALS, Cell, Note
+from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import footnotes, tables, wording
-from pairbench.render.markdown import escape, table
+from pairbench.render import explanations, footnotes, tables, wording
+from pairbench.render.markdown import escape, explanation_blocks, table
 
 _MOST_CHARACTERS = 400
 _MOST_ENTRIES = 10
 _MOST_NOTES = 10
+_HOW_TO_ASK = "To see which function got slower, turn on the workflow's `explain` input."
 
 
 def render_comment(bundle: Bundle, link: str, most_bytes: int) -> str:
     """Returns the comment for a bundle, in at most `most_bytes`.
 
-    The largest regressions come first, and the rows that do not fit are counted.
+    The largest regressions come first. The rows and explanations that do not fit are counted.
     """
     head = escape(str(bundle.reports[0].sides.head.commit)[:12])
     intro = [f"### Benchmarks of {head}", *_headlines(bundle)]
     ranked = sorted(_cells(bundle), key=lambda entry: _row_order(entry[1]))
     rows = ([name[:_MOST_CHARACTERS], *tables.comparison_row(cell)] for name, cell in ranked)
     lines = table(("workload", *tables.COMPARISON), rows).split("\n")
-    outro = "\n\n".join(
-        [*list(dict.fromkeys(_notes(bundle)))[:_MOST_NOTES], f"[The whole result]({link})"]
-    )
+    notes = list(dict.fromkeys(_notes(bundle)))[:_MOST_NOTES]
+    notes = notes if len("\n\n".join(notes).encode()) < most_bytes // 4 else []
+    explained = _explanations(bundle, most_bytes // 4)
+    outro = "\n\n".join([*notes, *explained, f"[The whole result]({link})"])
 
     start = _clipped("\n\n".join(intro), most_bytes // 4) + "\n\n"
-    outro = outro if len(outro.encode()) < most_bytes // 4 else f"[The whole result]({link})"
     body = _clipped("\n".join(lines), most_bytes - len((start + outro).encode()) - 100)
     left_out = len(lines) - len(body.split("\n"))
     more = f"{left_out:,} more rows do not fit here.\n\n" if left_out else ""
@@ -54,12 +56,43 @@ def _headlines(bundle: Bundle) -> Iterator[str]:
     several = len(bundle.reports) > 1 or bundle.missing
     if several:
         yield f"**{escape(wording.bundle_headline(bundle)[:_MOST_CHARACTERS])}**"
-    for report in bundle.reports if len(bundle.reports) <= _MOST_ENTRIES else ():
+    if len(bundle.reports) > _MOST_ENTRIES:
+        if moved := [report.entry for report in bundle.reports if _layout_notes(report)]:
+            yield escape(explanations.layout_text(listed(moved))[:_MOST_CHARACTERS])
+        return
+    for report in bundle.reports:
         if report.outcome.kind == "summarized":
             named = f"{report.entry}: " if several else ""
             base = f"Base is {escape(str(report.sides.base.commit)[:12])}."
             headline = (named + report.outcome.headline)[:_MOST_CHARACTERS].strip()
             yield f"**{escape(headline)}** {base}"
+            yield from (escape(note.text[:_MOST_CHARACTERS]) for note in _layout_notes(report))
+
+
+def _layout_notes(report: Report) -> list[Note]:
+    return explanations.layout_notes(report.outcome) if report.outcome.kind == "summarized" else []
+
+
+def _explanations(bundle: Bundle, most_bytes: int) -> Iterator[str]:
+    """Yields the explanations that fit, those of regressions first, or how to ask for one."""
+    found = [(report.entry, s) for report in bundle.reports for s in explanations.sections(report)]
+    if not found and any(map(explanations.unexplained, bundle.reports)):
+        yield _HOW_TO_ASK
+    left_out = 0
+    for entry, section in sorted(found, key=lambda one: _section_order(one[1])):
+        heading = section.heading if entry == DEFAULT_ENTRY else f"{entry}: {section.heading}"
+        text = "\n\n".join(explanation_blocks(section._replace(heading=heading)))
+        if (size := len(text.encode()) + 2) <= most_bytes:
+            most_bytes -= size
+            yield text
+        else:
+            left_out += 1
+    if left_out:
+        yield f"Explanations that do not fit here: {left_out:,}."
+
+
+def _section_order(section: explanations.Section) -> tuple[int, float]:
+    return min(map(_row_order, section.workload.cells))
 
 
 def _cells(bundle: Bundle) -> Iterator[tuple[str, Cell]]:
@@ -81,5 +114,6 @@ def _notes(bundle: Bundle) -> Iterator[str]:
         if report.outcome.kind == "summarized":
             below = footnotes.below_table(report, report.outcome, tables.overview_cells)
             for note in (*footnotes.beside_headline(report.outcome), *below):
-                label = "**Warning:**" if note.warning else "Note:"
-                yield f"{label} {escape(note.text[:_MOST_CHARACTERS])}"
+                if note not in _layout_notes(report):  # That one is under the headline.
+                    label = "**Warning:**" if note.warning else "Note:"
+                    yield f"{label} {escape(note.text[:_MOST_CHARACTERS])}"

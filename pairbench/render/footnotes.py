@@ -11,7 +11,7 @@ from pairbench.formats.metrics import PHASE, is_phase
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import Cell, Note, Summarized, WorkloadResult
 from pairbench.formats.report import Report
-from pairbench.render import numbers, tables, wording
+from pairbench.render import explanations, numbers, tables, wording
 
 Shown = Callable[[WorkloadResult], list[Cell]]
 """A function that picks the cells that a view shows."""
@@ -26,7 +26,8 @@ _HEADLINE_CAVEATS = ("abba-bound", "build-change-accepted")
 
 def beside_headline(outcome: Summarized) -> list[Note]:
     """Returns the notes without which the headline would claim too much."""
-    return [note for note in outcome.notes if note.code in _HEADLINE_CAVEATS]
+    caveats = [note for note in outcome.notes if note.code in _HEADLINE_CAVEATS]
+    return [*explanations.layout_notes(outcome), *caveats]
 
 
 def below_table(report: Report, outcome: Summarized, shown: Shown) -> list[Note]:

@@ -13,7 +13,17 @@ from pairbench.analysis import outcomes, scaling
 from pairbench.analysis.trend import Break
 from pairbench.formats.contract import SIDES, title
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import contests, facts, footnotes, numbers, plots, tables, wording
+from pairbench.render import (
+    contests,
+    explanations,
+    facts,
+    flame_graph,
+    footnotes,
+    numbers,
+    plots,
+    tables,
+    wording,
+)
 from pairbench.render.failures import failures
 from pairbench.text import visible
 
@@ -58,7 +68,8 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    modules = (contests, facts, numbers, plots, footnotes, outcomes, scaling, tables, wording)
+    modules = [contests, explanations, facts, flame_graph, footnotes, numbers, outcomes, plots]
+    modules += [scaling, tables, wording]
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in modules}
     environment.globals |= {"SIDES": SIDES, "MARKS": _MARKS, "BREAKS": _BREAKS}
     environment.globals |= {"failures": failures, "title": title}

@@ -9,7 +9,7 @@ from pairbench.formats.contract import title
 from pairbench.formats.outcome import Note, Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.formats.suite import DEFAULT_ENTRY
-from pairbench.render import contests, footnotes, tables, wording
+from pairbench.render import contests, explanations, footnotes, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.failures import Failure, failures
 from pairbench.text import visible
@@ -112,7 +112,21 @@ def _summary(report: Report, outcome: Summarized) -> Iterator[str]:
             yield from (table(headings, extra) for headings, extra in reported.items())
     yield from map(note_block, footnotes.below_table(report, outcome, shown))
     yield from map(note_block, footnotes.time_to_decide(outcome))
+    yield from map(note_block, explanations.how_to_ask(report))
     yield _paragraph(wording.method(report))
+    for section in explanations.sections(report):
+        yield from explanation_blocks(section)
+
+
+def explanation_blocks(section: explanations.Section) -> Iterator[str]:
+    """Yields an explanation's heading, its table without the empty columns, and its notes."""
+    yield f"#### {escape(section.heading)}"
+    if section.summary:
+        yield _paragraph(section.summary)
+    if rows := section.rows:
+        headings = [name for name in rows[0]._fields if any(getattr(row, name) for row in rows)]
+        yield table(headings, ([getattr(row, name) for name in headings] for row in rows))
+    yield from map(note_block, section.notes)
 
 
 def _details(report: Report) -> Iterator[str]:

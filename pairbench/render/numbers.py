@@ -39,6 +39,11 @@ def amount(value: float | None, unit: Unit, like: float | None = None) -> str:
     return f"{scaled:.{decimals}f} {symbol}"
 
 
+def signed(value: float, unit: Unit, like: float | None = None) -> str:
+    """Formats a difference as `amount` does, with its sign."""
+    return ("+" if value > 0 else "") + amount(value, unit, like)
+
+
 def medians(cell: Cell) -> tuple[str, str]:
     """Formats both sides' medians, in the same unit unless they are far apart."""
     values = [side.median if side else None for side in (cell.base, cell.head)]
@@ -62,7 +67,7 @@ def change(cell: Cell) -> str:
 
 def difference(cell: Cell) -> str:
     """Formats head minus base, with its sign."""
-    return ABSENT if cell.difference is None else _signed(cell.difference, cell.unit)
+    return ABSENT if cell.difference is None else signed(cell.difference, cell.unit)
 
 
 def interval(cell: Cell) -> str:
@@ -71,7 +76,7 @@ def interval(cell: Cell) -> str:
         return ABSENT
     if cell.ratio is None:
         bounds = (cell.difference or 0.0,) * 2 if is_exact_difference(cell) else cell.interval
-        return " to ".join(_signed(bound, cell.unit) for bound in bounds)
+        return " to ".join(signed(bound, cell.unit) for bound in bounds)
     as_factor = cell.ratio >= 2 or cell.interval[1] >= 10
     return " to ".join(_relative(bound, as_factor=as_factor) for bound in cell.interval)
 
@@ -99,7 +104,3 @@ def _relative(ratio: float, *, as_factor: bool) -> str:
     if as_factor:
         return f"{ratio:.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}x"
     return f"{ratio - 1:+z.{1 if ratio < 2 else 0}%}"
-
-
-def _signed(value: float, unit: Unit) -> str:
-    return ("+" if value > 0 else "") + amount(value, unit)

@@ -31,6 +31,9 @@ LEFT_ALIGNED = (
     "elapsed",
     "contestant",
     "results",
+    "function",
+    "code",
+    "context",
 )
 OVERLAP_MARK = "†"
 _MEAN = "geometric mean"

@@ -12,7 +12,7 @@ from pairbench.analysis import outcomes
 from pairbench.formats.contract import title
 from pairbench.formats.outcome import Cell, Note, Summarized
 from pairbench.formats.report import Bundle, Report
-from pairbench.render import contests, footnotes, numbers, tables, wording
+from pairbench.render import contests, explanations, footnotes, numbers, tables, wording
 from pairbench.render.facts import facts
 from pairbench.render.failures import failures
 from pairbench.text import visible
@@ -109,7 +109,34 @@ def _print_summary(report: Report, outcome: Summarized, console: Console, *, det
                 pairs = fixed + max(map(outcomes.pairs_to_decide, outcome.workloads))
                 advice = f"Raise --repetitions to about {pairs}."
             console.print(_text(f"{note.text} {advice}"))
+    print_notes(console, explanations.how_to_ask(report))
     console.print(_text(wording.method(report), "dim"))
+    for section in explanations.sections(report):
+        console.print()
+        console.print(_text(section.heading, "bold"))
+        if section.summary:
+            console.print(_text(section.summary))
+        if section.rows:
+            _print_functions(console, section.rows)
+        print_notes(console, section.notes)
+
+
+def _print_functions(console: Console, rows: Sequence[explanations.Row]) -> None:
+    """Prints a table whose last column is the function, so that a long name wraps in place."""
+    headings = ["change", "interval", *["share"] * any(row.share for row in rows)]
+    figures = [[getattr(row, heading) for heading in headings] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(headings, *figures, strict=True)]
+    room = max(console.width - sum(widths) - _GAP * len(widths), _NARROWEST_NAME)
+    table = _empty_table([*headings, "function"], [*widths, room], show_header=True)
+    for row, texts in zip(rows, figures, strict=True):
+        function = Text()
+        function.append(_wrapped_name(visible(row.function), room), "bold")
+        if remarks := "; ".join(filter(None, (row.code, row.context))):
+            function.append("\n" + _wrapped_name(f"  {visible(remarks)}", room))
+        table.add_row(*map(Text, texts), function)
+    console.print()
+    console.print(table)
+    console.print()
 
 
 def print_notes(console: Console, notes: Iterable[Note]) -> None:

@@ -47,6 +47,7 @@ class TerminalTest(parameterized.TestCase):
             "cpu        60.0 ms   66.0 ms  +10.0%  regressed\n"
             "peak_rss  8.00 MiB  8.00 MiB   +0.0%  no-signal\n"
             "\n"
+            "To see which function got slower, use --explain or `pairbench explain REPORT`.\n"
             "4 pairs, abba schedule, threshold 3%.\n",
         )
 

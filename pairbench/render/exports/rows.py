@@ -17,9 +17,13 @@ class Row(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Returns the scenario's title, after its entry's name unless that is the default."""
-        entry = "" if self.report.entry == DEFAULT_ENTRY else f"{self.report.entry}: "
-        return entry + title(self.workload.name, self.workload.fixture)
+        """Returns the scenario's name among those of all the reports."""
+        return scenario_name(self.report, self.workload.name, self.workload.fixture)
+
+
+def scenario_name(report: Report, workload: str, fixture: str | None) -> str:
+    """Returns a scenario's title, after its entry's name unless that is the default."""
+    return ("" if report.entry == DEFAULT_ENTRY else f"{report.entry}: ") + title(workload, fixture)
 
 
 def rows_of(reports: Sequence[Report]) -> Iterator[Row]:
