@@ -3,12 +3,13 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import yaml
-from absl.testing import absltest
+from absl.testing import absltest, parameterized
 
 from pairbench.testing import processes
 from pairbench.testing.commands import CommandCase
@@ -46,6 +47,7 @@ class StepsTest(CommandCase):
             "ENTRY": "default",
             "BASELINE": "merge-base",
             "PAIRS": "2",
+            "EXPLAIN": "true",
         }
 
     def push(self, files):
@@ -121,6 +123,14 @@ class StepsTest(CommandCase):
         self.assertEqual(report["outcome"]["kind"], "failed")
         self.assertEqual(tuple(side["commit"] for side in report["sides"].values()), commits)
 
+    @parameterized.parameters(("true", 0, True), ("false", 0, False), ("true", 2, False))
+    def test_it_explains_if_asked_and_if_that_release_can(self, wanted, status, explains):
+        release = f'#!/bin/sh\n[ "$1" = explain ] && exit {status}\necho "$@"\n'
+        processes.write_files(self.temporary, {"venv/bin/pairbench": release})
+        self.environment["EXPLAIN"] = wanted
+        self.finish(self.step("measure", "Measure"), 0)
+        self.assertEqual(self.stdout.split()[-1], "--explain" if explains else str(self.output))
+
     def test_a_cancelled_job_leaves_a_report(self):
         started = self.temporary / "started"
         self.push({})
@@ -131,6 +141,43 @@ class StepsTest(CommandCase):
         process.send_signal(signal.SIGTERM)
         process.wait(processes.PATIENCE)
         self.assertEqual(self.stored()["outcome"]["code"], "interrupted")
+
+
+class ProfilersTest(parameterized.TestCase):
+    """The step runs with a PATH of fakes, so that it cannot change this machine."""
+
+    def calls(self, runner="github-hosted Linux", level=4, failing=()):
+        """Runs the step, and returns what it asked of `sudo` and `python3`."""
+        folder = processes.new_folder(self)
+        fakes = {
+            f"bin/{name}": f'#!/bin/sh\necho {name} "$@" >> log\nexit {int(name in failing)}\n'
+            for name in ("sudo", "python3", "perf", "py-spy", "find")
+        }
+        fakes["bin/sysctl"] = f"#!/bin/sh\necho {level}\n"
+        processes.write_files(folder, fakes | {"log": ""})
+        (folder / "bin/mkdir").symlink_to(shutil.which("mkdir"))
+        environment = dict(zip(("RUNNER_ENVIRONMENT", "RUNNER_OS"), runner.split(), strict=True))
+        environment |= {"PATH": f"{folder}/bin", "RUNNER_TEMP": ".", "GITHUB_PATH": "path"}
+        script = find_step("measure", "name", "Provide the profilers")["run"]
+        command = [shutil.which("bash"), "--norc", "-ec", script]
+        subprocess.run(command, cwd=folder, env=environment, check=True)
+        lines = (folder / "log").read_text().splitlines()
+        return [line for line in lines if line.startswith(("sudo", "python3"))]
+
+    def test_a_hosted_runner_gets_to_use_perf(self):
+        self.assertEqual(self.calls(), ["sudo -n sysctl -w kernel.perf_event_paranoid=2"])
+
+    def test_a_level_that_allows_it_is_not_raised(self):
+        self.assertEmpty(self.calls(level=-1))
+
+    @parameterized.parameters("self-hosted Linux", "github-hosted macOS")
+    def test_any_other_runner_is_left_alone(self, runner):
+        self.assertEmpty(self.calls(runner, failing=("perf", "py-spy")))
+
+    def test_missing_profilers_are_installed_and_no_failure_stops_it(self):
+        calls = self.calls(failing=("perf", "py-spy", "sudo", "python3"))
+        self.assertStartsWith(calls[1], "python3 -m venv")
+        self.assertEndsWith(calls[-1], "linux-tools-generic")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,10 @@ on:
         description: For each workload, on main and for releases
         type: number
         default: 30
+      explain:
+        description: Whether to profile the workloads that signal, and name the functions
+        type: boolean
+        default: true
       setup:
         description: Shell commands that install what the builds need
         type: string
@@ -125,16 +129,47 @@ jobs:
           bazel run --script_path="$RUNNER_TEMP/driver/pairbench" "$DRIVER"
           bazel shutdown
           echo "$RUNNER_TEMP/driver" >> "$GITHUB_PATH"
+      # A hosted runner is thrown away after the job. Any other machine is its owner's to set up.
+      - if: inputs.explain
+        name: Provide the profilers
+        continue-on-error: true
+        timeout-minutes: 1
+        run: |
+          [ "$RUNNER_ENVIRONMENT $RUNNER_OS" = "github-hosted Linux" ] || exit 0
+          set +e
+          tools="$RUNNER_TEMP/profilers"
+          mkdir -p "$tools/bin"
+          echo "$tools/bin" >> "$GITHUB_PATH"
+          if [ "$(sysctl -n kernel.perf_event_paranoid)" -gt 2 ]; then
+            sudo -n sysctl -w kernel.perf_event_paranoid=2
+          fi
+          if ! py-spy --version; then
+            python3 -m venv "$tools/venv" &&
+              "$tools/venv/bin/pip" install --only-binary :all: py-spy==0.4.4 &&
+              ln -s "$tools/venv/bin/py-spy" "$tools/bin"
+          fi
+          # Ubuntu's `perf` wants the running kernel's own build, which an image may lack. Any will do.
+          if ! perf --version; then
+            sudo -n apt-get update -qq
+            sudo -n apt-get install -qq --no-install-recommends linux-tools-generic &&
+              find /usr/lib/linux-tools/ -name perf -exec ln -sf {} "$tools/bin" \;
+          fi
+          exit 0
       # The runner signals only a step's first process, and a cancelled job is to leave its report.
       - name: Measure
         env:
           ENTRY: ${{ matrix.entry }}
           BASELINE: ${{ inputs.baseline }}
           PAIRS: ${{ inputs.pairs }}
+          EXPLAIN: ${{ inputs.explain }}
           PAIRBENCH_RUNNER_CLASS: ${{ inputs.runs-on }}
-        run: >-
-          exec pairbench measure --github --suite "$SUITE" --entry="$ENTRY" --baseline "$BASELINE"
-          --repetitions "$PAIRS" --output "$RUNNER_TEMP/report.json"
+        run: |
+          # `install` may name a release that is older than this file.
+          if [ "$EXPLAIN" = true ] && pairbench explain --help > /dev/null 2>&1; then
+            set -- --explain
+          fi
+          exec pairbench measure --github --suite "$SUITE" --entry="$ENTRY" --baseline "$BASELINE" \
+            --repetitions "$PAIRS" --output "$RUNNER_TEMP/report.json" "$@"
       - if: always()
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
