@@ -68,14 +68,13 @@ def profile(stacks: Stacks = SLOWER_HASH, pairs: int = 20, **fields: Any) -> Pro
 
 def largest_profile() -> Profile:
     """Returns a profile at the format's limits. Each call is of another function of a long name."""
-    rng = random.Random(0)
     stacks: list[tuple[str, ...]] = []
     for number in range(MAX_CALLS):
         name = (
             f"<engine::query::plan::Operator{number}<alloc::vec::Vec<T, A>> as "
             "core::iter::traits::iterator::Iterator>::try_fold"
         )
-        stacks.append((*rng.choice(stacks[-40:] or [()])[:30], name))
+        stacks.append((*stacks[-1], name) if number % 40 else (name,))
     times = {stack: (0.002, 0.2 if stack is stacks[-1] else 0.002) for stack in stacks}
     made = profile(times, MAX_PAIRS)
     functions = [Function(name=one.name, own=one.own, total=one.own) for one in made.functions]
