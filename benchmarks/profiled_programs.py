@@ -73,7 +73,7 @@ PROGRAMS = {
         r"\w.*\bNAME\(.*\{",
         "{ static volatile int kept; unsigned a = kept, b = 2, c = 3, d = 4;"
         f" for (unsigned step = 0; step < STEPS; step++) {{ {_STEP} }} kept = d; }}",
-        {"store_order": 2500, "format_value": 120, "check_order": 2500},
+        {"store_order": 1300, "format_value": 65, "check_order": 1300},
     ),
     "go": Program(
         "Go",
@@ -82,7 +82,7 @@ PROGRAMS = {
         r"func NAME\(.*\{",
         f"{{ a, b, c, d := 1, 2, 3, 4; for step := 0; step < STEPS; step++ {{ {_STEP} }};"
         " if d == -1 { panic(d) } }",
-        {"indexPage": 60_000, "stem": 130, "resolveLink": 5000},
+        {"indexPage": 45_000, "stem": 100, "resolveLink": 3500},
     ),
     "python": Program(
         "Python",
@@ -90,7 +90,7 @@ PROGRAMS = {
         lambda source: (sys.executable, source),
         r"def NAME\(.*:",
         "for step in range(STEPS): step = step * 31 ^ step >> 3",
-        {"_tokens": 150, "evaluate": 15, "arguments": 150},
+        {"_tokens": 140, "evaluate": 25, "arguments": 180},
     ),
     "node": Program(
         "Node",
@@ -99,7 +99,7 @@ PROGRAMS = {
         r"function NAME\(.*\{",
         "{ let a = 1, b = 2, c = 3, d = 4;"
         f" for (let step = 0; step < STEPS; step++) {{ {_STEP} }} if (d === -1) throw d; }}",
-        {"renderNodes": 2500, "slug": 6000, "tokenize": 150_000},
+        {"renderNodes": 700, "slug": 5000, "tokenize": 120_000},
     ),
 }
 PADDINGS = (16, 4144, 208, 70_000, 1072, 48)
