@@ -6,6 +6,7 @@ from typing import cast, get_args
 import numpy as np
 
 from pairbench.analysis import benchmarks, comparability, phases
+from pairbench.analysis.explanation import explanation
 from pairbench.analysis.methods import VerdictMethod, method_of
 from pairbench.analysis.pairs import Pair, by_scenario, pairs_of, runs_of
 from pairbench.analysis.same_work import check_same_work
@@ -24,6 +25,7 @@ from pairbench.formats.outcome import (
     Summarized,
     WorkloadResult,
 )
+from pairbench.formats.profile import Profile
 from pairbench.formats.report import Report
 from pairbench.formats.run import SIMULTANEOUS, FailureCode, Run
 
@@ -32,11 +34,11 @@ def recomputed(report: Report) -> Report:
     """Returns the report with its outcome derived again from the raw runs."""
     if report.outcome.kind == "aborted":
         return report
-    outcome = summarize(report.contract, report.sides, report.runs)
+    outcome = summarize(report.contract, report.sides, report.runs, report.profiles or ())
     return report.model_copy(update={"outcome": outcome})
 
 
-def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Summarized | Failed:
+def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run], profiles: Sequence[Profile] = ()) -> Summarized | Failed:
     """Returns the outcome of these runs. The same arguments always give the same verdicts."""
     invalid = [
         InvalidRun(
@@ -59,6 +61,8 @@ def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run]) -> Sum
         _workload(scenario, own_runs[scenario.key], contract.policy, refusal, method)
         for scenario in contract.scenarios
     ]
+    profiled = {profile.key: profile for profile in profiles}
+    workloads = [_explained(one, profiled.get((one.name, one.fixture))) for one in workloads]
     method_notes = [] if refusal else method.report_notes()
     return Summarized(
         headline=f"Not comparable: {refusal}." if refusal else method.headline(workloads),
@@ -99,6 +103,10 @@ def _workload(
         observed=_observed(runs),
         notes=notes,
     )
+
+
+def _explained(workload: WorkloadResult, profile: Profile | None) -> WorkloadResult:
+    return workload.model_copy(update={"explanation": profile and explanation(profile, workload.cells)})
 
 
 def _barred(refusal: str | None, same_work: SameWork) -> dict[str, str] | None:

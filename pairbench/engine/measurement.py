@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import functools
 import itertools
 import math
 import uuid
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from pairbench.analysis.comparability import refusal
 from pairbench.analysis.method_v2.evidence import Evidence
 from pairbench.analysis.pairs import by_scenario
-from pairbench.engine import reporting, resuming
+from pairbench.engine import explaining, reporting, resuming
 from pairbench.engine.clock import lift_hard_deadline
 from pairbench.engine.host import describe_host
 from pairbench.engine.listener import Listener
@@ -22,6 +21,7 @@ from pairbench.engine.subjects import BuiltSides, Revisions
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Contract
 from pairbench.formats.metrics import BENCHMARK, PEAK_MEMORY
+from pairbench.formats.outcome import SIGNALS
 from pairbench.formats.report import Report, SetupStep
 from pairbench.formats.run import HOOKS, Run
 from pairbench.runner.runner import RunContext, RunFailedError, Runner
@@ -30,6 +30,9 @@ from pairbench.sides.binaries import check_unchanged
 from pairbench.text import os_error_text
 from pairbench.workloads.own_code import OwnCodeCheck
 from pairbench.workloads.prepared import Rules
+
+_DEMO_SECONDS = 8.0
+"""The time for the explanation of a planted change, which is large."""
 
 
 def measure(request: Request, listener: Listener) -> Report:
@@ -42,6 +45,8 @@ def measure(request: Request, listener: Listener) -> Report:
     try:
         with contextlib.suppress(RunFailedError), measurement.prepare(listener) as session:
             measurement.sample(session)
+            if request.settings.explain:
+                return measurement.explained(session)
         return measurement.report()
     except AbortError as error:
         abort = error
@@ -106,11 +111,32 @@ class Measurement:
             effort=self._request.settings.effort,
         )
         announce = session.listener.sampling_started
-        on_evidence = functools.partial(_tell_estimate, session.listener)
+        kept = 0.0
+
+        def on_evidence(scenario: str, evidence: Evidence) -> None:
+            nonlocal kept
+            _tell_estimate(session.listener, scenario, evidence)
+            # Until something signals, there is nothing to explain, and the verdicts get all the time.
+            signals = any(cell.verdict in SIGNALS for cell in evidence.cells.values())
+            if self._request.settings.explain and signals and not kept:
+                kept = min(session.budget.remaining / 2, explaining.USUAL_SECONDS)
+                session.budget.reserved += kept
+
         schedules.sample(self.runners, contract, session.budget, allowance, announce, on_evidence)
+        session.budget.reserved -= kept
         lift_hard_deadline()
         for name, side in zip(SIDES, self._plan.sides, strict=True):
             check_unchanged(name, side)
+
+    def explained(self, session: Session) -> Report:
+        """Returns the report of a sampled measurement, with profiles of what signals in it."""
+        report = self.report()
+        prepared = {runner.scenario.key: runner.prepared for runner in self.runners}
+        scenarios = [prepared[key] for key in explaining.signalling(report)]
+        if not scenarios:
+            return report
+        seconds = _DEMO_SECONDS if self._policy.demo else explaining.USUAL_SECONDS
+        return explaining.explain(report, scenarios, session, most_seconds=seconds)
 
     def own_code_check(self) -> contextlib.AbstractContextManager[OwnCodeCheck | None]:
         """Returns the check for the warm-up, if the sides are checkouts of one project."""

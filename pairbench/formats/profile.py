@@ -17,6 +17,8 @@ MAX_TESTED = 240
 """The same for the functions that have a series."""
 MAX_DEPTH = 100
 MAX_NAME = 200
+UNKNOWN_CALLERS = "[unknown callers]"
+"""The name of the root of the stacks that could not be followed to their start."""
 
 _Series = Both[Annotated[list[Count], Field(max_length=MAX_PAIRS)]]
 _Name = Annotated[str, Field(max_length=MAX_NAME)]

@@ -11,6 +11,8 @@ from pairbench.budget import Budget
 from pairbench.probe.invocation import Ending, Executor, Job, Limits
 from pairbench.text import printable
 
+OUT_OF_TIME = "profile-out-of-time"
+
 
 class UnavailableError(Exception):
     """Something cannot be profiled, counted or read here. It becomes a note, and no failure.
@@ -51,7 +53,7 @@ class Tools:
         job = Job(path, (name, *arguments), self.work, variables, stdin, stdout)
         (seen,) = self.executor.run([job], [0], Limits(budget=max(self.budget.remaining, 0)))
         if seen.ending is Ending.OUT_OF_BUDGET:
-            raise UnavailableError("profile-out-of-time", f"The time ran out while {name} ran.")
+            raise UnavailableError(OUT_OF_TIME, f"The time ran out while {name} ran.")
         if not seen.succeeded:
             cause = " ".join(seen.stderr_tail.split())[-300:] or "it printed no reason"
             raise UnavailableError("tool-failed", f"{name} failed: {cause.removesuffix('.')}.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from pairbench.formats.contract import Figure
 from pairbench.readers.harnesses import criterion_runner
-from pairbench.readers.harnesses.reader import HarnessReader, read_text
+from pairbench.readers.harnesses.reader import Alone, HarnessReader, literal, read_text
 from pairbench.readers.harnesses.readings import SECONDS, Readings, other_figure
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -29,6 +29,7 @@ class Reader(HarnessReader):
     """Reads the time that Criterion prints. A benchmark's name is its target and its ID."""
 
     hint = "run `cargo bench` or a bench binary, check its filter, and pass no baseline flag"
+    timed_frames = r"criterion::(bencher|routine)::"
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         script = shlex.join([sys.executable, "-IS", criterion_runner.__file__])
@@ -45,6 +46,15 @@ class Reader(HarnessReader):
 
     def flags(self, program: Path, arguments: Sequence[str]) -> list[str]:
         return criterion_runner.added_flags(str(program), arguments) or []
+
+    def alone(
+        self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> Alone:
+        pattern = f"^{literal(benchmark.name)}$"
+        if "--bench" in argv and Path(argv[0]).name != "cargo":  # It is the program itself.
+            return Alone([argv[0], *criterion_runner.with_filter(argv[1:], pattern)])
+        only = {"PAIRBENCH_FILTER": pattern, "PAIRBENCH_TARGET": benchmark.group}
+        return Alone(argv, only)
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         printed = dict(_outputs(_COLOUR.sub("", read_text(stdout))))

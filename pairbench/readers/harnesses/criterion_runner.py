@@ -14,6 +14,8 @@ TARGET_LINE = "pairbench runs the target "
 _SHORT = {"--warm-up-time": "0.05", "--measurement-time": "0.1"}
 _SHORTEST_BEFORE_0_4 = {"--warm-up-time": "1", "--measurement-time": "1"}
 _LESS_ANALYSIS = {"--sample-size": "10", "--nresamples": "1001"}
+_SWITCH = re.compile(r"-[nv]|--(bench|noplot|verbose|quiet|quick|exact|nocapture|discard-baseline)")
+"""Criterion's flags that take no value."""
 
 
 def added_flags(program: str, arguments: Sequence[str]) -> list[str] | None:
@@ -36,6 +38,17 @@ def added_flags(program: str, arguments: Sequence[str]) -> list[str] | None:
     ]
 
 
+def with_filter(arguments: Sequence[str], pattern: str) -> list[str]:
+    """Returns the arguments with `pattern` in place of their filter, of which there may be one."""
+
+    def takes_value(word: str) -> bool:
+        return word.startswith("-") and "=" not in word and not _SWITCH.fullmatch(word)
+
+    before = ["", *arguments]
+    kept = [w for i, w in enumerate(arguments) if w.startswith("-") or takes_value(before[i])]
+    return [*(word for word in kept if word != "--exact"), pattern]
+
+
 def main(program: str, *arguments: str) -> None:
     """Runs the program. Each target gets a folder, since two may name a benchmark alike."""
     flags = added_flags(program, arguments) if "--bench" in arguments else None
@@ -44,6 +57,10 @@ def main(program: str, *arguments: str) -> None:
         target = f"{os.environ.get('CARGO_PKG_NAME', '')}::{name}::"
         os.environ["CRITERION_HOME"] = os.path.join(os.environ["CRITERION_HOME"], target)
         print(TARGET_LINE + target, flush=True)
+        if pattern := os.environ.get("PAIRBENCH_FILTER"):
+            if target != os.environ["PAIRBENCH_TARGET"]:
+                return
+            arguments = tuple(with_filter(arguments, pattern))
     os.execv(program, [program, *(flags or ()), *arguments])
 
 

@@ -1,5 +1,6 @@
 """Reads what `go test -bench` prints: Go's benchmark format, mixed with the tests' own output."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from pairbench.analysis.benchmarks import lineage
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import Better, Unit
 from pairbench.formats.run import Mishap, Run
-from pairbench.readers.harnesses.reader import HarnessReader, read_text
+from pairbench.readers.harnesses.reader import Alone, HarnessReader, literal, read_text
 from pairbench.readers.harnesses.readings import (
     RATE_ENDINGS,
     SECONDS,
@@ -29,7 +30,7 @@ _PACKAGE_END = re.compile(r"(?:ok  |FAIL)\t(\S+)")
 _DIRECTION = re.compile(r"^Unit (\S+)(?= ).*? better=(higher|lower)\b", re.MULTILINE)
 _CPU_COUNT = re.compile(r"-[0-9]+$")
 _CPU_LIST = re.compile(r"\0--?test\.cpu[=\0]([^\0]+)")
-_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_ALONE_SECONDS = 0.25
 _BYTES = {"B": 1, "bytes": 1, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
 
@@ -38,6 +39,7 @@ class Reader(HarnessReader):
 
     hint = "pass -bench to `go test`, or -test.bench to a test binary, and leave out -json"
     time_names = ("ns/op", "sec/op")
+    timed_frames = r"^testing\.\(\*B\)\.runN$|^runtime\.(gcBgMarkWorker|bgsweep|systemstack)$"
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         text = read_text(stdout)
@@ -68,13 +70,21 @@ class Reader(HarnessReader):
         count = cpus[1:] if lists and cpus[1:] in re.findall("[0-9]+", lists[-1]) else "1"
         if lists and count == "1":
             name, cpus = benchmark.name, ""
-        pattern = _SPECIAL.sub(r"\\\g<0>", name).replace("/", "$/^")
+        pattern = literal(name).replace("/", "$/^")
         return [
             f"-test.bench=^{pattern}{f'({cpus})?' if cpus else ''}$",
             f"-test.benchtime={iterations}x",
             "-test.count=1",
             f"-test.cpu={count}",
         ]
+
+    def alone(
+        self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> Alone:
+        iterations = min(math.ceil(_ALONE_SECONDS / seconds), 10**9)
+        flags = self.flags_for_one(benchmark, iterations, argv)
+        # Go makes an untimed iteration first, unless it is asked for only one.
+        return Alone([*argv, *flags], iterations=iterations + (iterations > 1))
 
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
         """Leaves out each name that was never measured and only shortens another.

@@ -9,7 +9,7 @@ from typing import Any
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import BENCHMARK_CPU_TIME, Unit
-from pairbench.readers.harnesses.reader import HarnessReader, read_text
+from pairbench.readers.harnesses.reader import Alone, HarnessReader, literal, read_text
 from pairbench.readers.harnesses.readings import COUNTER_PREFIX, SECONDS, Readings, other_figure
 from pairbench.readers.locales import locale_fault
 
@@ -48,6 +48,12 @@ class Reader(HarnessReader):
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         return {"BENCHMARK_OUT": str(results), "BENCHMARK_OUT_FORMAT": "json"}
+
+    def alone(
+        self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> Alone:
+        pattern = f"^{literal(benchmark.name)}$"
+        return Alone([*argv, f"--benchmark_filter={pattern}"], {"BENCHMARK_FILTER": pattern})
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         if not (text := read_text(results)):

@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 from pairbench.formats.contract import Figure
 from pairbench.formats.metrics import BENCHMARK_CPU_TIME
 from pairbench.readers.harnesses.bulky_json import read_without
-from pairbench.readers.harnesses.reader import HarnessReader, read_text
+from pairbench.readers.harnesses.reader import Alone, HarnessReader, read_text
 from pairbench.readers.harnesses.readings import Readings, other_figure
 
-_PLUGIN = Path(__file__).with_name("pytest_plugin") / "pairbench_waits.py"
+_PLUGINS = Path(__file__).with_name("pytest_plugin")
 _ROUNDS_FOR_EACH_WAIT = 5
 _OTHER_THREADS_LIMIT = 0.01
 _LONGEST_NODE_ID = 990
@@ -26,6 +26,7 @@ class Reader(HarnessReader):
 
     hint = "leave out --benchmark-json and --benchmark-skip, and turn xdist off"
     time_names = ("median",)
+    timed_frames = r"\brunner \(.*pytest_benchmark/fixture\.py\)$"
 
     def can_share(self, argv: Sequence[str]) -> bool:
         return True
@@ -42,13 +43,15 @@ class Reader(HarnessReader):
         return {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"}
 
     def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
-        flags = f"--benchmark-timer=time.process_time -p {_PLUGIN.stem}"
-        folders = filter(None, (environment.get("PYTHONPATH"), str(_PLUGIN.parent)))
-        return {
-            "PYTEST_ADDOPTS": f"{environment['PYTEST_ADDOPTS']} {flags}",
-            "PYTHONPATH": ":".join(folders),
-            "PAIRBENCH_ARRIVALS": str(common),
-        }
+        variables = _with_plugin("pairbench_waits", environment)
+        variables["PYTEST_ADDOPTS"] += " --benchmark-timer=time.process_time"
+        return variables | {"PAIRBENCH_ARRIVALS": str(common)}
+
+    def alone(
+        self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> Alone:
+        variables = _with_plugin("pairbench_alone", environment)
+        return Alone(argv, variables | {"PAIRBENCH_TEST": benchmark.full_name})
 
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
         # Both sides' means cover the same moments. Their medians may fall on different speeds.
@@ -74,6 +77,14 @@ class Reader(HarnessReader):
                 readings.add_mishap(_benchmark(node_id), "failed")
             elif skipped is not None and "non-benchmark" not in skipped.get("message", ""):
                 readings.add_mishap(_benchmark(node_id), "skipped")
+
+
+def _with_plugin(name: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """Returns the variables that make pytest load one of pairbench's plugins."""
+    return {
+        "PYTEST_ADDOPTS": f"{environment['PYTEST_ADDOPTS']} -p {name}",
+        "PYTHONPATH": ":".join(filter(None, (environment.get("PYTHONPATH"), str(_PLUGINS)))),
+    }
 
 
 def _rows(results: Path) -> Any:

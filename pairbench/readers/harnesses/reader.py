@@ -4,15 +4,25 @@ To add a harness, list its name in `Harness` in formats/workload.py, and add a m
 to this folder, with `_` for `-`. The module defines `class Reader(HarnessReader)`.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.run import Run
 from pairbench.readers.harnesses.readings import Readings
 
 LIMIT_MIB = 256
+
+
+class Alone(NamedTuple):
+    """How to run one benchmark and no other."""
+
+    argv: Sequence[str]
+    variables: Mapping[str, str] = {}
+    iterations: int | None = None
+    """How many it then makes, if that can be set."""
 
 
 class HarnessReader(Protocol):
@@ -22,6 +32,8 @@ class HarnessReader(Protocol):
     """The advice that ends the message "no benchmark was measured, so ..."."""
     time_names: tuple[str, ...] = ()
     """What the harness itself calls a benchmark's time. A suite's `figures` may use these."""
+    timed_frames: str = ""
+    """A pattern for the functions, as `name (file)`, under which the timed code runs."""
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         """Adds what one run reported to `readings`, as in `add(Figure(name=name), seconds)`.
@@ -50,6 +62,12 @@ class HarnessReader(Protocol):
         """Returns the flags that make `argv` run just that benchmark, for a wall-clock harness."""
         return []
 
+    def alone(
+        self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> Alone:
+        """Returns how to have `argv` run just that benchmark, whose iteration takes `seconds`."""
+        return Alone(argv)
+
     def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
         """Returns the further variables that a run needs when both sides share a CPU.
 
@@ -72,6 +90,11 @@ class HarnessReader(Protocol):
     def figures_with_cells(self, figures: Sequence[Figure], runs: Sequence[Run]) -> list[Figure]:
         """Returns the figures that get a cell in the report: by default, all of them."""
         return list(figures)
+
+
+def literal(name: str) -> str:
+    """Returns a pattern for just this text. Not every harness takes the escapes of `re.escape`."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name)
 
 
 def read_text(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pairbench.formats.contract import Figure
 from pairbench.formats.run import Run
-from pairbench.readers.harnesses.reader import HarnessReader, read_text
+from pairbench.readers.harnesses.reader import Alone, HarnessReader, literal, read_text
 from pairbench.readers.harnesses.readings import SECONDS, Readings, numbered
 
 _PRELOAD = Path(__file__).with_name("vitest_plugin") / "preload.cjs"
@@ -22,6 +22,7 @@ class Reader(HarnessReader):
 
     hint = "run `vitest bench` with Node, leave NODE_OPTIONS as it is, and check the filters"
     time_names = ("mean",)
+    timed_frames = r"/tinybench/"
 
     def variables(self, results: Path, environment: Mapping[str, str]) -> dict[str, str]:
         preload = f"--require {json.dumps(str(_PRELOAD), ensure_ascii=False)}"
@@ -29,6 +30,13 @@ class Reader(HarnessReader):
             "NODE_OPTIONS": f"{environment.get('NODE_OPTIONS', '')} {preload}".lstrip(),
             "PAIRBENCH_VITEST_RESULTS": str(results),
         }
+
+    def alone(
+        self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> Alone:
+        # Vitest matches the names of the suites and the benchmark, joined by blanks.
+        name = literal(benchmark.name).replace(_LEVEL, " (> )?")
+        return Alone(argv, {"PAIRBENCH_VITEST_NAME": f"^ ?{name}$"})
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         # A command that runs Vitest in each package of a workspace leaves a line for each.

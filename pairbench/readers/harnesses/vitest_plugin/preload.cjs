@@ -13,6 +13,8 @@ function addArguments(argv) {
   const added = ["--run", `--reporter=${path.join(__dirname, "reporter.mjs")}`];
   // A reporter that is named replaces the default one, which prints the errors.
   if (!argv.some((word) => word.startsWith("--reporter"))) added.push("--reporter=default");
+  const name = process.env.PAIRBENCH_VITEST_NAME;
+  if (name) added.push(`--testNamePattern=${name}`);
   const end = argv.indexOf("--");
   const missing = added.filter((word) => !argv.includes(word));
   argv.splice(end < 0 ? argv.length : end, 0, ...missing);

@@ -1,0 +1,174 @@
+"""Derives from a profile where a workload's time changed, and whether its code did."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from pairbench.analysis import moved_time
+from pairbench.analysis.call_tree import CallTree
+from pairbench.analysis.function_times import ERROR, FEWEST_PAIRS, Series, Times
+from pairbench.formats.contract import Both
+from pairbench.formats.outcome import SIGNALS, Cell, Change, Explanation, FunctionChange, Note
+from pairbench.formats.profile import UNKNOWN_CALLERS, Function, Profile
+
+_OWN_ERROR = 0.7 * ERROR
+"""The rest of the error is for the times with callees."""
+_NEARLY_ALL = 0.9
+"""A function under which this share of a run is spent locates nothing."""
+_SAME_INSTRUCTIONS = 0.005
+_HOT = 0.005
+_KNOWN_CODE = 0.8
+
+
+def explanation(profile: Profile, cells: Sequence[Cell]) -> Explanation:
+    """Returns what a profile shows. `cells` are its workload's, with their verdicts."""
+    bare = Explanation(
+        profiler=profile.profiler,
+        benchmark=profile.benchmark,
+        pairs=profile.pairs,
+        seconds=None,
+        functions=[],
+        callers=[],
+        instructions=profile.instructions,
+        layout_likely=False,
+        notes=profile.notes,
+    )
+    if not profile.pairs:
+        return bare
+    if profile.pairs < FEWEST_PAIRS:
+        text = (
+            f"There was time for only {profile.pairs} of the {FEWEST_PAIRS} profiled pairs that "
+            "naming a function takes. Run `pairbench explain` with a larger --budget."
+        )
+        few = Note(code="profile-out-of-time", text=text)
+        return bare.model_copy(update={"notes": [*profile.notes, few]})
+    signal = _signal(profile, cells)
+    changes = _Changes(profile, signal)
+    whole = changes.times.whole
+    return bare.model_copy(
+        update={
+            "seconds": Both[float](base=float(f"{whole.base:.6g}"), head=float(f"{whole.head:.6g}")),
+            "functions": changes.functions,
+            "callers": changes.callers,
+            "layout_likely": signal is not None and _is_layout(profile, changes),
+        }
+    )
+
+
+def _signal(profile: Profile, cells: Sequence[Cell]) -> Cell | None:
+    """Returns the cell with a signal that is nearest to what the profiler sampled, if any."""
+    metrics = [profile.benchmark] if profile.benchmark else ["service_cpu", "cpu", "elapsed"]
+    signals = {cell.metric: cell for cell in cells if cell.verdict in SIGNALS}
+    return next((signals[metric] for metric in metrics if metric in signals), None)
+
+
+class _Changes:
+    """The established changes of a profile's functions."""
+
+    def __init__(self, profile: Profile, signal: Cell | None) -> None:
+        self._functions, self._tree = profile.functions, CallTree(profile)
+        self.times = times = Times(profile)
+        self._whole = _whole_change(times, signal)
+        numbered = [(i, f) for i, f in enumerate(profile.functions) if f.name != UNKNOWN_CALLERS]
+        self.own = {index: times.of(one.own) for index, one in numbered if one.own}
+        totals = {index: times.of(one.total) for index, one in numbered if one.total}
+        groups = moved_time.groups(profile.functions, self.own, self._tree, times.least)
+        members = {self._leader(group): group for group in groups}
+        own = times.changes({key: group.series for key, group in members.items()}, _OWN_ERROR)
+        self._with_callees = {
+            index: change
+            for index, change in times.changes(totals, ERROR - _OWN_ERROR).items()
+            if not self._only_moved(index, change)
+        }
+        self.functions = _largest_first(
+            [self._named(index, change, members[index].members) for index, change in own.items()]
+        )
+        explained = {member for index in own for member in members[index].members}
+        self.callers = _largest_first(
+            [
+                self._named(index, self._with_callees[index], [index], is_caller=True)
+                for index in self._deepest_callers(totals, explained)
+            ]
+        )
+
+    def _leader(self, group: moved_time.Group) -> int:
+        """Returns the member that a group is named after: the one that changed most like it."""
+        direction = group.series.difference
+        return max(group.members, key=lambda index: self.own[index].difference * direction)
+
+    def _only_moved(self, index: int, change: Change) -> bool:
+        """Returns whether a time with callees changed by calls that their callers never felt."""
+        move = self._tree.move(index)
+        felt = sum(map(self._tree.change_with_callees, sorted(move.anchors, key=str)))
+        return move.total / change.difference > 0.5 and not 0.5 < felt / change.difference
+
+    def _deepest_callers(self, totals: Mapping[int, Series], explained: set[int]) -> Iterator[int]:
+        """Yields the functions with a change under them that is mostly not named otherwise."""
+        found: list[int] = []
+        whole = self.times.whole
+        for index in sorted(self._with_callees, key=lambda i: (totals[i].seconds.sum(), -i)):
+            difference = self._with_callees[index].difference
+            rest = self._tree.unexplained(index, explained, found)
+            is_part = totals[index].base + totals[index].head < _NEARLY_ALL * whole.seconds.sum(0)[0]
+            if is_part and rest / difference > 0.5 and abs(rest) >= self.times.least:
+                found.append(index)
+                yield index
+
+    def _named(
+        self, index: int, change: Change, members: Sequence[int], *, is_caller: bool = False
+    ) -> FunctionChange:
+        function = self._functions[index]
+        callers = self._tree.called_from(index, with_callees=is_caller)
+        labels = [self._functions[caller].label for caller in callers]
+        return FunctionChange(
+            name=function.name,
+            file=function.file,
+            difference=change.difference,
+            interval=change.interval,
+            share=round(change.difference / self._whole, 4) if self._whole else None,
+            code=_code(function),
+            merged=[self._functions[member].label for member in members if member != index],
+            called_from=[label for label in labels if label != UNKNOWN_CALLERS],
+            with_callees=None if is_caller or members[1:] else self._with_callees.get(index),
+        )
+
+
+def _largest_first(changes: list[FunctionChange]) -> list[FunctionChange]:
+    return sorted(changes, key=lambda change: -abs(change.difference))
+
+
+def _whole_change(times: Times, signal: Cell | None) -> float | None:
+    """Returns the change in a run's time: the profile's or the verdict's, whichever is sharper."""
+    found = []
+    if change := times.change(times.whole, ERROR):
+        found.append((change.interval[1] - change.interval[0], change.difference))
+    if signal and signal.ratio and signal.interval:
+        low, high = signal.interval
+        found.append(((high - low) * times.whole.base, (signal.ratio - 1) * times.whole.base))
+    return min(found)[1] if found else None
+
+
+def _code(function: Function) -> Literal["changed", "same", "unknown"]:
+    """Returns whether a function's machine code changed. Code that only one side has, did."""
+    if function.code is None or function.own is None:
+        return "unknown"
+    base, head = function.code.base, function.code.head
+    if base and head:
+        return "same" if base.digest == head.digest else "changed"
+    samples = function.total or function.own
+    return "unknown" if any(samples.head if base else samples.base) else "changed"
+
+
+def _is_layout(profile: Profile, changes: _Changes) -> bool:
+    """Returns whether the same instructions ran, and the hot code moved and did not change."""
+    base, head = profile.instructions.base, profile.instructions.head
+    if not base or not head or abs(head / base - 1) > _SAME_INSTRUCTIONS:
+        return False
+    whole = changes.times.whole.base + changes.times.whole.head
+    shares = [(profile.functions[i], (one.base + one.head) / whole) for i, one in changes.own.items()]
+    hot = [function for function, share in shares if share >= _HOT / 2]
+    return (
+        sum(share for function, share in shares if _code(function) == "same") >= _KNOWN_CODE
+        and not any(_code(function) == "changed" for function in hot)
+        and all(function.code == "same" for function in changes.functions)
+        and any(f.code and f.code.base != f.code.head and _code(f) == "same" for f in hot)
+    )

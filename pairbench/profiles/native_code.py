@@ -1,0 +1,71 @@
+"""Adds each side's machine code to the functions of a profile, and notes what has no names."""
+
+import collections
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pairbench.formats.contract import Both
+from pairbench.formats.outcome import Note
+from pairbench.formats.profile import Function, MachineCode
+from pairbench.profiles.machine_code import machine_code
+from pairbench.profiles.profiler import Samples
+from pairbench.profiles.tools import Tools
+from pairbench.text import printable
+
+_UNNAMED_SHARE = 0.2
+
+
+def with_code(
+    functions: Sequence[Function], base: Sequence[Samples], head: Sequence[Samples], tools: Tools
+) -> list[Function]:
+    """Returns the functions, each tested one with its code. Raises `UnavailableError`."""
+    wanted = {function.name for function in functions if function.own}
+    old, new = _binaries(base), _binaries(head)
+    # A file that both sides run needs no reading, and may have no symbols to read.
+    common = {
+        name: MachineCode(digest=hashlib.sha256(bytes(file)).hexdigest()[:16], address=0)
+        for file in old.keys() & new.keys()
+        for name in old[file] | new[file]
+    }
+    found = []
+    for own, other in ((old, new), (new, old)):
+        code = dict(common)
+        for file in sorted(own.keys() - other.keys()):
+            # Code that this side never ran may still be there, unless another file has the name.
+            names = wanted & (own[file] | (wanted - code.keys()))
+            if own[file] & wanted and file.is_file():
+                code |= machine_code(file, names, tools)
+        found.append(code)
+    return [
+        function.model_copy(update={"code": Both[MachineCode | None](base=first, head=second)})
+        if function.own and (first or second)
+        else function
+        for function in functions
+        for first, second in [(found[0].get(function.name), found[1].get(function.name))]
+    ]
+
+
+def stripped_notes(runs: Sequence[Samples]) -> Iterator[Note]:
+    """Yields a note for each file in which much of the time has no function's name."""
+    unnamed = collections.Counter[str]()
+    for run in runs:
+        for (file, name), count in run.binaries.items():
+            unnamed[printable(file.name)] += count * name.startswith("[")
+    everything = sum(run.binaries.total() for run in runs) or 1
+    for name, count in unnamed.items():
+        if (share := count / everything) >= _UNNAMED_SHARE:
+            yield Note(
+                code="stripped-binary",
+                text=f"{name} has no symbols for {share:.0%} of the time. Build it without strip, "
+                "-s or Cargo's `strip`, or install its debug symbols.",
+            )
+
+
+def _binaries(runs: Sequence[Samples]) -> dict[Path, set[str]]:
+    """Returns each file of machine code that ran, with the names of its sampled functions."""
+    found = collections.defaultdict(set)
+    for run in runs:
+        for file, name in run.binaries:
+            found[file].add(name)
+    return found

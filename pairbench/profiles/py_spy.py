@@ -1,0 +1,94 @@
+"""Profiles Python with py-spy, which `hooks/python/` attaches to each process as it starts.
+
+A py-spy that starts the command itself misses the first imports, gives up behind a slow wrapper,
+and hides the program's exit status.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pairbench.probe.invocation import Job
+from pairbench.profiles.profiler import HOOKS, Frame, Profiler, Samples, wrapped
+from pairbench.profiles.tools import Tools, UnavailableError
+
+_RATE = 1000
+_HOOK = HOOKS / "python" / "sitecustomize.py"
+# A py-spy writes once its process has ended, so the job must outlive the program for a moment.
+_WAIT = """
+trap : TERM
+PAIRBENCH_TRACER=$PPID "$@"
+status=$? tries=0
+for marker in "$PAIRBENCH_PROFILES"/*.sampling; do
+  while [ -e "$marker" ] && [ $((tries += 1)) -lt 200 ]; do sleep 0.01; done
+done
+exit $status
+"""
+_FRAME = re.compile(r"(.*?) \((.*?)(?::[0-9]+)?\)")
+
+
+def profilers(tools: Tools, cpu_seconds: float) -> Sequence[Profiler]:
+    """Returns the one way to profile Python."""
+    path = tools.find("py-spy")
+    if path is None:
+        raise UnavailableError(
+            "profiler-missing", "py-spy is not installed. Install it: pip install py-spy"
+        )
+    return [PySpy(path)]
+
+
+@dataclass(frozen=True)
+class PySpy(Profiler):
+    """py-spy, which samples the threads that are not asleep.
+
+    Those include threads that wait for a CPU, so a process's samples are scaled to its CPU time.
+    """
+
+    path: str
+    name = "py-spy"
+    follows_cpu_time = False
+
+    def profiled(self, job: Job, program: Path, folder: Path) -> Job:
+        folders = filter(None, (str(_HOOK.parent), job.environment.get("PYTHONPATH")))
+        variables = {
+            "PYTHONPATH": ":".join(folders),
+            "PAIRBENCH_PROFILES": str(folder),
+            "PAIRBENCH_PY_SPY": self.path,
+            "PAIRBENCH_PY_SPY_RATE": str(_RATE),
+        }
+        return wrapped(job, ("/bin/sh", "-c", _WAIT, "sh"), variables)
+
+    def read(self, folder: Path) -> Samples:
+        samples = Samples()
+        for file in folder.glob("*.stacks"):
+            before = samples.stacks.total()
+            for line in file.read_text(encoding="utf-8", errors="backslashreplace").splitlines():
+                frames, _, count = line.rpartition(" ")
+                stack = tuple(Frame(*m.groups()) for m in map(_FRAME.fullmatch, frames.split(";")) if m)
+                if stack and count.isdigit() and not any(f.file == str(_HOOK) for f in stack):
+                    samples.stacks[stack] += int(count)
+            taken, clock = samples.stacks.total() - before, file.with_suffix(".cpu")
+            # A process that is killed, or leaves through os._exit, does not tell its CPU time.
+            told = clock.read_text() if taken and clock.is_file() else ""
+            samples.seconds += float(told or taken / _RATE)
+        if not samples.stacks:
+            _check_attached(folder)
+        return samples
+
+
+def _check_attached(folder: Path) -> None:
+    """Raises if py-spy never got to sample the run that wrote this folder."""
+    logs = [" ".join(log.read_text(errors="replace").split()) for log in folder.glob("*.log")]
+    if not logs:
+        raise UnavailableError(
+            "profiler-failed",
+            "py-spy could not be attached. It needs Python 3.8 or later, started without -E, -I "
+            "or -S, and with PYTHONPATH left as it is.",
+        )
+    if not any("Sampling process" in log for log in logs):
+        raise UnavailableError(
+            "profiler-failed",
+            f"py-spy said: {logs[0][:200].removesuffix('.')}. It needs root on macOS, "
+            "kernel.yama.ptrace_scope at 1 or less on Linux, and a release that knows this Python.",
+        )
