@@ -46,7 +46,9 @@ def explanation(profile: Profile, cells: Sequence[Cell]) -> Explanation:
     whole = changes.times.whole
     return bare.model_copy(
         update={
-            "seconds": Both[float](base=float(f"{whole.base:.6g}"), head=float(f"{whole.head:.6g}")),
+            "seconds": Both[float](
+                base=float(f"{whole.base:.6g}"), head=float(f"{whole.head:.6g}")
+            ),
             "functions": changes.functions,
             "callers": changes.callers,
             "layout_likely": signal is not None and _is_layout(profile, changes),
@@ -99,7 +101,7 @@ class _Changes:
         """Returns whether a time with callees changed by calls that their callers never felt."""
         move = self._tree.move(index)
         felt = sum(map(self._tree.change_with_callees, sorted(move.anchors, key=str)))
-        return move.total / change.difference > 0.5 and not 0.5 < felt / change.difference
+        return move.total / change.difference > 0.5 and not felt / change.difference > 0.5
 
     def _deepest_callers(self, totals: Mapping[int, Series], explained: set[int]) -> Iterator[int]:
         """Yields the functions with a change under them that is mostly not named otherwise."""
@@ -108,7 +110,9 @@ class _Changes:
         for index in sorted(self._with_callees, key=lambda i: (totals[i].seconds.sum(), -i)):
             difference = self._with_callees[index].difference
             rest = self._tree.unexplained(index, explained, found)
-            is_part = totals[index].base + totals[index].head < _NEARLY_ALL * whole.seconds.sum(0)[0]
+            is_part = (
+                totals[index].base + totals[index].head < _NEARLY_ALL * whole.seconds.sum(0)[0]
+            )
             if is_part and rest / difference > 0.5 and abs(rest) >= self.times.least:
                 found.append(index)
                 yield index
@@ -164,7 +168,9 @@ def _is_layout(profile: Profile, changes: _Changes) -> bool:
     if not base or not head or abs(head / base - 1) > _SAME_INSTRUCTIONS:
         return False
     whole = changes.times.whole.base + changes.times.whole.head
-    shares = [(profile.functions[i], (one.base + one.head) / whole) for i, one in changes.own.items()]
+    shares = [
+        (profile.functions[i], (one.base + one.head) / whole) for i, one in changes.own.items()
+    ]
     hot = [function for function, share in shares if share >= _HOT / 2]
     return (
         sum(share for function, share in shares if _code(function) == "same") >= _KNOWN_CODE

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pairbench.analysis import student
 from pairbench.analysis.estimators import Values
-from pairbench.analysis.method_v2 import student
 from pairbench.formats.contract import SIDES, Both
 from pairbench.formats.outcome import Change
 from pairbench.formats.profile import Profile
@@ -93,7 +93,9 @@ class Times:
         """
         everything = sum(series.base + series.head for series in tested.values()) or 1
         found = {
-            key: self.change(one, error / 2 * (1 / len(tested) + (one.base + one.head) / everything))
+            key: self.change(
+                one, error / 2 * (1 / len(tested) + (one.base + one.head) / everything)
+            )
             for key, one in tested.items()
         }
         return {key: change for key, change in found.items() if change}

@@ -38,7 +38,9 @@ def recomputed(report: Report) -> Report:
     return report.model_copy(update={"outcome": outcome})
 
 
-def summarize(contract: Contract, sides: Both[Side], runs: Sequence[Run], profiles: Sequence[Profile] = ()) -> Summarized | Failed:
+def summarize(
+    contract: Contract, sides: Both[Side], runs: Sequence[Run], profiles: Sequence[Profile] = ()
+) -> Summarized | Failed:
     """Returns the outcome of these runs. The same arguments always give the same verdicts."""
     invalid = [
         InvalidRun(
@@ -106,7 +108,9 @@ def _workload(
 
 
 def _explained(workload: WorkloadResult, profile: Profile | None) -> WorkloadResult:
-    return workload.model_copy(update={"explanation": profile and explanation(profile, workload.cells)})
+    return workload.model_copy(
+        update={"explanation": profile and explanation(profile, workload.cells)}
+    )
 
 
 def _barred(refusal: str | None, same_work: SameWork) -> dict[str, str] | None:

@@ -127,7 +127,9 @@ def _benchmark(
             )
     if not cells:
         return None
-    cell = max(cells, key=lambda c: (c.verdict == "regressed", c.verdict in SIGNALS, size_of_change(c)))
+    cell = max(
+        cells, key=lambda c: (c.verdict == "regressed", c.verdict in SIGNALS, size_of_change(c))
+    )
     assert cell.base and cell.head
     return figures[cell.metric], max(cell.base.median, cell.head.median)
 

@@ -116,7 +116,7 @@ class Measurement:
         def on_evidence(scenario: str, evidence: Evidence) -> None:
             nonlocal kept
             _tell_estimate(session.listener, scenario, evidence)
-            # Until something signals, there is nothing to explain, and the verdicts get all the time.
+            # Until there is a signal to explain, the verdicts get all the time.
             signals = any(cell.verdict in SIGNALS for cell in evidence.cells.values())
             if self._request.settings.explain and signals and not kept:
                 kept = min(session.budget.remaining / 2, explaining.USUAL_SECONDS)

@@ -151,7 +151,8 @@ class _Profiling:
                 self._head.append(head)
             elif (empty := empty + 1) >= max(_MOST_EMPTY_PAIRS, len(self._base)):
                 raise UnavailableError(
-                    "too-few-samples", "A run computes too briefly to be sampled. Give it more work."
+                    "too-few-samples",
+                    "A run computes too briefly to be sampled. Give it more work.",
                 )
         if not self._base:
             raise UnavailableError(OUT_OF_TIME, "The time ran out.")

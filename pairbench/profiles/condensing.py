@@ -114,7 +114,10 @@ def _costliest(
     Both sides' samples are added up, so that the choice favours no change.
     """
     by_own, by_total = (
-        [frame for frame, _ in sum((run for runs in counts for run in runs), _Counts()).most_common()]
+        [
+            frame
+            for frame, _ in sum((run for runs in counts for run in runs), _Counts()).most_common()
+        ]
         for counts in (own, total)
     )
     return list(dict.fromkeys([*by_own[: most // 2], *by_total, *by_own]))[:most]

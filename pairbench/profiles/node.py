@@ -95,5 +95,5 @@ def _less_waits_for_a_cpu(busy: float, profile: Path) -> float:
     """Returns a thread's busy seconds without those in which other programs had its CPU."""
     *_, pid, thread, _, _ = profile.name.split(".")  # CPU.DATE.TIME.PID.THREAD.NUMBER.cpuprofile
     clocks = profile.with_name(f"{pid}.{thread}.clocks")
-    ran, waited = map(float, (clocks.is_file() and clocks.read_text() or "0 0").split())
+    ran, waited = map(float, ((clocks.is_file() and clocks.read_text()) or "0 0").split())
     return min(busy, max(ran, busy - waited))

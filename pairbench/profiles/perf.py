@@ -64,7 +64,9 @@ def _refusal(path: str, tools: Tools, error: UnavailableError) -> UnavailableErr
     try:
         tools.output([path, "--version"])
     except UnavailableError:  # Ubuntu's is a script that looks for this kernel's.
-        return UnavailableError("profiler-missing", f"perf is not installed for this kernel. {_INSTALL}")
+        return UnavailableError(
+            "profiler-missing", f"perf is not installed for this kernel. {_INSTALL}"
+        )
     with contextlib.suppress(OSError, ValueError):
         if (level := int(_PARANOID.read_text())) > 2:
             return UnavailableError(

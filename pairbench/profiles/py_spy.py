@@ -65,7 +65,9 @@ class PySpy(Profiler):
             before = samples.stacks.total()
             for line in file.read_text(encoding="utf-8", errors="backslashreplace").splitlines():
                 frames, _, count = line.rpartition(" ")
-                stack = tuple(Frame(*m.groups()) for m in map(_FRAME.fullmatch, frames.split(";")) if m)
+                stack = tuple(
+                    Frame(*m.groups()) for m in map(_FRAME.fullmatch, frames.split(";")) if m
+                )
                 if stack and count.isdigit() and not any(f.file == str(_HOOK) for f in stack):
                     samples.stacks[stack] += int(count)
             taken, clock = samples.stacks.total() - before, file.with_suffix(".cpu")

@@ -42,7 +42,7 @@ class Tools:
 
     def output(self, argv: Sequence[str | Path], feed: str = "") -> str:
         """Returns what a program prints when `feed` is its stdin. Raises `UnavailableError`."""
-        name, *arguments = map(os.fspath, argv)
+        name, *arguments = map(str, argv)
         path = self.find(name)
         if path is None:
             raise UnavailableError("tool-missing", f"{printable(name)} is not installed.")

@@ -50,7 +50,9 @@ class ProfiledRuns:
             samples = {side: self._whole(profiler, side) for side in (first, 1 - first)}
             return samples[0], samples[1]
         self._clear()
-        jobs, folders = zip(*(self._profiled(profiler, s, shared=True) for s in (0, 1)), strict=True)
+        jobs, folders = zip(
+            *(self._profiled(profiler, s, shared=True) for s in (0, 1)), strict=True
+        )
         observations = self._runs.shared(jobs, first)
         return [
             self._samples(profiler.read(folders[side]), side, jobs[side], seen, shared=True)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import numpy.typing as npt
 
+from pairbench.analysis import student
 from pairbench.analysis.estimators import Values, interquartile_mean, robust_stdev
 from pairbench.analysis.method_v1 import betting
-from pairbench.analysis.method_v2 import student
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding
 from pairbench.analysis.values import value_of
 from pairbench.formats.contract import SIDES

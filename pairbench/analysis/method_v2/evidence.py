@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairbench.analysis import phases
+from pairbench.analysis import phases, student
 from pairbench.analysis.estimators import Values
-from pairbench.analysis.method_v2 import doubts, sharing, student
+from pairbench.analysis.method_v2 import doubts, sharing
 from pairbench.analysis.method_v2.doubts import Doubt
 from pairbench.analysis.method_v2.finding import Finding, Rule, fewest_pairs, find
 from pairbench.analysis.pairs import Pair, order_of, pairs_of

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pairbench.analysis import student
 from pairbench.analysis.estimators import Values, interquartile_mean, order_effect, robust_stdev
 from pairbench.analysis.method_v1 import betting
 from pairbench.analysis.method_v1.shift import without_known_order_effect
-from pairbench.analysis.method_v2 import student
 from pairbench.formats.outcome import Verdict
 
 TAIL_PAIRS = 30

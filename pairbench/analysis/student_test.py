@@ -3,7 +3,7 @@
 import numpy as np
 from absl.testing import absltest, parameterized
 
-from pairbench.analysis.method_v2 import student
+from pairbench.analysis import student
 
 _TRIALS = 4000
 _LOOKS = 16
