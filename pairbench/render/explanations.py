@@ -181,8 +181,9 @@ def _notes(explanation: Explanation, rows: list[Row]) -> Iterator[Note]:
 
 def _instructions(counts: Instructions) -> Note:
     if counts.base is None or counts.head is None:
-        why = f": {counts.reason.removesuffix('.')}" if counts.reason else ""
-        return Note(code="instructions", text=f"Instructions were not counted{why}.")
+        why = (counts.reason or "").removesuffix(".")
+        link = "" if not why else ". " if why[0].isupper() else ": "
+        return Note(code="instructions", text=f"Instructions were not counted{link}{why}.")
     remarks = [f"{counts.head / counts.base - 1:+z.2%}"] if counts.base else []
     remarks += [f"by {counts.counter}"] if counts.counter else []
     base, head = (numbers.amount(count, "count") for count in (counts.base, counts.head))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, Group
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -129,11 +130,9 @@ def _print_functions(console: Console, rows: Sequence[explanations.Row]) -> None
     room = max(console.width - sum(widths) - _GAP * len(widths), _NARROWEST_NAME)
     table = _empty_table([*headings, "function"], [*widths, room], show_header=True)
     for row, texts in zip(rows, figures, strict=True):
-        function = Text()
-        function.append(_wrapped_name(visible(row.function), room), "bold")
-        if remarks := "; ".join(filter(None, (row.code, row.context))):
-            function.append("\n" + _wrapped_name(f"  {visible(remarks)}", room))
-        table.add_row(*map(Text, texts), function)
+        name = Text(_wrapped_name(visible(row.function), room), "bold")
+        remarks = (Padding.indent(_text(text), 2) for text in (row.code, row.context) if text)
+        table.add_row(*map(Text, texts), Group(name, *remarks))
     console.print()
     console.print(table)
     console.print()
