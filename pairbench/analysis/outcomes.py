@@ -10,7 +10,7 @@ import statistics
 from collections.abc import Iterable
 
 from pairbench.formats.contract import Policy, Scenario
-from pairbench.formats.metrics import BENCHMARK_TIME, MAIN_TIMES, SERVICE_UNITS
+from pairbench.formats.metrics import BENCHMARK_TIME, INSTRUCTIONS, MAIN_TIMES, SERVICE_UNITS
 from pairbench.formats.outcome import SIGNALS, Cell, Distribution, Verdict, WorkloadResult
 from pairbench.formats.report import Bundle, Report
 
@@ -131,7 +131,7 @@ def repeats_elapsed(workload: WorkloadResult, cell: Cell) -> bool:
 
 def overview_cells(workload: WorkloadResult) -> list[Cell]:
     """Returns the cells that sum up a result: its times or one for each benchmark, and signals."""
-    times = () if has_benchmarks(workload) else ("elapsed", "service_cpu")
+    times = () if has_benchmarks(workload) else ("elapsed", "service_cpu", INSTRUCTIONS)
     cells = [
         cell
         for cell in workload.cells

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pairbench.formats.contract import SIDES, Both, Scenario, SideName, WrongCode
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import SameWork
-from pairbench.formats.run import SIMULTANEOUS, Counts, Run
+from pairbench.formats.run import DISTURBED, Counts, Run
 
 _Runs = Mapping[SideName, Sequence[Run]]
 _OWNERS = {
@@ -34,7 +34,7 @@ def check_same_work(scenario: Scenario, runs: Sequence[Run]) -> SameWork:
 
     `unverified` wins over `changed`: work that varies within a side has not been seen to change.
     """
-    finished = [run for run in runs if run.kind not in SIMULTANEOUS and run.status == "ok"]
+    finished = [run for run in runs if run.kind not in DISTURBED and run.status == "ok"]
     by_side = {side: [run for run in finished if run.side == side] for side in SIDES}
     base, head = (next((r.counts for r in by_side[side] if r.counts), {}) for side in SIDES)
     counts = Both[Counts](base=base, head=head) if base or head else None

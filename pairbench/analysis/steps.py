@@ -9,7 +9,7 @@ from pairbench.analysis.comparability import build_change
 from pairbench.analysis.estimators import interquartile_mean, order_effect
 from pairbench.analysis.outcomes import results
 from pairbench.analysis.pairs import by_scenario, order_of, pairs_of
-from pairbench.analysis.values import cpu_clocks, values_of
+from pairbench.analysis.values import cpu_clocks, kind_of, values_of
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.history import State, Step, WorkloadSteps
 from pairbench.formats.outcome import Cell, WorkloadResult
@@ -62,7 +62,7 @@ def _step(runs: Sequence[Run], cell: Cell, scenario: Scenario) -> Step | None:
     """
     metric = cell.metric
     shared = cell.judged_on == "shared"
-    pairs = pairs_of(runs, "shared" if shared else "sample")
+    pairs = pairs_of(runs, "shared" if shared else kind_of(metric))
     clock = cpu_clocks(scenario)[metric] if shared else metric
     base, head = (values_of(pairs, side, clock) for side in SIDES)
     if len(pairs) < _FEWEST_PAIRS or not ((base > 0) & (head > 0)).all():

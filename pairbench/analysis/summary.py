@@ -14,7 +14,7 @@ from pairbench.analysis.values import metrics_of, value_of
 from pairbench.analysis.workload_notes import workload_notes
 from pairbench.errors import PairbenchError
 from pairbench.formats.contract import SIDES, Both, Contract, Policy, Scenario, Side, title
-from pairbench.formats.metrics import is_phase, unit_of
+from pairbench.formats.metrics import INSTRUCTIONS, is_phase, unit_of
 from pairbench.formats.outcome import (
     Cell,
     Distribution,
@@ -82,14 +82,18 @@ def _workload(
     if not pairs or any(run.status != "ok" for run in runs if run.kind == "sample"):
         raise PairbenchError(f"The report is damaged: {title(*scenario.key)} lacks samples.")
     same_work = check_same_work(scenario, runs)
-    cells = list(_described_cells(scenario, pairs, compare=not refusal))
+    counted = [] if scenario.uncounted else pairs_of(runs, "counted")
+    if not all(run.instructions for run in runs if run.kind == "counted"):
+        raise PairbenchError(f"The report is damaged: {title(*scenario.key)} lacks a count.")
+    cells = list(_described_cells(scenario, pairs, counted, compare=not refusal))
     notes = list(workload_notes(scenario, runs, policy))
     judged = {}
     if scenario.schedule != "alternate":  # That schedule only describes.
         barred = _barred(refusal, same_work)
         testable = []
         for cell in (cell for cell in cells if cell.metric in scenario.floors):
-            if untested := barred or _not_measured(cell, len(pairs)):
+            own = counted if cell.metric == INSTRUCTIONS else pairs
+            if untested := barred or _not_measured(cell, len(own)):
                 judged[cell.metric] = cell.model_copy(update=untested)
             else:
                 testable.append(cell)
@@ -133,15 +137,24 @@ def _not_measured(cell: Cell, pairs: int) -> dict[str, str] | None:
     return {"verdict": "not-measured", "reason": cell.reason or reason}
 
 
-def _described_cells(scenario: Scenario, pairs: list[Pair], *, compare: bool) -> Iterator[Cell]:
+def _described_cells(
+    scenario: Scenario, pairs: list[Pair], counted: list[Pair], *, compare: bool
+) -> Iterator[Cell]:
     """Yields a cell for each metric, with both sides' distributions and no verdict yet."""
     figures = {figure.metric: figure for figure in scenario.figures}
     labels = benchmarks.labels(scenario.figures)
     metrics = metrics_of(scenario)
     sides = [_distributions(runs_of(pairs, side), metrics) for side in SIDES]
-    for metric, base, head in zip(metrics, *sides, strict=True):
+    for index, metric in enumerate(metrics):
+        base, head = (side[index] for side in sides)
         if figure := figures.get(metric):
             absence, obstacle = benchmarks.absence(pairs, figure)
+        elif metric == INSTRUCTIONS:
+            base, head = (_distribution(runs_of(counted, side), metric, None) for side in SIDES)
+            absence, obstacle = (
+                None,
+                None if counted else scenario.uncounted or "no run was counted",
+            )
         else:
             absence, obstacle = None, phases.obstacle(pairs, metric, scenario.phases)
         ratio = difference = None

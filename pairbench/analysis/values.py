@@ -12,13 +12,14 @@ from pairbench.formats.metrics import (
     BENCHMARK,
     BENCHMARK_CPU_TIME,
     BENCHMARK_TIME,
+    INSTRUCTIONS,
     PHASE,
     PHASE_TOTAL,
     SERVICE_UNITS,
     UNITS,
     is_phase,
 )
-from pairbench.formats.run import Run
+from pairbench.formats.run import Run, RunKind
 
 
 def metrics_of(scenario: Scenario) -> list[str]:
@@ -26,7 +27,13 @@ def metrics_of(scenario: Scenario) -> list[str]:
     names = scenario.phases.names if scenario.phases else []
     reported = [*(PHASE + name for name in names), *([PHASE_TOTAL] if names else [])]
     service = SERVICE_UNITS if scenario.service else ()
-    return [*UNITS, *service, *reported, *(figure.metric for figure in scenario.figures)]
+    counted = [INSTRUCTIONS] if INSTRUCTIONS in scenario.floors else []
+    return [*UNITS, *service, *counted, *reported, *(figure.metric for figure in scenario.figures)]
+
+
+def kind_of(metric: str) -> RunKind:
+    """Returns the kind of the runs that a metric's samples come from."""
+    return "counted" if metric == INSTRUCTIONS else "sample"
 
 
 def cpu_clocks(scenario: Scenario) -> dict[str, str]:

@@ -23,7 +23,7 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
     if not scenario.harness:
         yield from _slow_tails(runs)
     for side in SIDES:
-        ended = (run for run in runs if run.side == side and run.status != "cut")
+        ended = (r for r in runs if r.side == side and r.status != "cut" and r.kind != "counted")
         if left := [run.leftovers for run in ended if run.leftovers]:
             names = listed(sorted({name for one in left for name in one.names}))
             text = f"{side.capitalize()} left processes running, which were ended: {names}."
@@ -45,6 +45,8 @@ def workload_notes(scenario: Scenario, runs: Sequence[Run], policy: Policy) -> I
             "the program or its setup provides each side's own, both sides run the same code."
         )
         yield Note(code="outside-imports", text=text, warning=True)
+    if scenario.uncounted:
+        yield Note(code="not-counted", text=scenario.uncounted, warning=True)
     if scenario.unwatched:
         text = f"It was not checked that each side ran its own code: {scenario.unwatched}."
         yield Note(code="own-code-unchecked", text=text)

@@ -15,9 +15,10 @@ from pairbench.engine.search import Answer, Comparison, Search, StopSearchError
 from pairbench.engine.session import open_session
 from pairbench.engine.subjects import Commits, FromSuite
 from pairbench.engine.suites import check_buildable, choose_entry, read_suite
-from pairbench.errors import UsageError
+from pairbench.errors import PairbenchError, UsageError
 from pairbench.fixtures.cache import FixtureCache
 from pairbench.formats.contract import title
+from pairbench.formats.metrics import INSTRUCTIONS
 from pairbench.formats.model import nearest
 from pairbench.formats.outcome import Cell
 from pairbench.formats.report import Report
@@ -194,7 +195,12 @@ def _is_undecided(report: Report) -> bool:
 def _check_metric(metric: str | None, report: Report) -> None:
     """Raises if the wanted metric is not judged. Only a run shows the phases and benchmarks."""
     cells = _cells(report)
-    if metric and cells and not any(cell.verdict for cell in cells):
+    if metric == INSTRUCTIONS and (own := [cell for cell in cells if cell.metric == metric]):
+        if all(cell.verdict == "not-measured" for cell in own):
+            raise PairbenchError(str(own[0].reason))
+    elif metric and cells and not any(cell.verdict for cell in cells):
+        if metric == INSTRUCTIONS:
+            raise UsageError(f"The suite does not count {metric}. List it in `metrics`.")
         if any(cell.metric == metric for cell in cells):
             raise UsageError(f"The suite only describes {metric!r}. List it in `metrics`.")
         known = nearest(metric, (cell.metric for cell in cells))

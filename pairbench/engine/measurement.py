@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import itertools
 import math
 import uuid
@@ -24,6 +25,8 @@ from pairbench.formats.metrics import BENCHMARK, PEAK_MEMORY
 from pairbench.formats.outcome import SIGNALS
 from pairbench.formats.report import Report, SetupStep
 from pairbench.formats.run import HOOKS, Run
+from pairbench.profiles.instructions import find_counter
+from pairbench.profiles.tools import Tools
 from pairbench.runner.runner import RunContext, RunFailedError, Runner
 from pairbench.sampling import schedules
 from pairbench.sides.binaries import check_unchanged
@@ -122,7 +125,11 @@ class Measurement:
                 kept = min(session.budget.remaining / 2, explaining.USUAL_SECONDS)
                 session.budget.reserved += kept
 
-        schedules.sample(self.runners, contract, session.budget, allowance, announce, on_evidence)
+        tools = Tools(session.probe, session.budget, session.environment, session.work)
+        counter = functools.partial(find_counter, tools)
+        schedules.sample(
+            self.runners, contract, session.budget, allowance, counter, announce, on_evidence
+        )
         session.budget.reserved -= kept
         lift_hard_deadline()
         for name, side in zip(SIDES, self._plan.sides, strict=True):

@@ -7,6 +7,7 @@ from pydantic import Field
 from pairbench.formats.metrics import (
     BENCHMARK,
     BENCHMARK_TIME,
+    INSTRUCTIONS,
     PHASE,
     PHASE_TOTAL,
     SERVICE_UNITS,
@@ -25,7 +26,8 @@ SIDES: tuple[SideName, SideName] = ("base", "head")
 Amount = Annotated[float, Field(ge=0, le=1e18)]
 Count = Annotated[int, Field(ge=0, le=10**18)]
 _METRICS = f"^({'|'.join([*UNITS, PHASE_TOTAL])})$|^{PHASE}|^{BENCHMARK}"
-AnyMetric = Annotated[str, Field(pattern=f"{_METRICS}|^({'|'.join(SERVICE_UNITS)})$")]
+_LATER_METRICS = f"^({'|'.join(SERVICE_UNITS)})$|^{INSTRUCTIONS}$"
+AnyMetric = Annotated[str, Field(pattern=f"{_METRICS}|{_LATER_METRICS}")]
 
 T = TypeVar("T")
 
@@ -227,6 +229,8 @@ class Scenario(Model):
     unwatched: str | None = rare("Why the files that the warm-up opened could not be seen.")
     pair_limit: Count | None = rare("Its share of the report's room, if sampling used that up.")
     few_pairs: bool | None = rare("There is time for few pairs, so Student's test may be used.")
+    counter: str | None = rare("What counted its instructions.")
+    uncounted: str | None = rare("Why its instructions could not be counted, and the remedy.")
     fixture_altered: bool = Field(False, description="Some warm-up run wrote to its fixture.")
     phases: PhaseRules | None = None
     parameter: Parameter | None = rare("For a workload that has one.")

@@ -1,7 +1,7 @@
 """The metrics that every run has, and the names of those that a program reports."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Final, Literal
 
 Metric = Literal[
     "elapsed",
@@ -13,6 +13,7 @@ Metric = Literal[
     "stdout_bytes",
     "service_cpu",
     "service_peak_rss",
+    "instructions",
 ]
 Unit = Literal["seconds", "bytes", "count", "per-second", "bytes-per-second"]
 Better = Literal["lower", "higher"]
@@ -28,7 +29,9 @@ UNITS: Mapping[Metric, Unit] = {
 }
 SERVICE_UNITS: Mapping[Metric, Unit] = {"service_cpu": "seconds", "service_peak_rss": "bytes"}
 """The metrics that only a workload with a service has."""
-ALL_UNITS = {**UNITS, **SERVICE_UNITS}
+INSTRUCTIONS: Final = "instructions"
+"""The metric that only a workload which lists it has. It comes from runs of its own."""
+ALL_UNITS: Mapping[Metric, Unit] = {**UNITS, **SERVICE_UNITS, INSTRUCTIONS: "count"}
 MAIN_TIMES: tuple[Metric, ...] = ("elapsed", "cpu", "service_cpu")
 PEAK_MEMORY: tuple[Metric, ...] = ("peak_rss", "service_peak_rss")
 JUDGED_BY_DEFAULT: tuple[Metric, ...] = ("elapsed", "first_stdout", "cpu", "peak_rss")
@@ -36,11 +39,13 @@ JUDGED_WITH_A_SERVICE: tuple[Metric, ...] = ("elapsed", *SERVICE_UNITS)
 
 # The least absolute differences that count as a change.
 # Two copies of one file differ by tens of microseconds through where their pages lie, and the
-# kernel counts resident pages in batches of 128 KiB for each CPU.
+# kernel counts resident pages in batches of 128 KiB for each CPU. The spelling of a path can cost a
+# few thousand instructions.
 DEFAULT_FLOORS: Mapping[Metric, float] = {
     **{metric: 0.0001 for metric, unit in ALL_UNITS.items() if unit == "seconds"},
     **dict.fromkeys(PEAK_MEMORY, 512 * 1024),
     "stdout_bytes": 0,
+    INSTRUCTIONS: 10_000,
 }
 
 PHASE = "phase:"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import pydantic
 
 from pairbench.formats.contract import Amount, Both, Contract, Scenario, Side
-from pairbench.formats.metrics import SERVICE_UNITS, UNITS
+from pairbench.formats.metrics import INSTRUCTIONS, SERVICE_UNITS, UNITS
 from pairbench.formats.model import Model, rare
 from pairbench.formats.outcome import Outcome, Ranking
 from pairbench.formats.profile import MAX_CALLS, MAX_PROFILES, Profile
@@ -20,7 +20,7 @@ def metric_count(scenario: Scenario) -> int:
     """Returns how many values each run of a scenario may add to the distributions."""
     phases = len(scenario.phases.names) + 1 if scenario.phases else 0
     service = len(SERVICE_UNITS) if scenario.service else 0
-    return len(UNITS) + service + phases + len(scenario.figures)
+    return len(UNITS) + service + (INSTRUCTIONS in scenario.floors) + phases + len(scenario.figures)
 
 
 class SetupStep(Model):

@@ -18,9 +18,12 @@ RunKind = Literal[
     "setup",
     "teardown",
     "service",
+    "counted",
 ]
 SIMULTANEOUS: tuple[RunKind, RunKind] = ("shared", "sliced")
 """The kinds of run in which both sides are alive at once. Their failure fails no report."""
+DISTURBED: tuple[RunKind, ...] = (*SIMULTANEOUS, "counted")
+"""The kinds of run whose times and output may not be what the program has by itself."""
 HOOKS: tuple[RunKind, ...] = ("setup", "teardown", "service")
 """The commands around a run, which are recorded only if they fail."""
 FailureCode = Literal[
@@ -85,13 +88,18 @@ class Run(Usage):
     workload: str
     fixture: str | None
     side: SideName
-    kind: RunKind = Field(description="Only `sample` runs are in the distributions.")
+    kind: RunKind = Field(
+        description="Only `sample` runs are in the distributions, and `counted` in `instructions`."
+    )
     pair: Count | None = rare("Which pair of its workload and kind it belongs to.")
     turn: Amount | None = rare("The length of a slice, under method 1.")
     cold: bool | None = rare("The CPU caches were emptied over and over.")
     after_other: bool | None = rare("The other side ran just before it, in another workload.")
     service_cpu: Amount | None = rare("The service's, from when it was ready until the run ended.")
     service_peak_rss: Count | None = rare("Of the service's largest process, from its start.")
+    instructions: Count | None = rare(
+        "Of a counted run, whose other figures include the counter's."
+    )
     stderr_line: str | None = rare("The first line of a warm-up's stderr, if it wrote any.")
     output_digest: str | None = rare("Of stdout, less own paths and what is ignored.")
     phases: dict[str, PhaseValue] | None = rare("The seconds that the verdict line gives.")

@@ -146,6 +146,7 @@ class Floors(Table):
     stdout_bytes: Bytes | None = None
     service_cpu: Seconds | None = None
     service_peak_rss: Bytes | None = None
+    instructions: int | None = Field(None, ge=0, le=10**18)
 
 
 class Service(Table):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pairbench.formats.contract import Contract, Scenario, title
 from pairbench.formats.outcome import Aborted, InvalidRun
 from pairbench.formats.report import Report
-from pairbench.formats.run import HOOKS, SIMULTANEOUS, Run
+from pairbench.formats.run import DISTURBED, HOOKS, Run
 from pairbench.render import numbers, wording
 from pairbench.text import visible
 
@@ -62,7 +62,7 @@ def _finished(report: Report) -> Iterator[tuple[str, str]]:
         yield "steps", wording.steps(steps)
     times = collections.defaultdict(list)
     for run in report.runs:
-        if run.status == "ok" and run.kind not in SIMULTANEOUS:
+        if run.status == "ok" and run.kind not in DISTURBED:
             times[run.side, title(*run.key)].append(numbers.amount(run.elapsed, "seconds"))
     for (side, name), texts in list(times.items())[:_MOST_RUN_LINES]:
         rest = f" and {len(texts) - _MOST_TIMES:,} more" if len(texts) > _MOST_TIMES else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from pairbench.analysis.outcomes import Problem, entries_by_problem, is_judged
 from pairbench.formats.contract import SIDES, Scenario
-from pairbench.formats.metrics import unit_of
+from pairbench.formats.metrics import INSTRUCTIONS, unit_of
 from pairbench.formats.model import listed
 from pairbench.formats.outcome import Cell, WorkloadResult
 from pairbench.formats.report import Bundle, Report, SetupStep
@@ -55,7 +55,10 @@ def method(report: Report) -> str:
     other: RunKind = "sliced" if kinds["sliced"] else "shared"
     whole, together = kinds["sample"] // 2, kinds[other] // 2
     text = f"{whole:,} whole and {together:,} {other}" if together else f"{whole:,}"
-    text += f" {'pair' if whole + together == 1 else 'pairs'}, {policy.schedule} schedule"
+    text += f" {'pair' if whole + together == 1 else 'pairs'}"
+    if counters := sorted({s.counter for s in scenarios if s.counter}):
+        text += f" and {kinds['counted'] // 2:,} counted by {listed(counters)}"
+    text += f", {policy.schedule} schedule"
     if thresholds := sorted(s.threshold for s in scenarios if is_judged(s)):
         text += f", threshold {span(f'{thresholds[0]:g}%', f'{thresholds[-1]:g}%')}"
     if policy.workloads:
@@ -85,7 +88,7 @@ def rules(scenario: Scenario, workload: WorkloadResult) -> str:
 
 
 def named_floors(scenario: Scenario, metrics: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yields a name and a formatted floor for each metric in seconds or bytes.
+    """Yields a name and a formatted floor for each metric in seconds, bytes or instructions.
 
     A harness's benchmarks share their floors, so they are named by their measure.
     """
@@ -94,7 +97,7 @@ def named_floors(scenario: Scenario, metrics: Iterable[str]) -> Iterator[tuple[s
         name, unit = (
             (own[metric].measure, own[metric].unit) if metric in own else (metric, unit_of(metric))
         )
-        if unit in ("seconds", "bytes"):
+        if unit in ("seconds", "bytes") or metric == INSTRUCTIONS:
             yield name, numbers.amount(scenario.floors[metric], unit)
 
 

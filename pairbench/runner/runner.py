@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import tempfile
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,9 @@ from pairbench.formats.contract import SIDES, Scenario, title
 from pairbench.formats.run import HOOKS, Run, RunKind, Usage
 from pairbench.probe.file_watch import UnwatchedError
 from pairbench.probe.invocation import MAX_BATCH, Ending, Executor, Job, Limits, Observation
-from pairbench.runner import reported_metrics
+from pairbench.profiles.instructions import Counter
+from pairbench.profiles.tools import UnavailableError
+from pairbench.runner import counted_runs, reported_metrics
 from pairbench.runner.hooks import HookRunner
 from pairbench.runner.run_output import read_output
 from pairbench.runner.shared_runs import SharedRun, rounds_of
@@ -26,6 +29,7 @@ _UNCHECKED_CAPTURE_LIMIT = 16 << 20
 REPORTING_SECONDS_A_RUN = 4e-5
 _HUNG_FACTOR = 10
 _HUNG_SHARED_FACTOR = 5
+_HUNG_COUNTED_SECONDS = 60  # Under valgrind, a runtime can take many seconds just to start.
 
 
 class RunFailedError(Exception):
@@ -206,9 +210,30 @@ class Runner:
         self._context.on_progress(self.title, sum(self.pairs.values()))
         return succeeded
 
+    def counted_pair(self, first: int, counter: Counter) -> None:
+        """Makes an untimed pair under the counter, and records it only if it is complete.
+
+        A run that cannot be counted raises `UnavailableError`, and fails no report.
+        """
+        made = [(side, *self._counted_run(side, counter)) for side in (first, 1 - first)]
+        pair = self.counted_pairs
+        for side, seen, count in made:
+            self._record(side, "counted", seen, pair=pair, instructions=count)
+        self._update_scenario(counter=counter.name)
+        self._context.on_progress(self.title, sum(self.pairs.values()) + pair + 1)
+
+    @property
+    def counted_pairs(self) -> int:
+        """How many counted pairs are complete."""
+        return sum(run.kind == "counted" for run in self.runs) // 2
+
+    def record_uncounted(self, reason: str) -> None:
+        """Records why the scenario's instructions get no verdict."""
+        self._update_scenario(uncounted=reason)
+
     def resume(self, scenario: Scenario, runs: Sequence[Run]) -> None:
         """Takes on an earlier report's runs of the scenario, and its rules for judging them."""
-        fixed = ("floors", "figures", "phases", "few_pairs", "fixture_altered")
+        fixed = ("floors", "figures", "phases", "few_pairs", "fixture_altered", "counter")
         self._update_scenario(**{name: getattr(scenario, name) for name in fixed})
         self._resumed = True
         self.runs += runs
@@ -221,6 +246,20 @@ class Runner:
     @property
     def _limits(self) -> Limits:
         return Limits(self.prepared.rules.policy.timeout or math.inf, self._budget.remaining)
+
+    def _counted_run(self, side: int, counter: Counter) -> tuple[Observation, int]:
+        """Makes one run under the counter, with its hooks. Returns it, and its count."""
+        job, usual = self._jobs[side], counted_runs.pair_seconds(counter, self.runs)
+        self._before_run(side)
+        limits = Limits(_HUNG_COUNTED_SECONDS + _HUNG_FACTOR * usual, self._budget.remaining)
+        with tempfile.TemporaryDirectory(dir=self._context.capture.parent) as name:
+            (seen,) = self._executor.run([counter.counted(job, Path(name))], [0], limits)
+            self._tear_down(side)
+            if seen.ending is Ending.OUT_OF_BUDGET:
+                raise OutOfTimeError(f"The budget ran out during a counted run of {self.title}.")
+            if fault := counted_runs.fault(self.scenario, self.runs, SIDES[side], job, seen):
+                raise UnavailableError("not-counted", counted_runs.reason(counter, fault, seen))
+            return seen, counter.read(Path(name))
 
     def _check_own_code(self, side: int, check: OwnCodeCheck) -> None:
         """Records what shows that the side's last run was of other code, if anything does."""
@@ -276,10 +315,13 @@ class Runner:
             raise cut_run_error(self.runs, reason)
         if last.status != "ok":
             raise RunFailedError
+        self._tear_down(SIDES.index(last.side))
+
+    def _tear_down(self, side: int) -> None:
         start = self._budget.clock()
         seen = self._context.hooks.tear_down()
         self.untimed_seconds += self._budget.clock() - start
-        self._check_hook(SIDES.index(last.side), "teardown", seen)
+        self._check_hook(side, "teardown", seen)
 
     def _check_hook(self, side: int, kind: RunKind, seen: Observation | None) -> None:
         """Raises if a hook did not succeed. Only a hook that failed is recorded as a run."""
@@ -313,7 +355,7 @@ class Runner:
         self.untimed_seconds += seen.service_seconds
         if kind in HOOKS:  # A workload's exit codes and `until` do not apply to its hooks.
             job = dataclasses.replace(job, exit_codes=(0,), until=None)
-        for last in self._context.all_runs[-1:] if kind == "sample" else ():
+        for last in self._context.all_runs[-1:] if kind in ("sample", "counted") else ():
             other_ran = last.side != SIDES[side] or last.kind == "shared"
             more["after_other"] = (other_ran and last.key != self.scenario.key) or None
         run = Run(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pairbench.formats.contract import Contract
+from pairbench.formats.metrics import INSTRUCTIONS
 from pairbench.formats.report import metric_count
 from pairbench.formats.report_file import LIMIT_MIB, PUBLISHED_LIMIT_MIB
 from pairbench.runner.runner import Runner
@@ -21,7 +22,12 @@ def max_pairs(contract: Contract, runners: Sequence[Runner], *, to_publish: bool
     metrics = sum(map(metric_count, contract.scenarios))
     # The contract counts twice, since the outcome repeats its names.
     fixed = 2 * len(contract.model_dump_json().encode()) + _CELL_BYTES * metrics
-    largest_runs = (max(len(run.model_dump_json().encode()) for run in r.runs) for r in runners)
+    # There may be as many counted pairs as timed ones.
+    largest_runs = (
+        max(len(run.model_dump_json().encode()) for run in runner.runs)
+        * (2 if INSTRUCTIONS in runner.scenario.floors else 1)
+        for runner in runners
+    )
     pair = 2 * (sum(largest_runs) + _VALUE_BYTES * metrics)
     entries = max(len(contract.entries), 1)
     readable, publishable = (

@@ -10,9 +10,11 @@ from pairbench.analysis.same_work import check_same_work, output_digests
 from pairbench.budget import Budget
 from pairbench.errors import UsageError
 from pairbench.formats.contract import Contract
+from pairbench.formats.metrics import INSTRUCTIONS
 from pairbench.runner.runner import OutOfTimeError, Runner
 from pairbench.sampling import capacity, shared_pairs, time_allocation
 from pairbench.sampling.adaptive import AdaptiveSampler, OnEvidence
+from pairbench.sampling.counting import CountingSampler, FindCounter
 from pairbench.sampling.orders import fixed_order
 from pairbench.workloads.own_code import OwnCodeCheck
 
@@ -71,10 +73,11 @@ def sample(
     contract: Contract,
     budget: Budget,
     allowance: Allowance,
+    find_counter: FindCounter,
     announce: Announce,
     on_evidence: OnEvidence = lambda *_: None,
 ) -> None:
-    """Makes the timed pairs of scenarios that are warmed up.
+    """Makes the timed pairs of scenarios that are warmed up, and then the counted ones.
 
     Raises `RunFailedError` or `AbortError` if it cannot finish.
     """
@@ -89,38 +92,54 @@ def sample(
     for runner in runners if policy.observe else ():
         runner.observe()
 
+    comparable = [runner for runner in runners if allowance.comparable and _does_same_work(runner)]
+    counting = CountingSampler(comparable, contract, budget, find_counter)
+    counting_seconds = counting.seconds_to_keep()
+
     if policy.repetitions:
-        _sample_fixed(runners, contract, policy.repetitions, most_pairs, announce)
+        _sample_fixed(runners, contract, most_pairs, counting_seconds, announce)
+        counting.sample(most_pairs, allowance.effort)
         return
     scales = Scales(contract)
     needs = {
         runner: time_allocation.Need(runner.pair_seconds, scales.fewest_pairs(runner.scenario))
-        for runner in runners
-        if allowance.comparable and _can_signal(runner)
+        for runner in comparable
+        if runner.scenario.floors.keys() - {INSTRUCTIONS}
     }
     # The others get a few pairs that describe them, or as many as there is time for.
-    fit = budget.remaining / max(sum(runner.pair_seconds for runner in runners), 1e-6)
+    fit = (budget.remaining - counting_seconds) / max(
+        sum(runner.pair_seconds for runner in runners), 1e-6
+    )
     pairs = max(int(min(fit, _PAIRS_TO_DESCRIBE)), 1)
     described = [r for r in runners if r not in needs and not r.pairs["sample"]]
     fixed_seconds = pairs * sum(runner.pair_seconds for runner in described)
     seconds = budget.remaining - fixed_seconds if needs else 0.0
+    # Counting never takes the time that the timed metrics need for their first verdicts.
+    least = time_allocation.least_seconds(list(needs.values()))
+    seconds = max(seconds - counting_seconds, min(seconds, least))
     if math.isinf(seconds) or allowance.effort:
         usual = time_allocation.usual_seconds(list(needs.values()), allowance.setup_seconds)
         usual = max(usual, time_allocation.PATIENCE_SECONDS) if policy.precision else usual
         seconds = min(seconds, (allowance.effort or 1) * usual)
-    announce(fixed_seconds + seconds, bool(needs))
+    announce(fixed_seconds + seconds + counting_seconds, bool(needs or counting_seconds))
     for runner in described:
         runner.whole_pairs(fixed_order(runner.scenario, policy.seed, pairs))
     AdaptiveSampler(contract, budget, seconds, on_evidence).sample(list(needs), most_pairs)
+    counting.sample(most_pairs, allowance.effort)
 
 
 def _sample_fixed(
-    runners: Sequence[Runner], contract: Contract, pairs: int, most_pairs: int, announce: Announce
+    runners: Sequence[Runner],
+    contract: Contract,
+    most_pairs: int,
+    counting_seconds: float,
+    announce: Announce,
 ) -> None:
-    """Makes that many whole pairs of each scenario, and then as many shared ones if they fit."""
+    """Makes the policy's number of whole pairs, and then as many shared ones if they fit."""
+    pairs = contract.policy.repetitions or 0
     shared = min(pairs, most_pairs - pairs) if pairs >= _PAIRS_TO_DESCRIBE else 0
     sharing = [runner for runner in runners if shared_pairs.is_possible(runner)]
-    seconds = pairs * sum(runner.pair_seconds for runner in runners)
+    seconds = counting_seconds + pairs * sum(runner.pair_seconds for runner in runners)
     announce(seconds + shared * sum(runner.shared_pair_seconds for runner in sharing), False)
     for runner in runners:
         runner.whole_pairs(fixed_order(runner.scenario, contract.policy.seed, pairs))
@@ -129,9 +148,8 @@ def _sample_fixed(
             shared_pairs.add_fixed_pairs(runner, contract, shared)
 
 
-def _can_signal(runner: Runner) -> bool:
-    same_work = check_same_work(runner.scenario, runner.runs).status in ("same", "unchecked")
-    return bool(runner.scenario.floors) and same_work
+def _does_same_work(runner: Runner) -> bool:
+    return check_same_work(runner.scenario, runner.runs).status in ("same", "unchecked")
 
 
 def _has_time_to_spare(runner: Runner, runners: Sequence[Runner], budget: Budget) -> bool:

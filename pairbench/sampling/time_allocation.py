@@ -25,5 +25,9 @@ def usual_seconds(needs: Sequence[Need], setup_seconds: float) -> float:
         min(max(_USUAL_PAIRS * need.pair_seconds, _LEAST_SECONDS), _MOST_SECONDS) for need in needs
     )
     earned = min(setup_seconds * _SHARE_OF_BUILDS, _MOST_SECONDS) if needs else 0.0
-    least = _ROOM * sum(need.fewest * need.pair_seconds for need in needs)
-    return max(min(usual, PATIENCE_SECONDS), earned, least)
+    return max(min(usual, PATIENCE_SECONDS), earned, least_seconds(needs))
+
+
+def least_seconds(needs: Sequence[Need]) -> float:
+    """Returns the time in which a clear change gets its verdict, with room for stray runs."""
+    return _ROOM * sum(need.fewest * need.pair_seconds for need in needs)

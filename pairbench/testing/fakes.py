@@ -2,7 +2,8 @@
 
 import collections
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pairbench.probe.invocation import Ending, Job, Limits, Observation, TaskStats
@@ -35,6 +36,26 @@ def task_stats(seconds: float, **fields: object) -> TaskStats:
     """Returns what watching shows of a program that computes on one thread."""
     usual = TaskStats(seconds, 0.0, 0.0, 0.0, 8 << 20, escaped=False, unreaped=False)
     return usual._replace(**fields)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class FakeCounter:
+    """A counter whose runs get the flag "counted". A run's count is what it then prints."""
+
+    name: str = "fake"
+    slowdown: float = 1.0
+
+    def seconds(self, cpu: float) -> float:
+        """See `Counter.seconds`."""
+        return self.slowdown * cpu
+
+    def counted(self, job: Job, folder: Path) -> Job:
+        """See `Counter.counted`."""
+        return replace(job, argv=(*job.argv, "counted"), capture=folder / "count")
+
+    def read(self, folder: Path) -> int:
+        """See `Counter.read`."""
+        return int((folder / "count").read_text())
 
 
 @dataclass

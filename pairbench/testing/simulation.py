@@ -25,8 +25,9 @@ from pairbench.probe.invocation import Job
 from pairbench.runner.hooks import HookRunner
 from pairbench.runner.runner import RunContext, RunFailedError, Runner
 from pairbench.sampling import schedules
+from pairbench.sampling.counting import FindCounter
 from pairbench.sides.binaries import BuiltSide
-from pairbench.testing.fakes import FakeExecutor, Program, took
+from pairbench.testing.fakes import FakeCounter, FakeExecutor, Program, took
 from pairbench.workloads.prepared import PreparedScenario, Rules, describe
 from pairbench.workloads.scratch import Scratch
 from pairbench.workloads.side_jobs import SideJobs
@@ -63,6 +64,7 @@ def simulate(
     sides: tuple[Side, Side] = _SIDES,
     threshold: float | None = None,
     to_publish: bool = False,
+    find_counter: FindCounter = FakeCounter,
     **policy: Any,
 ) -> Report:
     """Measures a fake program. `policy` holds the fields of a `Policy`."""
@@ -85,7 +87,7 @@ def simulate(
             schedules.warm_up(runners, budget)
             contract = contract_of(HOST, rules.policy, plan, runners, [])
             allowance = schedules.Allowance(not refusal(contract, plan.side_records), to_publish)
-            schedules.sample(runners, contract, budget, allowance, lambda *_: None)
+            schedules.sample(runners, contract, budget, allowance, find_counter, lambda *_: None)
         except AbortError as error:
             abort = error
     contract = contract_of(HOST, rules.policy, plan, runners, [])

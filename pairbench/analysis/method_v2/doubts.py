@@ -12,7 +12,7 @@ from pairbench.analysis import student
 from pairbench.analysis.estimators import Values, interquartile_mean, robust_stdev
 from pairbench.analysis.method_v1 import betting
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding
-from pairbench.analysis.values import value_of
+from pairbench.analysis.values import kind_of, value_of
 from pairbench.formats.contract import SIDES
 from pairbench.formats.outcome import SIGNALS
 from pairbench.formats.run import Run
@@ -146,8 +146,9 @@ def about_carry_over(
     times: dict[tuple[str, bool], list[float]] = {
         (s, own): [] for s in SIDES for own in (True, False)
     }
+    kind = kind_of(metric)
     for before, run in itertools.pairwise(runs):
-        if run.kind == "sample" and before.kind != "shared" and (value := value_of(run, metric)):
+        if run.kind == kind and before.kind != "shared" and (value := value_of(run, metric)):
             times[run.side, before.side == run.side and not run.after_other].append(math.log(value))
     groups = {key: np.array(values) for key, values in times.items() if values}
     residuals = [values - np.median(values) for values in groups.values() if len(values) > 2]

@@ -16,6 +16,7 @@ from pairbench.analysis.pairs import Pair, order_of, pairs_of
 from pairbench.analysis.values import values_of
 from pairbench.formats.contract import SIDES, Contract, Scenario
 from pairbench.formats.metrics import (
+    INSTRUCTIONS,
     PEAK_MEMORY,
     SERVICE_UNITS,
     UNITS,
@@ -111,14 +112,23 @@ class Scales:
         chances = sum(1 + len(one.floors.keys() - UNITS.keys()) for one in scenarios)
         self._student_pairs = student.fewest_values(max(chances, 1), error)
 
-    def fewest_pairs(self, scenario: Scenario) -> int:
-        """Returns the fewest whole pairs that can give the scenario's time a signal."""
-        return fewest_pairs(self._rule(scenario, "elapsed", 1))
+    def fewest_pairs(self, scenario: Scenario, metric: str = "elapsed") -> int:
+        """Returns the fewest pairs that can give a signal in the scenario's time, or a metric."""
+        return fewest_pairs(self._rule(scenario, metric, 1))
+
+    def weigh_instructions(self, scenario: Scenario, runs: Sequence[Run]) -> CellEvidence:
+        """Tests a scenario that has at least one counted pair."""
+        pairs = pairs_of(runs, "counted")
+        base, head = (values_of(pairs, side, INSTRUCTIONS) for side in SIDES)
+        rule = self._rule(scenario, INSTRUCTIONS, float(np.median(base)))
+        finding = find(base, head, order_of(pairs), rule)
+        doubt = doubts.about_carry_over(finding, runs, INSTRUCTIONS, shared=False)
+        return CellEvidence(finding, doubt=doubt)
 
     def weigh(self, scenario: Scenario, runs: Sequence[Run]) -> Evidence:
-        """Tests a scenario that has at least one whole pair."""
+        """Tests a scenario that has at least one whole pair, in all but its instructions."""
         whole, cells = pairs_of(runs, "sample"), {}
-        for metric in scenario.floors:
+        for metric in (metric for metric in scenario.floors if metric != INSTRUCTIONS):
             base, head = (values_of(whole, side, metric) for side in SIDES)
             incomplete = metric in USAGE_METRICS and discards_usage(runs)
             unlike = phases.obstacle(whole, metric, scenario.phases)
@@ -176,13 +186,19 @@ class Scales:
         counted = unit in ("count", "bytes") and metric not in PEAK_MEMORY
         # Memory takes a few distinct values, as a collector runs sooner or later.
         continuous = not counted and metric not in PEAK_MEMORY
+        error = self._error * _WEIGHTS.get(metric, 1)
+        student_pairs = self._student_pairs if scenario.few_pairs and continuous else None
+        if metric == INSTRUCTIONS:
+            # Counted pairs are always few, and a count may jump between two values. The test waits
+            # for as many pairs as the test of constant values does, which then adds no error.
+            student_pairs = student.fewest_values(2, error)
         return Rule(
             scenario.threshold / 100,
             scenario.floors.get(metric, 0),
             base_median,
-            self._error * _WEIGHTS.get(metric, 1),
+            error,
             higher_is_better=figure is not None and figure.better == "higher",
-            student_pairs=self._student_pairs if scenario.few_pairs and continuous else None,
+            student_pairs=student_pairs,
             counted=counted,
         )
 

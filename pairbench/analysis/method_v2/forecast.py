@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pairbench.analysis.method_v2 import sharing
 from pairbench.analysis.method_v2.doubts import Doubt
-from pairbench.analysis.method_v2.evidence import Evidence
+from pairbench.analysis.method_v2.evidence import CellEvidence, Evidence
 from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS
 from pairbench.analysis.pairs import pairs_of
 from pairbench.formats.run import Run
@@ -39,3 +39,13 @@ def seconds_to_decide(evidence: Evidence, runs: Sequence[Run], fewest: int) -> d
         if seconds := [max(pairs, 1) * cost for pairs, cost in ways if pairs < _HOPELESS_PAIRS]:
             waits[metric] = float(f"{min(seconds):.2g}")
     return waits
+
+
+def seconds_to_count(cell: CellEvidence, runs: Sequence[Run]) -> float | None:
+    """Returns about how long undecided instructions need, or None if that does not apply."""
+    early = FEW_TAIL_PAIRS - cell.whole.pairs
+    pairs = early if early > 0 else max(cell.whole.pairs_to_decide, 1)
+    if cell.verdict != "no-signal" or cell.doubt is Doubt.CARRY_OVER or pairs >= _HOPELESS_PAIRS:
+        return None
+    cost = 2 * statistics.fmean(run.elapsed for run in runs if run.kind == "counted")
+    return float(f"{pairs * cost:.2g}")

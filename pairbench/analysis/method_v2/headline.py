@@ -10,6 +10,7 @@ from pairbench.formats.outcome import WorkloadResult
 
 _NAMES = {
     "cpu": "CPU time",
+    "instructions": "the instruction count",
     "service_cpu": "the service's CPU time",
     "service_peak_rss": "the service's peak memory",
 }

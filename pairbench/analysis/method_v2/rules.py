@@ -1,5 +1,6 @@
 """Method 2's entry point: it turns the evidence into cells, notes and a headline."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,7 +12,7 @@ from pairbench.analysis.method_v2.finding import FEW_TAIL_PAIRS, Finding, Test
 from pairbench.analysis.methods import VerdictMethod
 from pairbench.analysis.outcomes import is_main_time, mean_ratio
 from pairbench.formats.contract import Contract, Scenario
-from pairbench.formats.metrics import BENCHMARK_TIME
+from pairbench.formats.metrics import BENCHMARK_TIME, INSTRUCTIONS
 from pairbench.formats.outcome import Cell, Note, WorkloadResult
 from pairbench.formats.run import Run
 
@@ -57,6 +58,13 @@ class Rules(VerdictMethod):
             return self._method_v1.judge(scenario, runs, cells)
         evidence = self._scales.weigh(scenario, runs)
         waits = forecast.seconds_to_decide(evidence, runs, self._scales.fewest_pairs(scenario))
+        if any(cell.metric == INSTRUCTIONS for cell in cells):
+            counted = self._scales.weigh_instructions(scenario, runs)
+            if any(one.doubt is Doubt.CARRY_OVER for one in evidence.cells.values()):
+                counted = dataclasses.replace(counted, doubt=Doubt.CARRY_OVER)
+            evidence.cells[INSTRUCTIONS] = counted
+            if seconds := forecast.seconds_to_count(counted, runs):
+                waits[INSTRUCTIONS] = seconds
         if scenario.pair_limit:  # A full report takes no more.
             waits = {}
         judged = [

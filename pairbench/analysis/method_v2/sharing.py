@@ -120,7 +120,8 @@ def obstacle(scenario: Scenario, runs: Sequence[Run], host: Host) -> str | None:
     # An earlier run may have been filling a cache.
     if common := set(base[-1].written or ()) & set(head[-1].written or ()):
         return f"both sides write to {min(common)}"
-    resident = max(*(tasks.resident for tasks in (*base, *head)), *(run.peak_rss for run in runs))
+    peaks = (run.peak_rss for run in runs if run.kind != "counted")
+    resident = max(*(tasks.resident for tasks in (*base, *head)), *peaks)
     resident += max(run.service_peak_rss or 0 for run in runs)
     if _MEMORY_FACTOR * resident > host.available_memory:
         return "both sides would not fit in memory at once"
