@@ -122,7 +122,7 @@ class Measurement:
             # Until there is a signal to explain, the verdicts get all the time.
             signals = any(cell.verdict in SIGNALS for cell in evidence.cells.values())
             if self._request.settings.explain and signals and not kept:
-                kept = min(session.budget.remaining / 2, explaining.USUAL_SECONDS)
+                kept = min(session.budget.remaining * 2 / 3, explaining.USUAL_SECONDS)
                 session.budget.reserved += kept
 
         tools = Tools(session.probe, session.budget, session.environment, session.work)
