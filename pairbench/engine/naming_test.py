@@ -16,7 +16,13 @@ _OTHERS = {f"main;rest;small{n}": 1 + n % 3 for n in range(20)}
 _USUAL = {"main;read": 15, "main;parse": 10, "main;parse;lex": 20, "main;write": 15, **_OTHERS}
 """Each stack's milliseconds, which add up to about 100."""
 _REGRESSED = Cell(
-    metric="cpu", unit="seconds", base=None, head=None, ratio=1.1, interval=(1.02, 1.2), verdict="regressed"
+    metric="cpu",
+    unit="seconds",
+    base=None,
+    head=None,
+    ratio=1.1,
+    interval=(1.02, 1.2),
+    verdict="regressed",
 )
 
 
@@ -158,7 +164,11 @@ class LayoutTest(parameterized.TestCase):
         self.assertEqual(self.why(digest="b").functions[0].code, "changed")
 
     @parameterized.parameters(
-        {"digest": "b"}, {"address": 0}, {"instructions": 1_020_000}, {"instructions": None}, {"cells": ()}
+        {"digest": "b"},
+        {"address": 0},
+        {"instructions": 1_020_000},
+        {"instructions": None},
+        {"cells": ()},
     )
     def test_nothing_else_is_layout(self, **difference):
         self.assertFalse(self.why(**difference).layout_likely)

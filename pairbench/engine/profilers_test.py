@@ -86,7 +86,9 @@ def _needs(*programs):
     missing = [name for name in programs if not shutil.which(name)]
     if "perf" in programs and not missing:
         record = ["perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-o", "-", "true"]
-        missing = ["perf"] * bool(subprocess.run(record, capture_output=True, check=False).returncode)
+        missing = ["perf"] * bool(
+            subprocess.run(record, capture_output=True, check=False).returncode
+        )
     return absltest.skipIf(missing, f"needs {missing}")
 
 
@@ -111,7 +113,9 @@ class ProfilerCase(parameterized.TestCase):
             Binaries(suite=suite, base=base, head=head), Settings(environment=self.environment)
         )
         with (measurement := Measurement(request)).prepare(Listener()) as session:
-            usual = profiling.Task(measurement.runners[0].prepared, None, False, 600, Room(500, 100))
+            usual = profiling.Task(
+                measurement.runners[0].prepared, None, False, 600, Room(500, 100)
+            )
             return profiling.take_profile(dataclasses.replace(usual, **task), session)
 
     def assert_busiest(self, profile, label, caller=None):
@@ -201,7 +205,9 @@ class PySpyTest(ProfilerCase):
 
     def test_a_failure_under_the_profiler_is_a_note(self):
         self.python("import m, os; m.outer(); assert 'PAIRBENCH_PROFILES' not in os.environ, 'no'")
-        self.assertRegex(" ".join(self.note(self.profile())), "run-failed.*status 1.*AssertionError")
+        self.assertRegex(
+            " ".join(self.note(self.profile())), "run-failed.*status 1.*AssertionError"
+        )
 
     def test_an_isolated_python_gets_a_note(self):
         self.python("exec(open('m.py').read()); outer()", "-I")
@@ -229,7 +235,7 @@ class NodeTest(ProfilerCase):
 
     def test_sides_of_two_runtimes_get_a_note(self):
         self.node("here")
-        self.script("node a/m.js here", f"{sys.executable} -c '{processes.spin(0.3)}'")
+        self.script("node a/m.js here", f"{sys.executable} -c '{_PYTHON}outer()'")
         self.assertEqual(self.note(self.profile())[0], "unlike-runtimes")
 
 
