@@ -67,7 +67,7 @@ def explain(
             continue
         seconds = min(session.budget.remaining / (len(scenarios) - number), most_seconds)
         if math.isinf(session.budget.remaining):
-            longest = max(run.elapsed for run in report.runs if run.key == key)
+            longest = max(r.elapsed for r in report.runs if r.key == key and r.kind != "counted")
             usual = min(USUAL_SECONDS, most_seconds)
             seconds = max(usual, 0 if scenario.harness else _RUNS_WITHOUT_A_BUDGET * longest)
         session.listener.profiling_started(title(*key), max(seconds, 0))

@@ -55,12 +55,8 @@ class CountingSampler:
             return sum(pairs * self._pair_seconds(runner) for runner in self._counters)
         most = _MOST_OF_THE_BUDGET * self._budget.remaining
         most = time_allocation.PATIENCE_SECONDS if math.isinf(most) else most
-        wanted = sum(
-            max(FEW_TAIL_PAIRS - runner.counted_pairs, 1) * self._pair_seconds(runner)
-            for runner in self._counters
-            if self._seconds_to_a_verdict(runner) <= most
-        )
-        return min(wanted, most)
+        needs = [self._need(r) for r in self._counters if self._seconds_to_a_verdict(r) <= most]
+        return min(time_allocation.least_seconds(needs), most)
 
     def sample(self, most_pairs: int, effort: float | None) -> None:
         """Makes the pairs. For `effort`, see `Allowance`."""
@@ -108,19 +104,25 @@ class CountingSampler:
         has_budget = math.isfinite(self._budget.remaining)
         if self._policy.repetitions or (has_budget and not effort):
             return math.inf
-        counted = [
-            time_allocation.Need(self._pair_seconds(r), FEW_TAIL_PAIRS) for r in self._counters
-        ]
         timed = [time_allocation.Need(r.pair_seconds, FEW_TAIL_PAIRS) for r in self._counters]
         # Nobody expects to wait for hours because valgrind is slow.
         most = max(time_allocation.PATIENCE_SECONDS, time_allocation.usual_seconds(timed, 0))
-        usual = time_allocation.usual_seconds(counted, 0)
+        usual = time_allocation.usual_seconds([*map(self._need, self._counters)], 0)
         return (effort or 1) * (usual if has_budget else min(usual, most))
 
     def _queue_key(self, runner: Runner) -> tuple[bool, float]:
-        """Returns a scenario's place in the queue. The cheapest gets its first pairs first."""
-        past = runner.counted_pairs >= FEW_TAIL_PAIRS
-        return past, self._pair_seconds(runner) * (runner.counted_pairs if past else 1)
+        """Returns a scenario's place in the queue.
+
+        One after the other, from the cheapest, gets enough pairs for any verdict. Then those that
+        are undecided share the time.
+        """
+        pairs, seconds = runner.counted_pairs, self._pair_seconds(runner)
+        if pairs >= FEW_TAIL_PAIRS:
+            return True, pairs * seconds
+        return False, 0 if pairs else seconds
+
+    def _need(self, runner: Runner) -> time_allocation.Need:
+        return time_allocation.Need(self._pair_seconds(runner), FEW_TAIL_PAIRS)
 
     def _seconds_to_a_verdict(self, runner: Runner) -> float:
         """Returns the least time in which more pairs could decide the scenario."""
