@@ -2,9 +2,11 @@
 
 import html
 import io
+import random
 import re
 
 from absl.testing import absltest, parameterized
+from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from rich.console import Console
 
@@ -15,9 +17,9 @@ from pairbench.render.comment import render_comment
 from pairbench.render.html import render_html
 from pairbench.render.markdown import render_markdown
 from pairbench.render.terminal import WIDTH, print_report
-from pairbench.testing import reports
+from pairbench.testing import awkward, reports
 from pairbench.testing.fakes import took
-from pairbench.testing.profiles import change, explained, explanation
+from pairbench.testing.profiles import change, explained, explanation, profile
 from pairbench.testing.simulation import noisy, simulate, workload
 
 LONG = "std::_Hashtable<std::basic_string<char>, std::pair<const 漢字, int>>::_M_find_" + "x" * 120
@@ -139,6 +141,33 @@ class OneViewTest(absltest.TestCase):
         text = printed(explained(regressed(), explanation(change(LONG, called_from=[LONG]))))
         self.assertLessEqual(max(map(cell_len, text.splitlines())), WIDTH)
         self.assertEqual("".join(text.split()).count(LONG.replace(" ", "")), 2)
+
+    def test_users_text_adds_no_markup_and_no_line(self):
+        report, rng = regressed(), random.Random(0)
+        as_html = MarkdownIt().enable(["table", "strikethrough"]).render
+
+        def views(text):
+            name = text()
+            named = change(name, file=text(), merged=[text()], called_from=[text()])
+            why = explanation(
+                named,
+                profiler=text(),
+                callers=[change(name)],
+                instructions=Instructions(reason=text()),
+                notes=[Note(code="any", text=text())],
+            )
+            one = explained(report, why, profile({(text(), name): (0.02, 0.05)}))
+            texts = (render_markdown(one), render_comment(bundle([one], []), "link", 65_000))
+            return [*map(as_html, texts), render_html(one)], printed(one)
+
+        def tags(pages):
+            return [re.findall(r"<[^\s>]*", page) for page in pages]
+
+        expected, _ = views(lambda: f"word{rng.random()}")
+        for _ in range(40):
+            pages, text = views(lambda: awkward.text(rng))
+            self.assertEqual(tags(pages), tags(expected))
+            self.assertNoCommonElements(set(awkward.CONTROLS) - {"\n"}, "".join([*pages, text]))
 
     def test_a_workload_that_was_left_out_is_not_sent_to_the_flag_again(self):
         report = explained(regressed("a", "b"), explanation())

@@ -19,7 +19,7 @@ def export(reports: Sequence[Report]) -> str:
     if not sampled:
         causes = dict.fromkeys(note.text for _, profile in profiles for note in profile.notes)
         remedy = "To get one, measure with --explain, or run `pairbench explain REPORT`."
-        raise PairbenchError(" ".join(["There is no profile to export.", *causes, remedy]))
+        raise PairbenchError(" ".join(["There is no profile to export.", *(causes or [remedy])]))
     lines: list[str] = []
     for report, profile in sampled:
         root = f"{_frame(scenario_name(report, *profile.key))};" if len(sampled) > 1 else ""
