@@ -165,7 +165,7 @@ class ProfilersTest(parameterized.TestCase):
         return [line for line in lines if line.startswith(("sudo", "python3"))]
 
     def test_a_hosted_runner_gets_to_use_perf(self):
-        self.assertEqual(self.calls(), ["sudo -n sysctl -w kernel.perf_event_paranoid=2"])
+        self.assertEqual(self.calls(), ["sudo -n sysctl -w kernel.perf_event_paranoid=1"])
 
     def test_a_level_that_allows_it_is_not_raised(self):
         self.assertEmpty(self.calls(level=-1))

@@ -140,8 +140,8 @@ jobs:
           tools="$RUNNER_TEMP/profilers"
           mkdir -p "$tools/bin"
           echo "$tools/bin" >> "$GITHUB_PATH"
-          if [ "$(sysctl -n kernel.perf_event_paranoid)" -gt 2 ]; then
-            sudo -n sysctl -w kernel.perf_event_paranoid=2
+          if [ "$(sysctl -n kernel.perf_event_paranoid)" -gt 1 ]; then
+            sudo -n sysctl -w kernel.perf_event_paranoid=1
           fi
           if ! py-spy --version; then
             python3 -m venv "$tools/venv" &&

@@ -3,6 +3,7 @@
 from pairbench.api.calls import (
     Sampling,
     compare,
+    explain,
     find_cell,
     load_bundle,
     load_report,
@@ -23,6 +24,7 @@ __all__ = [
     "Sampling",
     "Timing",
     "compare",
+    "explain",
     "find_cell",
     "load_bundle",
     "load_report",

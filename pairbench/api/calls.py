@@ -9,9 +9,11 @@ from typing import Any, Literal, TypedDict, Unpack, cast, get_args
 from pairbench.analysis.bundling import bundle, recomputed_bundle
 from pairbench.analysis.summary import recomputed
 from pairbench.analysis.timing import recomputed_timing
-from pairbench.api.child import measure_in_child
+from pairbench.api.child import AnyRequest, measure_in_child
+from pairbench.engine.explaining_later import ExplainRequest
 from pairbench.engine.ranges import DEADLINE_VARIABLE, PARSERS
 from pairbench.engine.request import Request, Settings
+from pairbench.engine.restoring import StoredReport
 from pairbench.engine.subjects import Binaries, Binary, Revisions, Subject
 from pairbench.engine.timing import TimingRequest
 from pairbench.engine.typed_commands import Command, Commands, OneCommand, parse_commands
@@ -137,6 +139,31 @@ def measure(
     )
 
 
+def explain(
+    report: _Path,
+    *,
+    workload: _OneOrMore = None,
+    benchmark: str | None = None,
+    suite: _Path = "pairbench.toml",
+    entry: str | None = None,
+    budget: float | str | None = None,
+    cwd: _Path | None = None,
+    output: _Path | None = None,
+) -> Report:
+    """Profiles the sides of the report in a file, as `pairbench explain` does.
+
+    A report of `compare` holds commands, and this runs them.
+    """
+    request = ExplainRequest(
+        stored=StoredReport(path=Path(report), suite=Path(suite or "pairbench.toml")),
+        settings=_settings("explain", {}, budget=budget),
+        workloads=_texts(workload),
+        output=Path(output) if output else None,
+        **_checked({"entry": entry, "benchmark": benchmark}),
+    )
+    return cast("Report", _result(request, cwd, output))
+
+
 def load_report(path: _Path) -> Report:
     """Returns a stored report, with the outcome that its raw runs give."""
     return recomputed(report_file.load_report(Path(path)))
@@ -201,9 +228,7 @@ def _run(subject: Subject, settings: Settings, cwd: _Path | None, output: _Path 
     return cast("Report", _result(Request(subject, settings), cwd, output))
 
 
-def _result(
-    request: Request | TimingRequest, cwd: _Path | None, output: _Path | None
-) -> report_file.Result:
+def _result(request: AnyRequest, cwd: _Path | None, output: _Path | None) -> report_file.Result:
     if cwd and not os.path.isdir(cwd):
         raise PairbenchError(f"{os.fspath(cwd)!r} is no folder.")
     directory = Path(cwd or "")

@@ -51,6 +51,21 @@ class ApiTest(CommandCase):
         report = api.measure(workload=workload, repetitions=1, cwd=self.folder, **sides)
         self.assertEqual([one.name for one in report.outcome.workloads], ["job"])
 
+    def test_a_comparison_is_explained_at_once_or_later(self):
+        self.sides("echo BenchmarkA 1 5 ns/op", "echo BenchmarkA 1 9 ns/op", 'harness = "go"')
+        self.write({"bin/perf": "#!/bin/sh\nexit 1\n", "bin/valgrind": "#!/bin/sh\nexit 1\n"})
+        os.environ["PATH"] = f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        sides = {"base_binary": "old/tool", "head_binary": "newer/tool", "cwd": self.folder}
+        self.assertLen(api.measure(schedule="abba", explain=True, **sides).profiles, 1)
+        plain = api.measure(schedule="abba", output="r.json", **sides)
+        explained = api.explain("r.json", workload="j*", cwd=self.folder, output="new.json")
+        self.assertEqual(explained.runs, plain.runs)
+        self.assertIsNotNone(explained.outcome.workloads[0].explanation)
+        self.assertEqual(api.load_report(self.folder / "new.json"), explained)
+        self.write({"old/tool": "#!/bin/sh\n"})
+        with self.assertRaisesRegex(api.PairbenchError, "the program of base changed"):
+            api.explain("r.json", cwd=self.folder)
+
     def test_a_child_that_runs_out_of_memory_says_so(self):
         self.write({"first/numpy.py": "raise MemoryError"})
         os.environ["PYTHONPATH"] = f"{self.folder / 'first'}{os.pathsep}{os.environ['PYTHONPATH']}"

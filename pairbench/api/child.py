@@ -6,11 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pairbench.engine.explaining_later import ExplainRequest
 from pairbench.engine.request import Request
 from pairbench.engine.timing import TimingRequest
 from pairbench.errors import PairbenchError
 from pairbench.formats.report_file import Result, load_result
 from pairbench.temporary import temporary_folder
+
+AnyRequest = Request | TimingRequest | ExplainRequest
 
 # Memory may run out as early as the import of this package.
 _PROGRAM = """
@@ -22,7 +25,7 @@ worker.main()
 _KILLED = "pairbench was killed. Check the free memory."
 
 
-def measure_in_child(request: Request | TimingRequest, directory: Path) -> Result:
+def measure_in_child(request: AnyRequest, directory: Path) -> Result:
     """Returns the request's report or timing. Its relative paths start at `directory`."""
     with temporary_folder() as folder:
         report = folder / "report.json"

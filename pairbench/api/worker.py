@@ -9,11 +9,13 @@ import sys
 from pathlib import Path
 
 from pairbench import signals
+from pairbench.api.child import AnyRequest
+from pairbench.engine.explaining_later import ExplainListener, ExplainRequest, explain_stored
 from pairbench.engine.listener import Listener
 from pairbench.engine.measurement import measure
 from pairbench.engine.timing import TimingRequest, time_command
 from pairbench.errors import PairbenchError
-from pairbench.formats.report_file import save_report
+from pairbench.formats.report_file import Result, save_report
 from pairbench.text import visible
 
 
@@ -23,10 +25,16 @@ def main() -> None:
     signals.reset()
     signals.interrupt()
     try:
-        request = pickle.load(sys.stdin.buffer)
-        run = time_command if isinstance(request, TimingRequest) else measure
-        report = run(request, Listener())
+        report = _run(pickle.load(sys.stdin.buffer))
         signals.allow_clean_up()
         save_report(report, Path(sys.argv[1]))
     except PairbenchError as error:
         sys.exit(visible(str(error)))
+
+
+def _run(request: AnyRequest) -> Result:
+    if isinstance(request, TimingRequest):
+        return time_command(request, Listener())
+    if isinstance(request, ExplainRequest):
+        return explain_stored(request, ExplainListener())
+    return measure(request, Listener())

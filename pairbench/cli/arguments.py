@@ -70,6 +70,11 @@ _COMMANDS = {
         flags.bisect,
         ["--good v1.4", "--good v1.4 --bad main --workload listing"],
     ),
+    "explain": _Command(
+        "profile a stored report's sides, and name the functions that changed",
+        flags.explain,
+        ["r.json", "r.json --workload 'parse*' --budget 1m --output r.json"],
+    ),
     "resources": _Command(
         "print one invocation's usage as JSON", flags.resources, ["-- sort README.md"]
     ),

@@ -91,6 +91,11 @@ def _adaptive(add: Callable[..., object]) -> None:
 
 
 def _time_limits(add: Callable[..., object]) -> None:
+    _budget(add)
+    add("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for one run")
+
+
+def _budget(add: Callable[..., object]) -> None:
     add(
         "--budget",
         type=_TYPES["budget"],
@@ -104,7 +109,6 @@ def _time_limits(add: Callable[..., object]) -> None:
         metavar="TIME",
         help="when to be finished, as Unix seconds or ISO 8601 (default $PAIRBENCH_DEADLINE)",
     )
-    add("--timeout", type=_TYPES["timeout"], metavar="DURATION", help="for one run")
 
 
 def _viewing(parser: argparse.ArgumentParser) -> None:
@@ -204,13 +208,17 @@ def _entry(parser: argparse.ArgumentParser) -> None:
 
 def _workloads(parser: argparse.ArgumentParser) -> None:
     _entry(parser)
+    _workload_globs(parser, "only these workloads; may be repeated")
+
+
+def _workload_globs(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument(
         "--workload",
         action="append",
         default=[],
         dest="workloads",
         metavar="GLOB",
-        help="only these workloads; may be repeated",
+        help=text,
     )
 
 
@@ -270,6 +278,7 @@ def bisect(parser: argparse.ArgumentParser) -> None:
         help="default: a time if one changed, or the largest change",
     )
     _build_change(parser)
+    _explaining(parser, "the culprit against its parent")
     add("--output", type=Path, metavar="FILE", help="write the last measurement's report here")
     _adaptive(parser.add_argument_group("sampling").add_argument)
 
@@ -302,6 +311,26 @@ def measure(parser: argparse.ArgumentParser) -> None:
     _explaining(parser)
     _waiting(parser)
     _measuring(parser)
+
+
+def explain(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "path",
+        type=Path,
+        metavar="REPORT",
+        help="a file that --output wrote. One of `compare` holds commands, which are printed "
+        "and then run, so explain only a report that you trust",
+    )
+    _workload_globs(parser, "may be repeated (default: those that signal, or else all)")
+    add("--benchmark", metavar="GLOB", help="of a harness (default: the largest signal's)")
+    _suite(parser)
+    add("--entry", metavar="NAME", help="which report of a bundle")
+    for side in ("base", "head"):
+        add(f"--{side}-identity", metavar="DIR", help="the checkout that a built binary was given")
+    _budget(add)
+    add("--output", type=Path, metavar="FILE", help="write the explained report; may be REPORT")
+    _viewing(parser)
 
 
 def plan(parser: argparse.ArgumentParser) -> None:

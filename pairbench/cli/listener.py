@@ -68,6 +68,12 @@ class TerminalListener(Listener):
         self._say(f"Sampling {text}.")
         self._start, self._seconds = time.monotonic(), max(seconds, 1e-3)
 
+    def profiling_started(self, scenario: str, seconds: float) -> None:
+        self._say(f"Profiling {visible(scenario)}, for at most {numbers.duration(seconds)}.")
+        self._start, self._seconds, self._drawn = time.monotonic(), max(seconds, 1e-3), 0.0
+        self._pairs, self._estimates = {}, {}
+        self._draw(f"profiling {scenario}")
+
     def step_started(self, name: str, slow: bool) -> None:
         if slow:  # It gets a line, so that a log shows what is waited for.
             self._say(f"Step: {visible(name)}.")

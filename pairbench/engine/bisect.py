@@ -1,14 +1,16 @@
 """Finds the commit that made a program slower or faster, by measuring commits in pairs."""
 
+import glob
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from pairbench.analysis.headline import leading
-from pairbench.analysis.outcomes import Located, cells_with, results
+from pairbench.analysis.outcomes import Located, benchmark_name, cells_with, results
+from pairbench.engine.explaining import USUAL_SECONDS, explain
 from pairbench.engine.listener import Listener
-from pairbench.engine.measurement import measure
+from pairbench.engine.measurement import Measurement, measure
 from pairbench.engine.request import Request, Settings
 from pairbench.engine.revisions import working_revision
 from pairbench.engine.search import Answer, Comparison, Search, StopSearchError
@@ -26,6 +28,9 @@ from pairbench.sides.overlay import Overlay, collect_overlay
 from pairbench.sides.repository import Repository
 from pairbench.sides.snapshot import Snapshot
 from pairbench.temporary import temporary_folder
+from pairbench.text import os_error_text
+
+_EXPLAINING_SHARE = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +72,15 @@ class Searched:
 
     commits: Mapping[str, str]
     """Each commit's subject line, from the good one on. The answer gives positions among them."""
+    scenario: tuple[str, str | None]
+    """The key of the scenario that was followed."""
     whole: Cell
     """The regression or improvement over the whole range."""
     answer: Answer
+    report: Report | None = None
+    """The culprit against its parent, if there is one."""
+    unexplained: str | None = None
+    """Why that report has no explanation, although one was asked for."""
 
 
 Bisection = Unbuilt | Unconfirmed | Searched
@@ -91,22 +102,36 @@ class BisectListener(Listener):
 def bisect(wanted: BisectRange, settings: Settings, listener: BisectListener) -> Bisection:
     """Confirms a change from the good commit to the bad one, and searches for its cause.
 
-    It follows a regression if there is one, and else an improvement.
+    It follows a regression if there is one, and else an improvement. With `settings.explain`, it
+    then profiles the culprit against its parent.
     """
     with temporary_folder(cleanup_seconds=0) as folder:
-        line, ends = _find_range(wanted, settings, listener, folder)
-        result = _search(line, ends, replace(settings, only_metric=wanted.metric), listener)
+        line, ends = find_range(wanted, settings, listener, folder)
+        searching = replace(
+            settings, only_metric=wanted.metric, explain=False, budget=_search_budget(settings)
+        )
+        result = _search(line, ends, searching, listener)
+        if settings.explain and isinstance(result, Searched):
+            result = _explained(result, ends, settings, listener)
         listener.series_finished()
         return result
 
 
-def _find_range(
-    wanted: BisectRange, settings: Settings, listener: BisectListener, folder: Path
+def _search_budget(settings: Settings) -> float | None:
+    """Returns the search's budget, which leaves time for an explanation if one is wanted."""
+    allowed = settings.seconds_allowed
+    if not (settings.explain and allowed):
+        return settings.budget
+    return allowed - min(USUAL_SECONDS, allowed * _EXPLAINING_SHARE)
+
+
+def find_range(
+    wanted: BisectRange, settings: Settings, listener: Listener, folder: Path
 ) -> tuple[Mapping[str, str], Commits]:
     """Returns the line of commits, and its ends. What all steps share is kept in `folder`."""
     # Whatever the budget, the range must be known before it can be given back.
     with open_session(replace(settings, budget=None, deadline=None), listener, []) as session:
-        named = [wanted.workload] if wanted.workload else []
+        named = [wanted.workload] if wanted.workload else wanted.workloads
         entry = choose_entry(read_suite(wanted.suite), wanted.entry, wanted.suite, named)
         check_buildable(entry)
         with session.setup.step("find the revisions"):
@@ -131,7 +156,7 @@ def _search(
         report = measure(Request(ends, replace(settings, effort=effort)), listener)
         listener.measured(report)
         if found := _signals(report):
-            signals, scenarios = found, report.contract.scenarios
+            signals, confirming = found, report
         if not _is_undecided(report):
             break
     if ends.unbuildable:
@@ -144,24 +169,61 @@ def _search(
     result, cell = leading(signals)
     key = (result.name, result.fixture)
     listener.confirmed(title(*key), cell, len(line) - 1)
-    entry = replace(
-        ends.entry, scenarios=[spec for spec in ends.entry.scenarios if spec.key == key]
-    )
     settings = replace(settings, only_metric=cell.metric)
-    compare = _comparison(list(line), replace(ends, entry=entry), settings, listener)
-    threshold = next(s.threshold for s in scenarios if s.key == key)
-    return Searched(line, cell, Search(len(line) - 1, cell, threshold, compare).run())
+    latest = {len(line) - 1: confirming}
+    compare = _comparison(list(line), _narrowed(ends, key), settings, listener, latest)
+    threshold = next(s.threshold for s in confirming.contract.scenarios if s.key == key)
+    answer = Search(len(line) - 1, cell, threshold, compare).run()
+    return Searched(line, key, cell, answer, latest[answer.bad] if answer.cell else None)
+
+
+def _narrowed(ends: Commits, key: tuple[str, str | None]) -> Commits:
+    """Returns the subject with only the scenario that has this key."""
+    scenarios = [spec for spec in ends.entry.scenarios if spec.key == key]
+    return replace(ends, entry=replace(ends.entry, scenarios=scenarios))
+
+
+def _explained(
+    found: Searched, ends: Commits, settings: Settings, listener: BisectListener
+) -> Searched:
+    """Returns the result with the culprit's report explained. No mishap here loses the culprit."""
+    if found.report is None:
+        return found
+    commits, answer, whole = list(found.commits), found.answer, found.whole
+    base, head = commits[answer.good], commits[answer.bad]
+    subject = replace(_narrowed(ends, found.scenario), base=base, head=head)
+    benchmark = glob.escape(benchmark_name(whole)) if whole.measure else None
+    measurement = Measurement(Request(subject, replace(settings, explain=False)))
+    try:
+        with measurement.prepare(listener) as session:
+            scenarios = measurement.plan.scenarios
+            report = explain(found.report, scenarios, session, benchmark, USUAL_SECONDS)
+    except PairbenchError as error:
+        return replace(found, unexplained=str(error))
+    except OSError as error:
+        return replace(found, unexplained=os_error_text(error))
+    except KeyboardInterrupt:
+        return replace(found, unexplained="pairbench was told to stop.")
+    listener.measured(report)
+    return replace(found, report=report)
 
 
 def _comparison(
-    commits: list[str], ends: Commits, settings: Settings, listener: BisectListener
+    commits: list[str],
+    ends: Commits,
+    settings: Settings,
+    listener: BisectListener,
+    latest: dict[int, Report],
 ) -> Comparison:
-    """Returns how the search measures a step, of the one scenario and metric that changed."""
+    """Returns how the search measures a step, of the one scenario and metric that changed.
+
+    `latest` gets the latest report in which the commit at each position was head.
+    """
 
     def compare(base: int, head: int, threshold: float, effort: float) -> Cell | None:
         subject = replace(ends, base=commits[base], head=commits[head])
         request = Request(subject, replace(settings, threshold=threshold, effort=effort))
-        report = measure(request, listener)
+        report = latest[head] = measure(request, listener)
         listener.measured(report)
         outcome = report.outcome
         if outcome.kind == "aborted" and outcome.code in ("budget-exceeded", "interrupted"):

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from pairbench.analysis.comparability import refusal
 from pairbench.analysis.method_v2.evidence import Evidence
 from pairbench.analysis.pairs import by_scenario
+from pairbench.analysis.summary import recomputed
 from pairbench.engine import explaining, reporting, resuming
 from pairbench.engine.clock import lift_hard_deadline
 from pairbench.engine.host import describe_host
 from pairbench.engine.listener import Listener
-from pairbench.engine.planning import first_plan, plan_stages
+from pairbench.engine.planning import Plan, first_plan, plan_stages
 from pairbench.engine.request import Request
 from pairbench.engine.session import Session, open_session
 from pairbench.engine.subjects import BuiltSides, Revisions
@@ -81,6 +82,11 @@ class Measurement:
         self._earlier = resuming.load_earlier(resume, self._policy) if resume else None
         self.runners: list[Runner] = []
         """One for each scenario, once the measurement is prepared."""
+
+    @property
+    def plan(self) -> Plan:
+        """What the stages have returned so far."""
+        return self._plan
 
     @contextlib.contextmanager
     def prepare(self, listener: Listener) -> Iterator[Session]:
@@ -163,7 +169,7 @@ class Measurement:
             for runner in self.runners
             if any(getattr(runner.scenario, key) for key in (*HOOKS, "pristine"))
         ]
-        return Report(
+        report = Report(
             schema_version="1.0",
             id=str(uuid.uuid4()),
             created=self._created,
@@ -173,7 +179,10 @@ class Measurement:
             outcome=reporting.outcome_of(contract, sides, self._runs, abort),
             runs=self._runs,
             setup_steps=[*self._steps, *around_runs],
+            # They are of the same sides and workloads, or the runs would not have been resumed.
+            profiles=self._earlier.profiles if self._earlier and self._runs else None,
         )
+        return recomputed(report) if report.profiles else report
 
     def is_resumable(self) -> bool:
         """Returns whether a later measurement could add its runs to those made so far."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pairbench.analysis.summary import recomputed
 from pairbench.errors import PairbenchError, UsageError
-from pairbench.formats.contract import SIDES, Both, Contract, Policy, Scenario, Side, title
+from pairbench.formats.contract import SIDES, Both, Contract, Host, Policy, Scenario, Side, title
 from pairbench.formats.metrics import DEFAULT_FLOORS
 from pairbench.formats.model import listed
 from pairbench.formats.report import Report
@@ -90,9 +90,8 @@ def cannot_resume(path: Path, cause: str) -> PairbenchError:
 def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Iterator[str]:
     """Yields each way in which the new host, sides or suite are not the earlier report's."""
     old = earlier.contract
-    for name, words in _HOST_FIELDS.items():
-        if getattr(old.host, name) != getattr(contract.host, name):
-            yield f"it was measured on another host, whose {words} is {getattr(old.host, name)}"
+    for difference in host_differences(old.host, contract.host):
+        yield f"it was measured on {difference}"
     has_suite = old.versions.suite is not None
     fields = _SCENARIO_FIELDS if has_suite else _COMMAND_FIELDS | _SCENARIO_FIELDS
     # A hook hides a command's program, so a new one would also read as another program.
@@ -113,6 +112,13 @@ def differences(earlier: Report, contract: Contract, sides: Both[Side]) -> Itera
         yield "the fixtures changed"
     for first, second in zip(old.scenarios, contract.scenarios, strict=False):
         yield from _scenario_differences(first, second, fields)
+
+
+def host_differences(before: Host, now: Host) -> Iterator[str]:
+    """Yields a description of the earlier host for each way in which it is not this one."""
+    for name, words in _HOST_FIELDS.items():
+        if getattr(before, name) != getattr(now, name):
+            yield f"another host, whose {words} is {getattr(before, name)}"
 
 
 def _hooks(contract: Contract) -> list[object]:

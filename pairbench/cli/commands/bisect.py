@@ -5,7 +5,7 @@ import argparse
 from pairbench.cli import measuring
 from pairbench.cli.flags import from_flags
 from pairbench.cli.listener import TerminalListener
-from pairbench.cli.output import print_lines
+from pairbench.cli.output import print_lines, say
 from pairbench.cli.presenting import View, present
 from pairbench.engine.bisect import (
     Bisection,
@@ -29,6 +29,10 @@ class _StepPrinter(TerminalListener, BisectListener):
     def measured(self, report: Report) -> None:
         self.latest = report
         self.quiet = True
+
+    def profiling_started(self, scenario: str, seconds: float) -> None:
+        self.quiet = False
+        super().profiling_started(scenario, seconds)
 
     def confirmed(self, scenario: str, cell: Cell, commits: int) -> None:
         print_lines(bisection.confirmed(scenario, cell, commits))
@@ -62,6 +66,11 @@ def _print(result: Bisection) -> int:
     answer, commits = result.answer, list(result.commits)
     good, bad = commits[answer.good], commits[answer.bad]
     if answer.cell:
+        if result.unexplained:
+            say(f"the culprit was not explained. {result.unexplained}")
+        elif result.report and result.report.profiles:
+            print_lines("")
+            present(result.report, View())
         print_lines("", *bisection.culprit(bad, result.commits[bad], answer.cell, result.whole))
         return 0
     count = answer.bad - answer.good

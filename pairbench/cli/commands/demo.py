@@ -10,7 +10,7 @@ from pairbench.engine.request import Request, Settings
 from pairbench.engine.subjects import Binaries, Binary
 
 _FILES = Path(pairbench.__file__).parent / "demo"
-_SECONDS = 30.0
+_SECONDS = 45.0
 _LABELS = {
     "base": "the reference finder",
     "head": "the same, with extra work planted in `extensions`",
@@ -18,7 +18,7 @@ _LABELS = {
 
 
 def main(args: argparse.Namespace) -> int:
-    """Measures the two bundled builds, and returns the exit status."""
+    """Measures the two bundled builds, explains their difference, and returns the exit status."""
     identity = f"pairbench {pairbench.__version__} demo"
     base, head = (
         Binary(_FILES / side / "finder", identity=identity, label=label)
@@ -26,4 +26,5 @@ def main(args: argparse.Namespace) -> int:
     )
     subject = Binaries(suite=_FILES / "pairbench.toml", base=base, head=head)
     budget = args.budget or (None if args.repetitions else _SECONDS)
-    return run_request(Request(subject, from_flags(Settings, args, budget=budget, demo=True)), args)
+    settings = from_flags(Settings, args, budget=budget, demo=True, explain=True)
+    return run_request(Request(subject, settings), args)
