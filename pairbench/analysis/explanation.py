@@ -49,6 +49,7 @@ def explanation(profile: Profile, cells: Sequence[Cell]) -> Explanation:
             "seconds": Both[float](
                 base=float(f"{whole.base:.6g}"), head=float(f"{whole.head:.6g}")
             ),
+            "notes": [*profile.notes, *_waiting_notes(profile, cells)],
             "functions": changes.functions,
             "callers": changes.callers,
             "layout_likely": signal is not None and _is_layout(profile, changes),
@@ -61,6 +62,21 @@ def _signal(profile: Profile, cells: Sequence[Cell]) -> Cell | None:
     metrics = [profile.benchmark] if profile.benchmark else ["service_cpu", "cpu", "elapsed"]
     signals = {cell.metric: cell for cell in cells if cell.verdict in SIGNALS}
     return next((signals[metric] for metric in metrics if metric in signals), None)
+
+
+def _waiting_notes(profile: Profile, cells: Sequence[Cell]) -> Iterator[Note]:
+    """Yields a note if CPU time cannot make up half of a signal in elapsed time."""
+    elapsed, cpu = (next((c for c in cells if c.metric == m), None) for m in ("elapsed", "cpu"))
+    if profile.benchmark or not (elapsed and cpu and cpu.base and cpu.ratio and cpu.interval):
+        return
+    most = max(abs(bound - 1) for bound in cpu.interval) * cpu.base.median
+    has_service = any(cell.metric == "service_cpu" for cell in cells)
+    if elapsed.verdict in SIGNALS and 2 * most < abs(elapsed.difference or 0) and not has_service:
+        yield Note(
+            code="not-cpu-time",
+            text="Most of the change is not CPU time, so a profile may not show it. Look at what "
+            "the program waits for, and at how much of it runs in parallel.",
+        )
 
 
 class _Changes:
