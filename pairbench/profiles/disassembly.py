@@ -3,7 +3,7 @@
 import bisect
 import enum
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -55,6 +55,10 @@ Line = tuple[str, Sequence[Reference]]
 """An instruction's text less its addresses, and those addresses."""
 
 
+Values = Mapping[str, int | None]
+"""The registers and stack slots that hold a value of interest. None is one that is in doubt."""
+
+
 class Listing:
     """The instructions of all the symbols of one function, less those that only align others."""
 
@@ -77,41 +81,60 @@ class Listing:
             return None
         return symbol, bisect.bisect_left(self._addresses, address)
 
-    def reach(
-        self, start: int, holder: str, holders: Callable[[Instruction, str], Collection[str]]
-    ) -> Iterator[tuple[int, str, bool]]:
-        """Yields each index that a value reaches, what holds it there, and whether that is sure.
+    def trace(self, step: Callable[[int, Values], Values]) -> list[Values]:
+        """Returns the values before each instruction. `step` gives those after an index.
 
-        Instruction `start` leaves the value in `holder`. `holders` says where a value is after an
-        instruction. It is not sure where a computed jump goes, nor that every call returns.
+        A register that is used as a base is one on every path, so one real path is enough. The
+        surest paths are taken first: a call may never return, and nothing says where a computed
+        jump or an exception goes.
         """
-        seen: set[tuple[int, str]] = set()
-        pending = {True: [(start + 1, holder)], False: []}
-        while pending[True] or pending[False]:
-            is_sure = bool(pending[True])
-            index, holder = state = pending[is_sure].pop()
-            if state in seen or index >= len(self.instructions):
-                continue
-            seen.add(state)
-            yield index, holder, is_sure
-            for after in holders(self.instructions[index], holder):
-                for successor, is_known in self._successors(index):
-                    pending[is_sure and is_known].append((successor, after))
+        before: dict[int, Values] = {}
+        jumps = {
+            index: found[1]
+            for index, one in enumerate(self.instructions)
+            if one.flow in (Flow.BRANCH, Flow.JUMP) and (found := self.locate(one.target or 0))
+        }
+        joins = set(jumps.values())
+        returns: list[tuple[int, Values]] = []
+        exits: dict[Flow, list[Values]] = {Flow.JUMP: [], Flow.CALL: []}
 
-    def _successors(self, index: int) -> Iterator[tuple[int, bool]]:
-        one = self.instructions[index]
-        if one.flow in (Flow.BRANCH, Flow.JUMP):
-            found = None if one.target is None else self.locate(one.target)
-            if found and found[0].address != one.target:
-                yield found[1], True
-            elif found:  # It is a tail call, unless it enters a cold part.
-                yield found[1], ".cold" in found[0].name
-            elif one.flow is Flow.JUMP and (one.target is None):
-                part = next(part for part in self.parts.values() if index in part)
-                ends = (Flow.JUMP, Flow.STOP, Flow.CALL)
-                yield from ((at + 1, False) for at in part if self.instructions[at].flow in ends)
-        if one.flow not in (Flow.JUMP, Flow.STOP):
-            yield index + 1, one.flow is not Flow.CALL
+        def walk(pending: list[tuple[int, Values]]) -> None:
+            while pending or returns:
+                index, values = (pending or returns).pop()
+                if index in before or index >= len(self.instructions):
+                    continue
+                before[index] = values
+                one, after = self.instructions[index], step(index, values)
+                if index in jumps:
+                    pending.append((jumps[index], after))
+                if one.flow is Flow.CALL or (one.flow is Flow.JUMP and one.target is None):
+                    exits[one.flow].append(after)
+                if one.flow not in (Flow.JUMP, Flow.STOP):
+                    is_doubtful = one.flow is Flow.CALL and index + 1 in joins
+                    (returns if is_doubtful else pending).append((index + 1, after))
+
+        walk([(part.start, {}) for one, part in self.parts.items() if ".cold" not in one.name])
+        rest = [index for index in range(len(self.instructions)) if index not in before]
+        assumed = _merged(exits[Flow.JUMP] or exits[Flow.CALL])
+        for index in sorted(rest, key=joins.__contains__):
+            walk([(index, assumed)])
+        return [before[index] for index in range(len(self.instructions))]
+
+
+def _merged(choices: Sequence[Values]) -> Values:
+    """Returns the values that all the choices agree on, with any others in doubt."""
+    holders = {holder for values in choices for holder in values}
+    found = {holder: {values.get(holder) for values in choices} for holder in holders}
+    return {holder: seen.pop() if len(seen) == 1 else None for holder, seen in found.items()}
+
+
+def assigned(values: Values, destination: str, source: str | None = None) -> Values:
+    """Returns the values after `destination` gets a copy of `source`, or something of its own."""
+    if source in values:
+        return {**values, destination: values[source]}
+    if destination in values:
+        return {holder: value for holder, value in values.items() if holder != destination}
+    return values
 
 
 @dataclass(frozen=True)

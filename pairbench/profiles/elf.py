@@ -14,7 +14,7 @@ _SECTION = re.compile(
 )
 _THREAD_SEGMENT = re.compile(r"^ +TLS +(?:\S+ +){4}(\S+) .* (\S+)$", re.MULTILINE)
 _SYMBOL = re.compile(
-    rf"^ *\d+: {_HEX} +([1-9]\d*|0x\w+) (FUNC|IFUNC|OBJECT|TLS) +\w+ +\w+ +(?:\[.*?\] +)?\d+ (.+)",
+    rf"^ *\d+: {_HEX} +(\w+) (FUNC|IFUNC|OBJECT|TLS) +\w+ +\w+ +(?:\[.*?\] +)?\d+ (.+)",
     re.MULTILINE,
 )
 
@@ -64,7 +64,9 @@ class Ranges:
         """Returns the symbol that holds an address, with its aliases. There may be none."""
         end = bisect.bisect_right(self._starts, address)
         start = bisect.bisect_left(self._starts, self._starts[end - 1]) if end else 0
-        return [one for one in self.symbols[start:end] if address < one.address + one.size]
+        candidates = self.symbols[start:end]
+        sized = [one for one in candidates if address < one.address + one.size]
+        return sized or [one for one in candidates if address == one.address]
 
 
 class Elf:
@@ -92,7 +94,8 @@ class Elf:
         for address, size, kind, name in _SYMBOL.findall(symbols):
             # A version's index may follow the name.
             bare = name.partition(" (")[0] if "@" in name else name
-            tables[kind].append(Symbol(int(address, 16), int(size, 0), bare))
+            if size != "0" or "FUNC" in kind:  # A function in assembly may have no size.
+                tables[kind].append(Symbol(int(address, 16), int(size, 0), bare))
         self.functions = Ranges(tables["FUNC"])
         self.variables = Ranges(tables["OBJECT"])
         self.thread_variables = Ranges(tables["TLS"])

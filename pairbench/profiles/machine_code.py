@@ -7,10 +7,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pairbench.formats.profile import MachineCode
+from pairbench.profiles.aarch64 import AARCH64
 from pairbench.profiles.disassembly import (
     Architecture,
     Flow,
-    Instruction,
     Listing,
     UnreadableError,
     disassemble,
@@ -21,7 +21,7 @@ from pairbench.profiles.symbols import function_names
 from pairbench.profiles.tools import Tools, UnavailableError
 from pairbench.profiles.x86_64 import X86_64
 
-_ARCHITECTURES = {"Advanced Micro Devices X86-64": X86_64}
+_ARCHITECTURES = {"Advanced Micro Devices X86-64": X86_64, "AArch64": AARCH64}
 
 
 def machine_code(binary: Path, names: Collection[str], tools: Tools) -> dict[str, MachineCode]:
@@ -44,14 +44,14 @@ def machine_code(binary: Path, names: Collection[str], tools: Tools) -> dict[str
     asked = set(names)
     parts: dict[str, dict[int, Symbol]] = defaultdict(dict)
     for symbol in elf.functions.symbols:
-        if known[symbol.name] in asked:
+        if known[symbol.name] in asked and symbol.size:
             parts[known[symbol.name]][symbol.address] = symbol
     if not parts:
         return {}
     plts = [Symbol(one.address, one.size, one.name) for one in elf.sections if one.is_plt]
     wanted = [symbol for symbols in parts.values() for symbol in symbols.values()]
     code = disassemble(elf, plts + wanted, architecture, tools)
-    slots = _slots([one for plt in plts for one in code[plt]])
+    slots = _slots(Listing({plt: code[plt] for plt in plts}), elf, architecture)
     referents = Referents(elf, known, slots)
     found = {}
     for name, symbols in parts.items():
@@ -61,14 +61,16 @@ def machine_code(binary: Path, names: Collection[str], tools: Tools) -> dict[str
     return found
 
 
-def _slots(plt: Sequence[Instruction]) -> dict[int, int]:
+def _slots(plt: Listing, elf: Elf, architecture: Architecture) -> dict[int, int]:
     """Returns, for each instruction of a PLT, the slot that its entry takes its target from."""
-    slots, slot = {}, None
-    for one in reversed(plt):
+    slots: dict[int, int] = {}
+    entry, slot = [], None
+    for one, (_, references) in zip(plt.instructions, architecture.lines(plt, elf), strict=True):
+        entry.append(one.address)
+        slot = next((each.address for each in references if each.kind == "access"), slot)
         if one.flow is Flow.JUMP:
-            slot = None if one.operands == "@" else one.target
-        if slot is not None:
-            slots[one.address] = slot
+            slots |= {} if slot is None else dict.fromkeys(entry, slot)
+            entry, slot = [], None
     return slots
 
 
@@ -87,7 +89,7 @@ def _digest(
         for text, references in own:
             words.append(text)
             for reference in references:
-                if reference.kind == "code" and (inside := listing.locate(reference.address)):
+                if reference.kind != "thread" and (inside := listing.locate(reference.address)):
                     words.append(str(inside[1] - listing.parts[inside[0]].start))
                     words.append("" if inside[0] == symbol else referents.function(inside[0].name))
                 else:

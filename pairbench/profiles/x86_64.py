@@ -11,6 +11,8 @@ from pairbench.profiles.disassembly import (
     Listing,
     Reference,
     UnreadableError,
+    Values,
+    assigned,
 )
 from pairbench.profiles.elf import Elf
 
@@ -18,12 +20,15 @@ from pairbench.profiles.elf import Elf
 _TEXT = re.compile(r"(?:(?:[cdes]s|data16|addr32|rex\.W|bnd|notrack) +)*(\S*) *([^#]*)(?:# (\w+))?")
 _RELATIVE = re.compile(r"\[rip[+-]\w+\]")
 _ABSOLUTE = re.compile(r"(?<![\w-])0x[0-9a-f]{5,8}\b")
-_THREAD_OFFSET = re.compile(r"(?:(?<=fs:)|(?<=,)|[+-])0x[0-9a-f]+(?=\]|,|$)")
+_MEMORY = re.compile(r"\[(.*)\]")
+_THREAD_POINTER = re.compile(r"fs:(?!0x28\b)")  # That one is the stack's guard.
+_THREAD_OFFSET = re.compile(r"(?<=fs:)0x\w+|[+-]0x\w+(?=\])|(?:(?<=^r\w,)|(?<=^r\w\w,))0x\w+")
 _SIZES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "TBYTE": 10}
 _SIZES |= {"OWORD": 16, "XMMWORD": 16, "YMMWORD": 32, "ZMMWORD": 64}
 _SIZE = re.compile(r"(\w+) (?:PTR|BCST) ")
 _FLOWS = {"call": Flow.CALL, "jmp": Flow.JUMP, "ret": Flow.STOP, "ud2": Flow.STOP}
 _SCRATCH = {"rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"}
+_NEGATIVE = re.compile(r"r\w+,0xf{9}\w{7}")
 _SLOT = re.compile(r"QWORD PTR \[r[sb]p(?:[+-]0x\w+)?\]")
 
 
@@ -75,7 +80,8 @@ def _relative(listing: Listing, index: int, target: int) -> Reference:
         return Reference("code", target)
     if one.operation == "lea":
         return Reference("bound" if _is_compared(listing, index) else "pointer", target)
-    size = _SIZE.search(one.operands)
+    # `movsxd` loads an entry of a jump table, which is a distance and no constant.
+    size = one.operation != "movsxd" and _SIZE.search(one.operands)
     return Reference("access", target, _SIZES.get(size[1], 0) if size else 0)
 
 
@@ -120,45 +126,63 @@ def _is_compared(listing: Listing, index: int) -> bool:
 
 
 def _thread_offsets(listing: Listing, elf: Elf) -> dict[int, tuple[str, list[Reference]]]:
-    """Returns the operands that hold an offset of thread-local data, less it, by their index."""
-    # A program's block ends at the thread pointer.
-    block = -(-elf.thread_size // elf.thread_alignment) * elf.thread_alignment
-    found: dict[int, tuple[str, list[Reference]]] = {}
+    """Returns the operands that hold an offset of thread-local data, less it, by their index.
 
-    def take(index: int, origin: int, is_sure: bool = True) -> None:
-        operands = listing.instructions[index].operands
-        number = _THREAD_OFFSET.search(operands)
-        if number and (number[0][0] in "+-" or "[" not in operands):
+    A program's offsets count back from the end of its block, where `fs` points. A library's
+    count from the start, which `__tls_get_addr` returns.
+    """
+    code = listing.instructions
+    lookups = {
+        index + 1
+        for index, one in enumerate(code)
+        if one.operands == "rdi,[@]" and _is_own_block(one.target, elf)
+    }
+    if not lookups and not any(_THREAD_POINTER.search(one.operands) for one in code):
+        return {}
+    end = -(-elf.thread_size // elf.thread_alignment) * elf.thread_alignment
+
+    def step(index: int, values: Values) -> Values:
+        """A value is a place in the block, or the complement of a negative constant's index."""
+        one = code[index]
+        destination, _, source = one.operands.partition(",")
+        if one.flow is Flow.CALL:
+            kept = {holder: value for holder, value in values.items() if holder not in _SCRATCH}
+            return kept | {"rax": 0} if index in lookups else kept
+        if one.operation in ("cmp", "test", "push") or one.flow is not Flow.NEXT:
+            return values
+        if one.operation == "mov" and source == "QWORD PTR fs:0x0":
+            return {**values, destination: end}
+        if one.operation == "mov" and _NEGATIVE.fullmatch(one.operands):
+            return {**values, destination: ~index}
+        if one.operation in ("add", "lea") and not re.search(r"(?<!fs:)0x", source):
+            # An index is added to the block's address, and the offset is still to come.
+            terms = re.findall(r"\w+", source if one.operation == "lea" else one.operands)
+            held = [values[term] for term in terms if term in values]
+            held += [end] if source == "QWORD PTR fs:0x0" else []
+            if held in ([0], [end]) and "[" not in destination:
+                return {**values, destination: held[0]}
+        is_copy = one.operation == "mov" and (" " not in destination or _SLOT.match(destination))
+        return assigned(values, _register(destination), source if is_copy else None)
+
+    origins = {}
+    for index, (one, values) in enumerate(zip(code, listing.trace(step), strict=True)):
+        memory = _MEMORY.search(one.operands)
+        terms = memory[1] if memory else one.operands if one.operation == "add" else ""
+        held = [values[word] for word in re.findall(r"\w+", terms) if word in values]
+        if None in held:
+            raise UnreadableError
+        places = [value for value in held if value is not None and value >= 0]
+        constants = [~value for value in held if value is not None and value < 0]
+        if places or "fs:" in one.operands:
+            origins[constants[0] if constants else index] = places[0] if places else end
+    found = {}
+    for index, origin in origins.items():
+        operands = code[index].operands
+        if number := _THREAD_OFFSET.search(operands):
             offset = (int(number[0], 16) + 2**63) % 2**64 - 2**63
-            if (offset < 0) == (origin > 0) and (is_sure or index not in found):
-                references = [Reference("thread", origin + offset)] if is_sure else []
-                found[index] = operands.replace(number[0], "@", 1), references
-
-    def follow(start: int, register: str, origin: int) -> None:
-        for index, holder, is_sure in listing.reach(start, register, _holders):
-            one = listing.instructions[index]
-            is_added = one.operation == "add" and one.operands.startswith(f"{holder},0x")
-            if is_added or re.search(rf"[\[+]{re.escape(holder)}(\*1)?[+-]", one.operands):
-                take(index, origin, is_sure)
-
-    has_pointer = any("fs:" in one.operands for one in listing.instructions)
-    for index, one in enumerate(listing.instructions):
-        register, _, source = one.operands.partition(",")
-        if source == "QWORD PTR fs:0x0" and one.operation == "mov":
-            follow(index, register, block)
-        elif "fs:" in one.operands:
-            take(index, block)
-        elif (
-            has_pointer
-            and one.operation == "mov"
-            and re.fullmatch(r"r\w+,0xf{9}\w{7}", one.operands)
-        ):
-            uses = listing.reach(index, register, _holders)
-            texts = ((listing.instructions[at].operands, holder) for at, holder, _ in uses)
-            if any("fs:" in text and holder in text for text, holder in texts):
-                take(index, block)
-        elif one.operands == "rdi,[@]" and _is_own_block(one.target, elf):
-            follow(index + 1, "rax", 0)  # The next instruction calls `__tls_get_addr`.
+            if (offset < 0) == (origin > 0):  # Beyond the end lie the C library's own fields.
+                text = operands[: number.start()] + "@" + operands[number.end() :]
+                found[index] = text, [Reference("thread", origin + offset)]
     return found
 
 
@@ -169,20 +193,6 @@ def _is_own_block(address: int | None, elf: Elf) -> bool:
         and elf.relocation_at(address) == "R_X86_64_DTPMOD64"
         and not any(elf.read(address + 8, 8))
     )
-
-
-def _holders(one: Instruction, holder: str) -> list[str]:
-    """Returns the registers and stack slots that have `holder`'s value after an instruction."""
-    destination, _, source = one.operands.partition(",")
-    if one.flow is Flow.CALL:
-        return [] if holder in _SCRATCH else [holder]
-    if one.operation == "mov" and source == holder:
-        is_followed = " " not in destination or _SLOT.fullmatch(destination)
-        return [holder, destination] if is_followed else [holder]
-    if one.operation == "add" and not source.startswith("0x") and holder in (destination, source):
-        return [holder, destination]  # An index is added, and the offset is still to come.
-    is_written = _register(destination) == holder and one.operation not in ("cmp", "test", "push")
-    return [] if is_written else [holder]
 
 
 @functools.lru_cache(256)
