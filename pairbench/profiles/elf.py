@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from pairbench.profiles.tools import Tools
 
+EDGE = 64
+"""How many bytes ahead of an array a compiler's pointer to it is taken to lie, at most."""
+
 _HEX = "([0-9a-f]+)"
 _SECTION = re.compile(
     rf"^ +\[ *\d+\] (\S+) +(\S+) +{_HEX} {_HEX} {_HEX} \w+ +(\w*A\w*) ", re.MULTILINE
@@ -112,6 +115,14 @@ class Elf:
     def section_at(self, address: int) -> Section | None:
         """Returns the section that holds an address."""
         return next((one for one in self.sections if 0 <= address - one.address < one.size), None)
+
+    def section_near(self, address: int) -> Section | None:
+        """Returns the section that a pointer is into. It may lie at its end, or just ahead."""
+        return (
+            self.section_at(address)
+            or self.section_at(address - 1)
+            or self.section_at(address + EDGE)
+        )
 
     def read(self, address: int, size: int) -> bytes:
         """Returns the bytes at an address, or none if the file does not hold them."""

@@ -4,11 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from pairbench.profiles.disassembly import Reference, UnreadableError
-from pairbench.profiles.elf import Elf, Symbol
+from pairbench.profiles.elf import EDGE, Elf, Symbol
 from pairbench.profiles.symbols import stem, without_hashes
 
-_EDGE = 64
-"""How many bytes ahead of an array a compiler's pointer to it is taken to lie, at most."""
 _NUMBER = re.compile(r"(?<=\.)(stmp_|gobytes\.)?\d+$")
 
 
@@ -27,12 +25,9 @@ class Referents:
         if kind == "thread":
             return _place(self._elf.thread_variables.at(address), address)
         section = self._elf.section_at(address)
-        if kind == "code" or (kind != "access" and self._elf.functions.at(address)):
-            return self._code(address)
-        if section and section.is_code and kind != "access":
-            return self._code(address)
         if kind != "access":
-            return self._pointer(reference, others)
+            is_code = kind == "code" or (section is not None and section.is_code)
+            return self._code(address) if is_code else self._pointer(reference, others)
         if section and section.is_constant and size:
             return self._contents(address, size)
         return _place(self._elf.variables.at(address), address)
@@ -64,8 +59,8 @@ class Referents:
             return "data"
         start, size, _ = variables[-1]
         offset = address - start
-        is_inside = 0 < offset < max(size - _EDGE, size / 2) or (
-            kind == "array" and offset == 0 and size > _EDGE
+        is_inside = 0 < offset < max(size - EDGE, size / 2) or (
+            kind == "array" and offset == 0 and size > EDGE
         )
         is_used = offset > 0 and any(start <= other < address for other in others)
         return _place(variables, address) if is_inside or is_used else "data"
@@ -81,7 +76,7 @@ class Referents:
             value = self._elf.relocation_at(address + at)
             if value is None and has_addresses and len(word) == 8:
                 number = int.from_bytes(word, "little")
-                value = number if self._elf.section_at(number) else None
+                value = number if self._elf.section_near(number) else None
             if isinstance(value, int):
                 words.append(self.describe(Reference("pointer", value), ()))
             else:

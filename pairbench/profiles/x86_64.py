@@ -88,7 +88,7 @@ def _relative(listing: Listing, index: int, target: int) -> Reference:
 def _absolute(listing: Listing, index: int, number: str, elf: Elf) -> Reference | None:
     """Returns how an instruction uses a number as an address, or None if it is a constant."""
     one, value = listing.instructions[index], int(number, 16)
-    section = elf.section_at(value) or elf.section_at(value - 1)
+    section = elf.section_near(value)
     if section is None:
         return None
     is_displacement = f"{number}]" in one.operands or f":{number}" in one.operands
