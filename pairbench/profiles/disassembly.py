@@ -130,7 +130,7 @@ def _merged(choices: Sequence[Values]) -> Values:
 
 def assigned(values: Values, destination: str, source: str | None = None) -> Values:
     """Returns the values after `destination` gets a copy of `source`, or something of its own."""
-    if source in values:
+    if source is not None and source in values:
         return {**values, destination: values[source]}
     if destination in values:
         return {holder: value for holder, value in values.items() if holder != destination}

@@ -1,6 +1,7 @@
-"""Reads the sections, symbols and relocations of an ELF file, through readelf."""
+"""Reads the sections, symbols and relocations of an ELF file, through readelf and nm."""
 
 import bisect
+import operator
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,9 +17,9 @@ _SECTION = re.compile(
     rf"^ +\[ *\d+\] (\S+) +(\S+) +{_HEX} {_HEX} {_HEX} \w+ +(\w*A\w*) ", re.MULTILINE
 )
 _THREAD_SEGMENT = re.compile(r"^ +TLS +(?:\S+ +){4}(\S+) .* (\S+)$", re.MULTILINE)
+# The kind with a number is that of a function which the loader chooses.
 _SYMBOL = re.compile(
-    rf"^ *\d+: {_HEX} +(\w+) (FUNC|IFUNC|OBJECT|TLS) +\w+ +\w+ +(?:\[.*?\] +)?\d+ (.+)",
-    re.MULTILINE,
+    r"^([^|\n]+)\|(\w+)\|[^|]+\| *(FUNC|<OS specific>: 10|OBJECT|TLS)\|(\w*)", re.MULTILINE
 )
 
 
@@ -60,7 +61,7 @@ class Ranges:
     """Symbols that can be found by an address inside them."""
 
     def __init__(self, symbols: Iterable[Symbol]) -> None:
-        self.symbols = sorted(symbols)
+        self.symbols = sorted(symbols, key=operator.itemgetter(0))
         self._starts = [symbol.address for symbol in self.symbols]
 
     def at(self, address: int) -> list[Symbol]:
@@ -77,8 +78,7 @@ class Elf:
 
     def __init__(self, path: Path, tools: Tools) -> None:
         self._path = path
-        text = tools.output(["readelf", "--wide", "--headers", "--syms", path])
-        headers, _, symbols = text.partition("\nSymbol table '")
+        headers = tools.output(["readelf", "--wide", "--headers", path])
         fields = dict(re.findall(r"^  (Class|Data|Type|Machine): +(.*)", headers, re.MULTILINE))
         is_usual = fields.get("Class") == "ELF64" and "little" in fields["Data"]
         self.machine = fields["Machine"] if is_usual else None
@@ -92,13 +92,13 @@ class Elf:
             for name, kind, at, o, size, flags in _SECTION.findall(headers)
             if "T" not in flags
         ]
+        table = [] if " SYMTAB " in headers else ["--dynamic"]
+        symbols = tools.output(["nm", "--format=sysv", "--defined-only", "--no-sort", *table, path])
         tables: dict[str, list[Symbol]] = {"FUNC": [], "OBJECT": [], "TLS": []}
-        tables["IFUNC"] = tables["FUNC"]
-        for address, size, kind, name in _SYMBOL.findall(symbols):
-            # A version's index may follow the name.
-            bare = name.partition(" (")[0] if "@" in name else name
-            if size != "0" or "FUNC" in kind:  # A function in assembly may have no size.
-                tables[kind].append(Symbol(int(address, 16), int(size, 0), bare))
+        for name, address, kind, size in _SYMBOL.findall(symbols):
+            if size or kind == "FUNC":  # A function in assembly may have no size.
+                symbol = Symbol(int(address, 16), int(size or "0", 16), name.rstrip())
+                tables.get(kind, tables["FUNC"]).append(symbol)
         self.functions = Ranges(tables["FUNC"])
         self.variables = Ranges(tables["OBJECT"])
         self.thread_variables = Ranges(tables["TLS"])

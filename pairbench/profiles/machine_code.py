@@ -30,7 +30,7 @@ def machine_code(binary: Path, names: Collection[str], tools: Tools) -> dict[str
     A name stands for all the symbols that `function_names` gives it to. It is left out if its
     code cannot be judged. Raises `UnavailableError` if binutils is missing or fails.
     """
-    if not all(map(tools.find, ("readelf", "objdump"))):
+    if not all(map(tools.find, ("readelf", "nm", "objdump"))):
         raise UnavailableError(
             "binutils-missing",
             "Machine code was not compared, because binutils is not installed. "
@@ -45,7 +45,8 @@ def machine_code(binary: Path, names: Collection[str], tools: Tools) -> dict[str
     parts: dict[str, dict[int, Symbol]] = defaultdict(dict)
     for symbol in elf.functions.symbols:
         if known[symbol.name] in asked and symbol.size:
-            parts[known[symbol.name]][symbol.address] = symbol
+            own = parts[known[symbol.name]]
+            own[symbol.address] = max(symbol, own.get(symbol.address, symbol))
     if not parts:
         return {}
     plts = [Symbol(one.address, one.size, one.name) for one in elf.sections if one.is_plt]
@@ -84,7 +85,8 @@ def _digest(
         if not indices:
             raise UnreadableError
         own = lines[indices.start : indices.stop]
-        pointers = {r.address for _, all_ in own for r in all_ if r.kind in ("pointer", "array")}
+        used = [reference for _, references in own for reference in references]
+        pointers = {one.address for one in used if one.kind in ("pointer", "array")}
         words = []
         for text, references in own:
             words.append(text)

@@ -158,9 +158,11 @@ class MachineCodeTest(parameterized.TestCase):
         self.assertEmpty(self.changed(base, head))
 
     @needs("gcc")
-    def test_a_stripped_library_leaves_out_what_calls_a_function_with_no_name(self):
+    def test_a_stripped_library_leaves_out_what_uses_a_symbol_that_is_gone(self):
         command = "gcc -O2 -fPIC -shared -s -o program a.c"
-        base = self.build(command, PROGRAM, {"up", "callee", "library_callee", "text", "absent"})
+        base = self.build(
+            command, PROGRAM, {"up", "callee", "global_field", "library_callee", "text"}
+        )
         head = self.build(command, PROGRAM, base.keys(), True)
         self.assertEqual(base.keys(), {"library_callee", "text"})
         self.assertEqual(self.changed(base, head), {"library_callee"})

@@ -30,7 +30,10 @@ class Referents:
             return self._code(address) if is_code else self._pointer(reference, others)
         if section and section.is_constant and size:
             return self._contents(address, size)
-        return _place(self._elf.variables.at(address), address)
+        variables = self._elf.variables.at(address)
+        if not variables and not (section and section.is_constant):
+            raise UnreadableError  # The variable's symbol is stripped, so it could be any.
+        return _place(variables, address)
 
     def function(self, symbol: str) -> str:
         """Returns what tells a function from any other, an overload included."""
@@ -57,7 +60,7 @@ class Referents:
         variables = self._elf.variables.at(address - (kind == "bound"))
         if not variables:
             return "data"
-        start, size, _ = variables[-1]
+        start, size, _ = max(variables)
         offset = address - start
         is_inside = 0 < offset < max(size - EDGE, size / 2) or (
             kind == "array" and offset == 0 and size > EDGE

@@ -39,7 +39,7 @@ def function_names(symbols: Collection[str], tools: Tools) -> dict[str, str]:
 
 def stem(symbol: str) -> str:
     """Returns a symbol less its version, and the suffixes that a compiler gives its copies."""
-    match = _SUFFIXED.fullmatch(symbol)
+    match = ("." in symbol or "@" in symbol) and _SUFFIXED.fullmatch(symbol)
     return match[1] if match else symbol.removesuffix(".abi0")
 
 
