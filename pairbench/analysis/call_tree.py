@@ -10,6 +10,7 @@ from pairbench.formats.profile import Profile
 _RARE = 0.05
 """A side that spends less than this share of the other's time somewhere does not go there."""
 _MOST_OF_A_CHANGE = 0.6
+_NEARLY_ALL = 0.9
 _CALLERS_NAMED = 3
 
 
@@ -44,11 +45,14 @@ class CallTree:
     def __init__(self, profile: Profile) -> None:
         self.nodes: list[Node] = []
         edges = collections.defaultdict[tuple[int | None, int], list[float]](lambda: [0.0, 0.0])
+        self._seconds = collections.defaultdict[int | None, float](float)
         for caller, function, base, head in profile.calls:
             above = () if caller is None else self.nodes[caller].path
             self.nodes.append(Node((*above, function), head - base, head - base))
             if caller is not None:
                 self.nodes[caller].own -= head - base
+            self._seconds[function] += (base + head) * (function not in above)
+            self._seconds[None] += (base + head) * (not above)
             seconds = edges[above[-1] if above else None, function]
             seconds[:] = seconds[0] + base, seconds[1] + head
         self._one_sided = {edge for edge, seconds in edges.items() if is_one_sided(*seconds)}
@@ -67,6 +71,10 @@ class CallTree:
             sum(node.total for node in moved),
             {self._anchor(node.path) for node in moved},
         )
+
+    def is_nearly_all(self, function: int) -> bool:
+        """Returns whether so much of a run is spent under a function that it locates nothing."""
+        return self._seconds[function] >= _NEARLY_ALL * self._seconds[None]
 
     def change_with_callees(self, function: int | None) -> float:
         """Returns the change in a function's time with its callees, or for None in all time."""
@@ -100,6 +108,8 @@ class CallTree:
             if caller not in seen:
                 seen.add(caller)
                 yield caller
+            if self.is_nearly_all(caller):  # Its own callers are start-up code.
+                return
 
     def _anchor(self, path: tuple[int, ...]) -> int | None:
         """Returns the nearest caller in the path that is reached by a call of both sides."""

@@ -12,8 +12,6 @@ from pairbench.formats.profile import UNKNOWN_CALLERS, Function, Profile
 
 _OWN_ERROR = 0.7 * ERROR
 """The rest of the error is for the times with callees."""
-_NEARLY_ALL = 0.9
-"""A function under which this share of a run is spent locates nothing."""
 _SAME_INSTRUCTIONS = 0.005
 _HOT = 0.005
 _KNOWN_CODE = 0.8
@@ -122,13 +120,10 @@ class _Changes:
     def _deepest_callers(self, totals: Mapping[int, Series], explained: set[int]) -> Iterator[int]:
         """Yields the functions with a change under them that is mostly not named otherwise."""
         found: list[int] = []
-        whole = self.times.whole
         for index in sorted(self._with_callees, key=lambda i: (totals[i].seconds.sum(), -i)):
             difference = self._with_callees[index].difference
             rest = self._tree.unexplained(index, explained, found)
-            is_part = (
-                totals[index].base + totals[index].head < _NEARLY_ALL * whole.seconds.sum(0)[0]
-            )
+            is_part = not self._tree.is_nearly_all(index)
             if is_part and rest / difference > 0.5 and abs(rest) >= self.times.least:
                 found.append(index)
                 yield index
@@ -157,14 +152,10 @@ def _largest_first(changes: list[FunctionChange]) -> list[FunctionChange]:
 
 
 def _whole_change(times: Times, signal: Cell | None) -> float | None:
-    """Returns the change in a run's time: the profile's or the verdict's, whichever is sharper."""
-    found = []
+    """Returns the change in a run's time: the profile's if it is established, or the verdict's."""
     if change := times.change(times.whole, ERROR):
-        found.append((change.interval[1] - change.interval[0], change.difference))
-    if signal and signal.ratio and signal.interval:
-        low, high = signal.interval
-        found.append(((high - low) * times.whole.base, (signal.ratio - 1) * times.whole.base))
-    return min(found)[1] if found else None
+        return change.difference
+    return (signal.ratio - 1) * times.whole.base if signal and signal.ratio else None
 
 
 def _code(function: Function) -> Literal["changed", "same", "unknown"]:

@@ -62,6 +62,12 @@ const ways = {
 };
 ways[process.argv[2]]();
 """
+_VITEST = """
+import { bench, describe } from "vitest";
+function burn() { for (let i = 0; i < 1e6; i++) globalThis.sum = i; }
+function other() { for (let i = 0; i < 1e6; i++) globalThis.sum = -i; }
+describe("sum (x)", () => { bench("a", burn); bench("a b", other); });
+"""
 _GO = """
 package m
 import "testing"
@@ -160,6 +166,14 @@ class PerfTest(ProfilerCase):
         burn = self.assert_busiest(self.profile(), "burn")
         self.assertNotEqual(burn.code.base.digest, burn.code.head.digest)
 
+    def test_a_wrapper_finds_the_same_programs_as_without_perf(self):
+        self.build()
+        (self.folder / "bin").mkdir()
+        (self.folder / "a/run").rename(self.folder / "bin/true")
+        self.environment["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
+        self.script("env true")
+        self.assert_busiest(self.profile(), "burn")
+
     def test_a_stripped_binary_gets_a_note(self):
         self.build("-s")
         self.assertEqual(self.note(self.profile())[0], "stripped-binary")
@@ -232,6 +246,19 @@ class NodeTest(ProfilerCase):
     def test_a_server_is_profiled_until_it_is_stopped(self, keys):
         self.node("server")
         self.assert_busiest(self.profile(keys), "burn (m.js)")
+
+    @_needs("vitest")
+    def test_one_of_vitest_s_benchmarks_runs_alone(self):
+        processes.write_files(self.folder, {"m.bench.mjs": _VITEST})
+        (self.folder / "node_modules").mkdir()
+        package = os.path.dirname(os.path.realpath(shutil.which("vitest")))
+        (self.folder / "node_modules/vitest").symlink_to(package)
+        self.script("vitest bench")
+        benchmark = Figure(group="m.bench.mjs > ", name="sum (x) > a"), 1e-3
+        profile = self.profile('harness = "vitest"\ncommand = ["{binary}"]', benchmark=benchmark)
+        self.assertEqual(profile.pairs, 1, profile.notes)
+        names = {function.name for function in profile.functions}
+        self.assertEqual(names & {"burn", "other"}, {"burn"})
 
     def test_sides_of_two_runtimes_get_a_note(self):
         self.node("here")

@@ -1,7 +1,6 @@
 """Counts the instructions that a run executes in user mode, in all its threads and processes."""
 
 import dataclasses
-import os
 import re
 import tempfile
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from pairbench.probe.invocation import Job
+from pairbench.profiles.perf import under_perf
 from pairbench.profiles.tools import Tools, UnavailableError
 
 
@@ -81,13 +81,8 @@ class _Perf:
         return 0.05 + cpu
 
     def counted(self, job: Job, folder: Path) -> Job:
-        # perf puts its own folders first on the PATH, and exits with 0 if a signal ends the
-        # program. A shell between the two puts both right.
-        search_path = job.environment.get("PATH", os.defpath)
-        shell = ("/bin/sh", "-c", 'PATH=$1; shift; "$@"; exit $?', "sh", search_path)
         stat = ("stat", "-e", "instructions:u", "--no-scale", "-x", ";", "-o", f"{folder}/counts")
-        argv = (self.path, *stat, "--", *shell, job.path, *job.argv[1:])
-        return dataclasses.replace(job, path=self.path, argv=argv)
+        return under_perf(job, (self.path, *stat, "--"))
 
     def read(self, folder: Path) -> int:
         """Adds up the rows: a hybrid CPU has one for each kind of core.

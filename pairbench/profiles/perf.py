@@ -2,9 +2,10 @@
 
 import collections
 import contextlib
+import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,6 +58,17 @@ def find_perf(tools: Tools) -> str:
             raise
         raise _refusal(path, tools, error) from error
     return path
+
+
+def under_perf(job: Job, words: Sequence[str], variables: Mapping[str, str] | None = None) -> Job:
+    """Returns the job under a command of perf's.
+
+    perf puts its own folders first on the PATH, which would have a wrapper start other programs.
+    It also exits with 0 if a signal ends the program. A shell between the two puts both right.
+    """
+    search_path = job.environment.get("PATH", os.defpath)
+    shell = ("/bin/sh", "-c", 'PATH=$1; shift; trap : TERM; "$@"; exit $?', "sh", search_path)
+    return wrapped(job, (*words, *shell), variables)
 
 
 def _refusal(path: str, tools: Tools, error: UnavailableError) -> UnavailableError:
@@ -115,7 +127,7 @@ class Perf(Profiler):
         # `go test` and `go run` would strip their binary, and remove it before it is read.
         flags = f"-work -ldflags=-s=false {job.environment.get('GOFLAGS', '')}".rstrip()
         kept = {"GOFLAGS": flags, "GOTMPDIR": str(folder)} if Path(job.path).name == "go" else {}
-        return wrapped(job, self.recording(folder), kept)
+        return under_perf(job, self.recording(folder), kept)
 
     def read(self, folder: Path) -> Samples:
         text = self.tools.output(

@@ -25,7 +25,7 @@ _MOST_NAMES = 3
 _CODE = {"changed": "code changed", "same": "same code", "unknown": ""}
 _OVER, _OPPOSITE = "over 100%", "opposite"
 _SHARE_LEGEND = {
-    _OVER: "A share is over 100% if other functions, or noise, offset part of it.",
+    _OVER: "A share is over 100% if other functions offset part of it.",
     _OPPOSITE: "An opposite share goes against the direction of the whole change.",
 }
 
@@ -155,14 +155,18 @@ def _row(function: FunctionChange, suffix: str = "") -> Row:
     low, high = function.interval
     if (whole := function.with_callees) and not low <= whole.difference <= high:
         context.append(f"{figures(whole)[0]} with its callees")
-    share, code = _share(function.share), _CODE[function.code]
+    share, code = _share(function), _CODE[function.code]
     return Row(name + suffix, *figures(function), share, code, "; ".join(context))
 
 
-def _share(share: float | None) -> str:
-    if share is None:
+def _share(function: FunctionChange) -> str:
+    """Formats a share. One that noise alone may have put over the whole is "all"."""
+    if (share := function.share) is None:
         return ""
-    return _OPPOSITE if share < 0 else _OVER if share > 1.005 else f"{share:z.0%}"
+    if share <= 1.005:
+        return _OPPOSITE if share < 0 else f"{share:z.0%}"
+    least = share * min(map(abs, function.interval)) / (abs(function.difference) or 1)
+    return _OVER if least > 1 else "all"
 
 
 def _notes(explanation: Explanation, rows: list[Row]) -> Iterator[Note]:

@@ -36,7 +36,8 @@ class Reader(HarnessReader):
     ) -> Alone:
         # Vitest matches the names of the suites and the benchmark, joined by blanks.
         name = literal(benchmark.name).replace(_LEVEL, " (> )?")
-        return Alone(argv, {"PAIRBENCH_VITEST_NAME": f"^ ?{name}$"})
+        only = {"PAIRBENCH_VITEST_PATTERN": f"^ ?{name}$", "PAIRBENCH_VITEST_NAME": benchmark.name}
+        return Alone(argv, only)
 
     def read(self, results: Path, stdout: Path, readings: Readings) -> None:
         # A command that runs Vitest in each package of a workspace leaves a line for each.

@@ -13,8 +13,8 @@ function addArguments(argv) {
   const added = ["--run", `--reporter=${path.join(__dirname, "reporter.mjs")}`];
   // A reporter that is named replaces the default one, which prints the errors.
   if (!argv.some((word) => word.startsWith("--reporter"))) added.push("--reporter=default");
-  const name = process.env.PAIRBENCH_VITEST_NAME;
-  if (name) added.push(`--testNamePattern=${name}`);
+  const pattern = process.env.PAIRBENCH_VITEST_PATTERN;
+  if (pattern) added.push(`--testNamePattern=${pattern}`);
   const end = argv.indexOf("--");
   const missing = added.filter((word) => !argv.includes(word));
   argv.splice(end < 0 ? argv.length : end, 0, ...missing);
@@ -42,6 +42,18 @@ function shortenBenchmarks({ Bench, Task }) {
   before(Bench.prototype, "run", (bench) => bench);
 }
 
+// Vitest 2 ignores a pattern for benchmarks. So those that are not wanted do nothing, once.
+function emptyOtherBenchmarks({ Task }) {
+  const { warmup } = Task.prototype;
+  Task.prototype.warmup = function (...args) {
+    if (!` > ${process.env.PAIRBENCH_VITEST_NAME}`.endsWith(` > ${this.name}`)) {
+      this.fn = () => {};
+      Object.assign(this.bench, { time: 0, warmupTime: 0, iterations: 1, warmupIterations: 1 });
+    }
+    return warmup.apply(this, args);
+  };
+}
+
 // A Tinybench that cannot be found or changed only makes the run longer.
 const script = process.argv[1] ?? "";
 if (/^vitest(\.mjs)?$/.test(path.basename(script))) {
@@ -50,6 +62,8 @@ if (/^vitest(\.mjs)?$/.test(path.basename(script))) {
     process.env.PAIRBENCH_TINYBENCH = findTinybench(script);
   } catch {}
 } else if (process.env.PAIRBENCH_TINYBENCH) {
-  import(process.env.PAIRBENCH_TINYBENCH).then(shortenBenchmarks).catch(() => {});
+  const tinybench = import(process.env.PAIRBENCH_TINYBENCH);
+  tinybench.then(shortenBenchmarks).catch(() => {});
+  if (process.env.PAIRBENCH_VITEST_NAME) tinybench.then(emptyOtherBenchmarks).catch(() => {});
   delete process.env.PAIRBENCH_TINYBENCH; // A program that a benchmark starts has no use for it.
 }

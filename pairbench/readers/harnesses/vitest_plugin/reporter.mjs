@@ -10,7 +10,9 @@ function tree(task) {
     .flatMap((group) => group.tasks)
     .filter((one) => !one.fromStore)
     .map((one) => ({ name: one.name, state: "pass", mean: one.latency.mean, tasks: [] }));
-  const skipped = ["skip", "todo"].includes(task.mode) || task.result?.state === "skip";
+  const only = process.env.PAIRBENCH_VITEST_NAME;
+  const emptied = only && task.meta?.benchmark && !` > ${only}`.endsWith(` > ${task.name}`);
+  const skipped = emptied || ["skip", "todo"].includes(task.mode) || task.result?.state === "skip";
   // A benchmark that throws in its warm-up is just left without a result.
   const failed = task.result?.state === "fail" || (task.meta?.benchmark && !skipped && !result?.hz);
   return {
