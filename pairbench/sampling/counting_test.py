@@ -83,7 +83,7 @@ class CountingTest(parameterized.TestCase):
         report = measure(exact(1.03), timed=noisy(1.02, 0.5, 0.5), budget=80)
         self.assertEqual(instructions(report).verdict, "regressed")
         timed = sum(run.elapsed for run in report.runs if run.kind != "counted")
-        self.assertGreater(timed, 40)
+        self.assertAlmostEqual(timed, 40, delta=1)
 
     def test_no_time_is_not_measured_and_the_times_are_judged(self):
         report = measure(exact(1.03), timed=noisy(1.2), budget=4)
