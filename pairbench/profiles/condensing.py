@@ -28,7 +28,7 @@ def condense(
 
     @functools.cache
     def stored(frame: Frame) -> Frame:
-        return Frame(_clipped(frame.name), frame.file and _clipped(files[frame.file]))
+        return Frame(stored_name(frame.name), frame.file and stored_name(files[frame.file]))
 
     @functools.cache
     def tidied(stack: Stack) -> Stack:
@@ -145,7 +145,7 @@ def _rounded(seconds: float) -> float:
     return float(f"{seconds:.5g}")
 
 
-def _clipped(name: str) -> str:
+def stored_name(name: str) -> str:
     """Returns a name as valid text, with its middle cut out if it is too long to store."""
     name = name.encode(errors="backslashreplace").decode()
     half = MAX_NAME // 2 - 2

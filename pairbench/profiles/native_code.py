@@ -8,6 +8,7 @@ from pathlib import Path
 from pairbench.formats.contract import Both
 from pairbench.formats.outcome import Note
 from pairbench.formats.profile import Function, MachineCode
+from pairbench.profiles.condensing import stored_name
 from pairbench.profiles.machine_code import machine_code
 from pairbench.profiles.profiler import Samples
 from pairbench.profiles.tools import Tools
@@ -20,8 +21,11 @@ def with_code(
     functions: Sequence[Function], base: Sequence[Samples], head: Sequence[Samples], tools: Tools
 ) -> list[Function]:
     """Returns the functions, each tested one with its code. Raises `UnavailableError`."""
-    wanted = {function.name for function in functions if function.own}
+    tested = {function.name for function in functions if function.own}
     old, new = _binaries(base), _binaries(head)
+    wanted = {
+        n for names in (*old.values(), *new.values()) for n in names if stored_name(n) in tested
+    }
     # A file that both sides run needs no reading, and may have no symbols to read.
     common = {
         name: MachineCode(digest=hashlib.sha256(bytes(file)).hexdigest()[:16], address=0)
@@ -36,7 +40,7 @@ def with_code(
             names = wanted & (own[file] | (wanted - code.keys()))
             if own[file] & wanted and file.is_file():
                 code |= machine_code(file, names, tools)
-        found.append(code)
+        found.append({stored_name(name): one for name, one in code.items()})
     return [
         function.model_copy(update={"code": Both[MachineCode | None](base=first, head=second)})
         if function.own and (first or second)
