@@ -119,9 +119,8 @@ def _run(folder: Path, cases: list[str], most: int, trials: Trials, end: float) 
         commands = map(tools.typed, _sides(folder, case, number))
         # Only a planted trial uses its unprofiled runs: their median sizes the truth.
         pairs = 3 if case in PROGRAMS else 1
-        sampling = ("--schedule", "alternate", "--repetitions", pairs)
         with neighbours(is_noisy(number)):
-            tools.pairbench("compare", *commands, *sampling, output=measured)
+            tools.pairbench("compare", *commands, "--repetitions", pairs, output=measured)
             kept = _report_path(folder, case, number)
             _, seconds = tools.pairbench("explain", measured, "--budget", _BUDGET, output=kept)
         cells = explanation_scores.trial_cells(case, _explained(folder, case, number))

@@ -13,7 +13,7 @@ int main(void) {
   return sqlite3_exec(
       database,
       "pragma temp_store = memory; create table t(id integer primary key, name text, size int);"
-      "with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)"
+      "with recursive n(i) as (select 1 union all select i + 1 from n where i < 6000)"
       "insert into t select i, printf('%x-%d', i * 7919 % 100003, i % 13), i % 977 from n;"
       "create index by_name on t(name);"
       "update t set size = size + length(upper(name)) where name like '%a%';"
