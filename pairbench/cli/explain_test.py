@@ -103,7 +103,7 @@ class BinariesTest(ExplainCase):
         self.workloads(quiet=1, loud=1)
         (profile,) = self.explained("--benchmark", "*B")["profiles"]
         self.assertEqual(profile["benchmark"], "benchmark:BenchmarkB")
-        self.refuses("The nearest is 'BenchmarkA'", "--benchmark", "BenchmarkAA", status=2)
+        self.refuses("BenchmarkA, BenchmarkB", "--benchmark", "*C", status=2)
 
     def test_an_interruption_leaves_the_file(self):
         self.sides("true", "if [ -e hang ]; then touch started; sleep 600; fi")

@@ -139,8 +139,8 @@ def _with_benchmark(scenarios: Sequence[Scenario], glob: str) -> list[Scenario]:
         if any(name == glob or fnmatch.fnmatchcase(name, glob) for name in names[one.key])
     ]
     if not found:
-        known = [name for own in names.values() for name in own]
-        advice = f"The nearest is {nearest(glob, known)!r}" if known else "Only a harness has any"
+        known = list(dict.fromkeys(figure.name for one in scenarios for figure in one.figures))
+        advice = f"It can be {listed(known)}" if known else "Only a harness has any"
         raise UsageError(f"There is no benchmark {glob!r} to explain. {advice}.")
     return found
 
