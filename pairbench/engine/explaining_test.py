@@ -64,7 +64,7 @@ class ExplainingTest(parameterized.TestCase):
             **dict.fromkeys(("probe", "hooks", "environment")),
         )
         chosen = [one for one in report.contract.scenarios if not names or one.name in names]
-        scenarios = [types.SimpleNamespace(scenario=one) for one in chosen]
+        scenarios = [types.SimpleNamespace(scenario=one, checkouts=[]) for one in chosen]
         return explaining.explain(report, scenarios, session, **more)
 
     def why(self, report, **more):

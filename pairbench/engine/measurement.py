@@ -35,8 +35,8 @@ from pairbench.text import os_error_text
 from pairbench.workloads.own_code import OwnCodeCheck
 from pairbench.workloads.prepared import Rules
 
-_DEMO_SECONDS = 8.0
-"""The time for the explanation of a planted change, which is large."""
+_DEMO_SECONDS = 12.0
+"""The time for explaining the demo's worst workload. All have the same planted function."""
 
 
 def measure(request: Request, listener: Listener) -> Report:
@@ -148,8 +148,9 @@ class Measurement:
         scenarios = [prepared[key] for key in explaining.signalling(report)]
         if not scenarios:
             return report
-        seconds = _DEMO_SECONDS if self._policy.demo else explaining.USUAL_SECONDS
-        return explaining.explain(report, scenarios, session, most_seconds=seconds)
+        if self._policy.demo:
+            return explaining.explain(report, scenarios[:1], session, most_seconds=_DEMO_SECONDS)
+        return explaining.explain(report, scenarios, session, most_seconds=explaining.USUAL_SECONDS)
 
     def own_code_check(self) -> contextlib.AbstractContextManager[OwnCodeCheck | None]:
         """Returns the check for the warm-up, if the sides are checkouts of one project."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pairbench.budget import Budget
 from pairbench.engine.session import Session
-from pairbench.formats.contract import Both, Figure
+from pairbench.formats.contract import Both, Figure, title
 from pairbench.formats.outcome import Instructions, Note
 from pairbench.formats.profile import MAX_PAIRS, Profile
 from pairbench.profiles import native_code
@@ -92,7 +92,7 @@ class _Profiling:
             with self._noting_errors():
                 self._make_pairs(profiler, shared=shared)
         self._budget.reserved = 0
-        functions, calls = condense(base, head, task.room)
+        functions, calls = condense(base, head, task.room, task.prepared.checkouts)
         with self._noting_errors():
             functions = native_code.with_code(functions, base, head, self._tools)
         return Profile(
@@ -149,6 +149,7 @@ class _Profiling:
             if all(run.stacks and run.seconds for run in (base, head)):
                 self._base.append(base)
                 self._head.append(head)
+                self._listener.pairs_made(title(*self._task.prepared.scenario.key), len(self._base))
             elif (empty := empty + 1) >= max(_MOST_EMPTY_PAIRS, len(self._base)):
                 raise UnavailableError(
                     "too-few-samples",

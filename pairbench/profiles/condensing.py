@@ -21,10 +21,10 @@ class Room(NamedTuple):
 
 
 def condense(
-    base: Sequence[Samples], head: Sequence[Samples], room: Room
+    base: Sequence[Samples], head: Sequence[Samples], room: Room, checkouts: Sequence[str] = ()
 ) -> tuple[list[Function], list[Call]]:
     """Returns the functions and the call tree of the sides' runs, the costliest of each."""
-    files = short_names(_frames_seen(base), _frames_seen(head))
+    files = short_names(_frames_seen(base), _frames_seen(head), checkouts)
 
     @functools.cache
     def stored(frame: Frame) -> Frame:

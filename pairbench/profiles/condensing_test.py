@@ -49,9 +49,9 @@ class CondenseTest(absltest.TestCase):
 
 
 class ShortNamesTest(absltest.TestCase):
-    def names(self, base, head):
+    def names(self, base, head, *checkouts):
         frames = ({Frame(*one.split("@")): 5 for one in side.split()} for side in (base, head))
-        return short_names(*frames)
+        return short_names(*frames, checkouts)
 
     def test_the_sides_own_folders_are_left_out(self):
         names = self.names(
@@ -60,6 +60,10 @@ class ShortNamesTest(absltest.TestCase):
         self.assertEqual(names["/c/1/src/a/util.py"], "src/a/util.py")
         self.assertEqual(names["/c/2/src/a/util.py"], "src/a/util.py")
         self.assertEqual(names["/c/1/src/b/util.py"], "src/b/util.py")
+
+    def test_a_file_in_a_checkout_is_named_by_its_place(self):
+        names = self.names("f@/1/c/a.py", "f@/2/c/a.py g@/2/c/x/y/z.py", "/1/c", "/2/c")
+        self.assertCountEqual(names.values(), ["a.py", "a.py", "x/y/z.py"])
 
     def test_scripts_of_two_names_are_one_if_their_functions_are(self):
         names = self.names("f@/w/old.py g@/w/old.py h@/w/x.py", "f@/w/new.py g@/w/new.py i@/w/y.py")

@@ -1,8 +1,9 @@
 """Gives each source file one short name that both sides share."""
 
 import collections
+import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from pairbench.profiles.profiler import Frame
@@ -13,11 +14,13 @@ _PARTS_SHOWN = 2
 _Functions = dict[str, collections.Counter[str]]
 
 
-def short_names(base: Mapping[Frame, int], head: Mapping[Frame, int]) -> dict[str, str]:
+def short_names(
+    base: Mapping[Frame, int], head: Mapping[Frame, int], checkouts: Sequence[str] = ()
+) -> dict[str, str]:
     """Returns a name for each file of these frames, which come with how often each was seen.
 
-    A file that only base has gets the name of head's counterpart. That is the file whose path ends
-    most like its own, among those that have some of its functions.
+    One in a checkout is named by its place there. Any other that only base has gets the name of
+    head's counterpart: the file whose path ends most like its own, and has some of its functions.
     """
     old, new = _functions_by_file(base), _functions_by_file(head)
     names = {file: _shortened(file, _PARTS_SHOWN) for file in (*old, *new)}
@@ -33,6 +36,9 @@ def short_names(base: Mapping[Frame, int], head: Mapping[Frame, int]) -> dict[st
         if alike and not paired & {first, second}:
             names[first] = names[second] = _shortened(second, max(parts, 1))
             paired |= {first, second}
+    for file, checkout in itertools.product(names, checkouts):
+        if file.startswith(f"{checkout}/") and not _LIBRARIES.match(file):
+            names[file] = file.removeprefix(f"{checkout}/")
     return names
 
 

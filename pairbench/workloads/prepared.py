@@ -50,6 +50,11 @@ class PreparedScenario:
     fixture_altered: Callable[[], bool] = lambda: False
     """Returns whether a run has written to the scenario's fixture."""
 
+    @property
+    def checkouts(self) -> list[str]:
+        """Each spelling of the path of either side's checkout."""
+        return [path for path, name in self.own_paths.items() if name == "checkout"]
+
 
 def describe(
     workload: Workload, sides: tuple[SideJobs, SideJobs], rules: Rules, **more: Any
