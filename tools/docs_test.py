@@ -25,6 +25,7 @@ FOREIGN_FLAGS = {
     "--benchmark-disable",
     "--benchmark-max-time",
     "--benchmark-timer",
+    "--cpu-prof",
     "--disk_cache",
     "--export-json",
     "--measurement-time",

@@ -11,7 +11,6 @@ _RARE = 0.05
 """A side that spends less than this share of the other's time somewhere does not go there."""
 _MOST_OF_A_CHANGE = 0.6
 _NEARLY_ALL = 0.9
-_CALLERS_NAMED = 3
 
 
 def is_one_sided(base: float, head: float) -> bool:
@@ -96,7 +95,7 @@ class CallTree:
             for node in self._ending[function]
         ]
         whole, seen = sum(change for _, change in changes), {function}
-        while whole and len(seen) <= _CALLERS_NAMED:
+        while whole:
             shares = collections.defaultdict[int, float](float)
             for path, change in changes:
                 for caller in path[-1:]:

@@ -12,6 +12,7 @@ from pairbench.formats.profile import UNKNOWN_CALLERS, Function, Profile
 
 _OWN_ERROR = 0.7 * ERROR
 """The rest of the error is for the times with callees."""
+_CALLERS_NAMED = 3
 _SAME_INSTRUCTIONS = 0.005
 _HOT = 0.005
 _KNOWN_CODE = 0.8
@@ -63,13 +64,18 @@ def _signal(profile: Profile, cells: Sequence[Cell]) -> Cell | None:
 
 
 def _waiting_notes(profile: Profile, cells: Sequence[Cell]) -> Iterator[Note]:
-    """Yields a note if CPU time cannot make up half of a signal in elapsed time."""
-    elapsed, cpu = (next((c for c in cells if c.metric == m), None) for m in ("elapsed", "cpu"))
-    if profile.benchmark or not (elapsed and cpu and cpu.base and cpu.ratio and cpu.interval):
+    """Yields a note if CPU time cannot make up half of a signal in elapsed time.
+
+    That must hold in seconds and in percent, since neighbours stretch only the elapsed time.
+    """
+    by_metric = {cell.metric: cell for cell in cells}
+    elapsed, cpu = by_metric.get("elapsed"), by_metric.get("cpu")
+    if profile.benchmark or "service_cpu" in by_metric or not (cpu and cpu.base and cpu.interval):
         return
-    most = max(abs(bound - 1) for bound in cpu.interval) * cpu.base.median
-    has_service = any(cell.metric == "service_cpu" for cell in cells)
-    if elapsed.verdict in SIGNALS and 2 * most < abs(elapsed.difference or 0) and not has_service:
+    if not (elapsed and elapsed.verdict in SIGNALS and elapsed.ratio and cpu.ratio):
+        return
+    most = 2 * max(abs(bound - 1) for bound in cpu.interval)
+    if most < abs(elapsed.ratio - 1) and most * cpu.base.median < abs(elapsed.difference or 0):
         yield Note(
             code="not-cpu-time",
             text="Most of the change is not CPU time, so a profile may not show it. Look at what "
@@ -132,8 +138,9 @@ class _Changes:
         self, index: int, change: Change, members: Sequence[int], *, is_caller: bool = False
     ) -> FunctionChange:
         function = self._functions[index]
-        callers = self._tree.called_from(index, with_callees=is_caller)
-        labels = [self._functions[caller].label for caller in callers]
+        chain = self._tree.called_from(index, with_callees=is_caller)
+        callers = [f for i in chain if (f := self._functions[i]).name != UNKNOWN_CALLERS]
+        changed = (caller.label for caller in callers if _code(caller) == "changed")
         return FunctionChange(
             name=function.name,
             file=function.file,
@@ -142,7 +149,8 @@ class _Changes:
             share=round(change.difference / self._whole, 4) if self._whole else None,
             code=_code(function),
             merged=[self._functions[member].label for member in members if member != index],
-            called_from=[label for label in labels if label != UNKNOWN_CALLERS],
+            called_from=[caller.label for caller in callers[:_CALLERS_NAMED]],
+            changed_caller=None if _code(function) == "changed" else next(changed, None),
             with_callees=None if is_caller or members[1:] else self._with_callees.get(index),
         )
 

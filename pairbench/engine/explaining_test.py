@@ -146,7 +146,8 @@ class ExplainingTest(parameterized.TestCase):
     def test_a_change_that_is_mostly_waiting_gets_a_note(self):
         waits = simulate(lambda call: took(0.2 if call.side == "head" else 0.1, user_cpu=0.1))
         self.assertEqual([note.code for note in self.why(waits).notes], ["not-cpu-time"])
-        self.assertEmpty(self.why(_report({"work": 2})).notes)
+        stretched = simulate(lambda c: took(t := 1 if c.side == "head" else 0.5, user_cpu=t / 4))
+        self.assertEmpty(self.why(stretched).notes)
 
     @parameterized.parameters((None, "Slower"), ("*Fast*", "Faster"), ("BenchmarkSame", "Same"))
     def test_a_harness_is_explained_by_its_worst_benchmark_unless_told(self, glob, expected):

@@ -145,11 +145,13 @@ class NamingTest(parameterized.TestCase):
 
 
 class LayoutTest(parameterized.TestCase):
-    def why(self, *, digest="a", address=64, instructions=1_001_000, cells=(_REGRESSED,)):
+    def why(
+        self, *, digest="a", edited="lex", address=64, instructions=1_001_000, cells=(_REGRESSED,)
+    ):
         profile = _profile(_USUAL, _changed(main__parse__lex=30))
 
         def code(function):
-            head = MachineCode(digest=digest if function.name == "lex" else "a", address=address)
+            head = MachineCode(digest=digest if function.name == edited else "a", address=address)
             both = Both[MachineCode | None](base=MachineCode(digest="a", address=0), head=head)
             return function.model_copy(update={"code": both})
 
@@ -162,6 +164,10 @@ class LayoutTest(parameterized.TestCase):
 
     def test_changed_code_is_said_to_be(self):
         self.assertEqual(self.why(digest="b").functions[0].code, "changed")
+
+    def test_unchanged_code_points_to_the_caller_whose_code_changed(self):
+        (found,) = self.why(digest="b", edited="main").functions
+        self.assertEqual((found.code, found.changed_caller), ("same", "main"))
 
     @parameterized.parameters(
         {"digest": "b"},

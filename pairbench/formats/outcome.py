@@ -118,6 +118,7 @@ class FunctionChange(Change):
     called_from: list[str] = Field(
         [], description="The callers under which most of the change lies, the nearest first."
     )
+    changed_caller: str | None = rare("The nearest of its callers whose machine code changed.")
     with_callees: Change | None = rare("If that is established too.")
 
 

@@ -149,6 +149,8 @@ def _row(function: FunctionChange, suffix: str = "") -> Row:
     context = []
     if function.called_from:
         context.append(f"called from {', from '.join(function.called_from[:2])}")
+    if function.changed_caller:
+        context.append(f"the code of its caller {function.changed_caller} changed")
     if function.merged:
         context.append(f"counted with {listed(function.merged, 2)}")
     # A function that calls little would only repeat its own figure.
