@@ -23,9 +23,10 @@ from pairbench.runner.untimed_runs import UntimedRuns
 from pairbench.workloads.prepared import PreparedScenario
 
 _COUNTING_SHARE = 0.4
-_FINISHING_SHARE = 0.06
-"""The time that is kept back for condensing the samples, and for reading machine code."""
-_MOST_FINISHING_SECONDS = 3.0
+_CONDENSING = 0.05, 1.0
+"""The time that is kept back for condensing the samples: that share, up to that many seconds."""
+_READING_CODE = 0.25, 3.0
+"""The same where machine code is to be read too."""
 _MOST_EMPTY_PAIRS = 3
 _MORE_TIME = "Run `pairbench explain` with a larger --budget."
 
@@ -65,9 +66,8 @@ class _Profiling:
 
     def __init__(self, task: Task, session: Session) -> None:
         self._task, self._listener = task, session.listener
-        finishing = min(_FINISHING_SHARE * task.seconds, _MOST_FINISHING_SECONDS)
         self._budget = Budget(session.budget.clock, session.budget.clock() + task.seconds)
-        self._budget.reserved = finishing
+        self._keep_back(*_CONDENSING)
         work = Path(tempfile.mkdtemp(dir=session.work))
         self._tools = Tools(session.probe, self._budget, session.environment, work)
         self._runs = ProfiledRuns(
@@ -109,6 +109,9 @@ class _Profiling:
             notes=[*self._notes, *native_code.stripped_notes([*base, *head])],
         )
 
+    def _keep_back(self, share: float, most_seconds: float) -> None:
+        self._budget.reserved = min(share * self._task.seconds, most_seconds)
+
     @contextlib.contextmanager
     def _noting_errors(self) -> Iterator[None]:
         try:
@@ -146,6 +149,8 @@ class _Profiling:
                     return
                 raise
             cost = self._budget.clock() - start
+            if base.binaries:
+                self._keep_back(*_READING_CODE)
             if all(run.stacks and run.seconds for run in (base, head)):
                 self._base.append(base)
                 self._head.append(head)

@@ -38,8 +38,8 @@ class Java(Perf):
     def read(self, folder: Path) -> Samples:
         raw = super().read(folder)
         for file in {file for file, _ in raw.binaries}:
-            if _MAP.fullmatch(str(file)):  # The JVM writes it there, and never removes it.
-                file.unlink(missing_ok=True)
+            if _MAP.fullmatch(file):  # The JVM writes it there, and never removes it.
+                Path(file).unlink(missing_ok=True)
         samples = Samples(collections.Counter(), raw.seconds)
         for stack, count in raw.stacks.items():
             samples.stacks[tuple(map(_method, stack))] += count

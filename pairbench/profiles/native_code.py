@@ -54,8 +54,8 @@ def stripped_notes(runs: Sequence[Samples]) -> Iterator[Note]:
     """Yields a note for each file in which much of the time has no function's name."""
     unnamed = collections.Counter[str]()
     for run in runs:
-        for (file, name), count in run.binaries.items():
-            unnamed[printable(file.name)] += count * name.startswith("[")
+        for (file, frame), count in run.binaries.items():
+            unnamed[printable(Path(file).name)] += count * frame.name.startswith("[")
     everything = sum(run.binaries.total() for run in runs) or 1
     for name, count in unnamed.items():
         if (share := count / everything) >= _UNNAMED_SHARE:
@@ -70,6 +70,6 @@ def _binaries(runs: Sequence[Samples]) -> dict[Path, set[str]]:
     """Returns each file of machine code that ran, with the names of its sampled functions."""
     found = collections.defaultdict(set)
     for run in runs:
-        for file, name in run.binaries:
-            found[file].add(name)
-    return found
+        for file, frame in run.binaries:
+            found[file].add(frame.name)
+    return {Path(file): names for file, names in found.items()}

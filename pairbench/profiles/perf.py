@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,7 +27,9 @@ _INSTALL = (
     "linux-tools-$(uname -r) on Ubuntu."
 )
 
-_FRAME = re.compile(r"^\t *[0-9a-f]+ (.*) \((/.*|\[.*\])\)$", re.MULTILINE)
+_ADDRESS = re.compile(r"\t *[0-9a-f]+ ")
+_FRAME = re.compile(r"\t(.*?) \((/.*|\[vdso\])\)")
+"""A symbol and its file. Other lines are the kernel's, or no code at all."""
 _LOST = re.compile(r"PERF_RECORD_LOST lost ([0-9]+)")
 _UNKNOWN = "[unknown]"
 _KERNEL = Frame("[kernel]")
@@ -102,7 +104,7 @@ class Perf(Profiler):
     tools: Tools
     cpu_seconds: float
     call_graph: str
-    _names: dict[str, str] = field(default_factory=dict)
+    _places: dict[str, tuple[str, Frame] | None] = field(default_factory=dict)
     name = "perf"
     follows_cpu_time = True
 
@@ -137,28 +139,33 @@ class Perf(Profiler):
             ]
         )
         # Each sample is an empty line, a line for each frame from the innermost, and another.
-        blocks = (_FRAME.findall(block) for block in _LOST.sub("", text).split("\n\n"))
-        counts = collections.Counter(tuple(block) for block in blocks if block)
-        unnamed = {symbol for frames in counts for symbol, _ in frames} - self._names.keys()
-        self._names |= function_names(unnamed, self.tools)
+        blocks = collections.Counter(_ADDRESS.sub("\t", _LOST.sub("", text)).split("\n\n"))
+        lines = {line for block in blocks for line in block.split("\n")}
+        self._learn(lines - self._places.keys())
+        samples = Samples()
+        for block, count in blocks.items():
+            if "\t" in block:
+                places = [place for line in block.split("\n") if (place := self._places[line])]
+                samples.stacks[_stack([frame for _, frame in reversed(places)])] += count
+                samples.binaries.update(dict.fromkeys(places[:1], count))
+        # A caller's code is looked up too, though it may have no time of its own.
+        samples.binaries.update(dict.fromkeys(filter(None, map(self._places.get, lines)), 0))
         lost = sum(map(int, _LOST.findall(text)))
-        samples = Samples(seconds=(counts.total() + lost) * self._period / 1e9)
-        for frames, count in counts.items():
-            # The others are the kernel's, or no code at all.
-            known = [(Path(f), self._name(s, f)) for s, f in frames if f[0] == "/" or f == "[vdso]"]
-            samples.stacks[_stack([name for _, name in reversed(known)])] += count
-            # A caller's code is looked up too, though it may have no time of its own.
-            samples.binaries.update(dict.fromkeys(known, 0) | dict.fromkeys(known[:1], count))
+        samples.seconds = (samples.stacks.total() + lost) * self._period / 1e9
         return samples
 
-    def _name(self, symbol: str, file: str) -> str:
-        """Returns a symbol's function. Code with no symbol is named `[its file]`."""
-        unnamed = f"[{printable(Path(file).name.strip('[]'))}]"
-        return unnamed if symbol == _UNKNOWN else self._names[symbol]
+    def _learn(self, lines: Collection[str]) -> None:
+        """Notes the file and the function of each line. Code with no symbol is `[its file]`."""
+        self._places |= dict.fromkeys(lines)
+        frames = {line: found for line in lines if (found := _FRAME.fullmatch(line))}
+        names = function_names({found[1] for found in frames.values()}, self.tools)
+        for line, (symbol, file) in ((line, found.groups()) for line, found in frames.items()):
+            unnamed = f"[{printable(Path(file).name.strip('[]'))}]"
+            self._places[line] = file, Frame(unnamed if symbol == _UNKNOWN else names[symbol])
 
 
-def _stack(names: Sequence[str]) -> Stack:
-    if not names:
+def _stack(frames: Sequence[Frame]) -> Stack:
+    if not frames:
         return (_KERNEL,)
-    is_complete = len(names) > 1 and _ENTRY.fullmatch(names[0])
-    return (*(() if is_complete else (UNKNOWN_ROOT,)), *map(Frame, names))
+    is_complete = len(frames) > 1 and _ENTRY.fullmatch(frames[0].name)
+    return tuple(frames) if is_complete else (UNKNOWN_ROOT, *frames)

@@ -45,7 +45,7 @@ class Samples:
     stacks: collections.Counter[Stack] = field(default_factory=collections.Counter)
     seconds: float = 0.0
     """The time that all the samples stand for."""
-    binaries: collections.Counter[tuple[Path, str]] = field(default_factory=collections.Counter)
+    binaries: collections.Counter[tuple[str, Frame]] = field(default_factory=collections.Counter)
     """For each file of machine code and each function in it, the samples in which that ran."""
 
     @property

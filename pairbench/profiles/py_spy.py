@@ -13,7 +13,7 @@ from pairbench.probe.invocation import Job
 from pairbench.profiles.profiler import HOOKS, Frame, Profiler, Samples, wrapped
 from pairbench.profiles.tools import Tools, UnavailableError
 
-_RATE = 1000
+_RATE = 500
 _HOOK = HOOKS / "python" / "sitecustomize.py"
 # A py-spy writes once its process has ended, so the job must outlive the program for a moment.
 _WAIT = """

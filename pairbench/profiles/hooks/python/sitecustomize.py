@@ -9,10 +9,11 @@ import os
 import sys
 import time
 
-# The shell exits at once, so that the program has no child that it does not know of.
+# The shell exits at once, so that the program has no child that it does not know of. py-spy pauses
+# the program for each sample. With --nonblocking it would lose those in code that makes many calls.
 _SAMPLE = """
 (
-  "$PAIRBENCH_PY_SPY" record --pid "$2" --rate "$PAIRBENCH_PY_SPY_RATE" --nonblocking \
+  "$PAIRBENCH_PY_SPY" record --pid "$2" --rate "$PAIRBENCH_PY_SPY_RATE" \
     --format raw --function --full-filenames --output "$1.stacks"
   rm "$1.sampling"
 ) </dev/null >"$1.log" 2>&1 &
