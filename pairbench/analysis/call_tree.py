@@ -71,9 +71,9 @@ class CallTree:
             {self._anchor(node.path) for node in moved},
         )
 
-    def is_nearly_all(self, function: int) -> bool:
-        """Returns whether so much of a run is spent under a function that it locates nothing."""
-        return self._seconds[function] >= _NEARLY_ALL * self._seconds[None]
+    def is_nearly_all(self, function: int, root: int | None = None) -> bool:
+        """Returns whether nearly all the time of a run, or of that root, is under a function."""
+        return self._seconds[function] >= _NEARLY_ALL * self._seconds[root]
 
     def change_with_callees(self, function: int | None) -> float:
         """Returns the change in a function's time with its callees, or for None in all time."""
@@ -107,7 +107,8 @@ class CallTree:
             if caller not in seen:
                 seen.add(caller)
                 yield caller
-            if self.is_nearly_all(caller):  # Its own callers are start-up code.
+            root = max(changes, key=lambda one: one[1] / whole)[0][:1]
+            if not root or self.is_nearly_all(caller, *root):  # The rest is start-up code.
                 return
 
     def _anchor(self, path: tuple[int, ...]) -> int | None:
