@@ -146,19 +146,25 @@ class StepsTest(CommandCase):
 class ProfilersTest(parameterized.TestCase):
     """The step runs with a PATH of fakes, so that it cannot change this machine."""
 
+    def setUp(self):
+        super().setUp()
+        self.folder = processes.new_folder(self)
+
     def calls(self, runner="github-hosted Linux", level=4, failing=()):
         """Runs the step, and returns what it asked of `sudo` and `python3`."""
-        folder = processes.new_folder(self)
+        folder = self.folder
         fakes = {
             f"bin/{name}": f'#!/bin/sh\necho {name} "$@" >> log\nexit {int(name in failing)}\n'
-            for name in ("sudo", "python3", "perf", "py-spy", "find")
+            for name in ("sudo", "python3", "perf", "py-spy")
         }
         fakes["bin/sysctl"] = f"#!/bin/sh\necho {level}\n"
         processes.write_files(folder, fakes | {"log": ""})
-        (folder / "bin/mkdir").symlink_to(shutil.which("mkdir"))
+        for name in ("mkdir", "find", "ln"):
+            (folder / "bin" / name).symlink_to(shutil.which(name))
         environment = dict(zip(("RUNNER_ENVIRONMENT", "RUNNER_OS"), runner.split(), strict=True))
         environment |= {"PATH": f"{folder}/bin", "RUNNER_TEMP": ".", "GITHUB_PATH": "path"}
         script = find_step("measure", "name", "Provide the profilers")["run"]
+        script = script.replace("/usr/lib/", f"{folder}/lib/")
         command = [shutil.which("bash"), "--norc", "-ec", script]
         subprocess.run(command, cwd=folder, env=environment, check=True)
         lines = (folder / "log").read_text().splitlines()
@@ -178,6 +184,13 @@ class ProfilersTest(parameterized.TestCase):
         calls = self.calls(failing=("perf", "py-spy", "sudo", "python3"))
         self.assertStartsWith(calls[1], "python3 -m venv")
         self.assertEndsWith(calls[-1], "linux-tools-generic")
+
+    def test_the_installed_perf_is_found_although_ubuntu_links_to_its_folder(self):
+        processes.write_files(self.folder, {"lib/linux-tools-6.8/perf": "the generic one"})
+        (self.folder / "lib/linux-tools").mkdir()
+        (self.folder / "lib/linux-tools/6.8-generic").symlink_to("../linux-tools-6.8")
+        self.calls(failing=("perf",))
+        self.assertEqual((self.folder / "profilers/bin/perf").read_text(), "the generic one")
 
 
 if __name__ == "__main__":

@@ -152,7 +152,7 @@ jobs:
           if ! perf --version; then
             sudo -n apt-get update -qq
             sudo -n apt-get install -qq --no-install-recommends linux-tools-generic &&
-              find /usr/lib/linux-tools/ -name perf -exec ln -sf {} "$tools/bin" \;
+              find -L /usr/lib/linux-tools -name perf -type f -exec ln -sf {} "$tools/bin" \;
           fi
           exit 0
       # The runner signals only a step's first process, and a cancelled job is to leave its report.
