@@ -8,6 +8,9 @@ from pairbench.formats.report import Report
 from pairbench.render.exports.rows import scenario_name
 from pairbench.text import visible
 
+_BRIEF_SECONDS = 1e-5
+"""If no stack takes this long, as in a benchmark's iteration, parts of a nanosecond count."""
+
 
 def export(reports: Sequence[Report]) -> str:
     """Returns a `frame;frame BASE HEAD` line for each stack, with its own nanoseconds a run.
@@ -38,10 +41,11 @@ def _lines(profile: Profile) -> Iterator[str]:
         if caller is not None:
             own[caller][0] -= base
             own[caller][1] -= head
+    decimals = 4 if max(map(max, own)) < _BRIEF_SECONDS else 0
     for stack, seconds in zip(stacks, own, strict=True):
-        base, head = (max(round(time * 1e9), 0) for time in seconds)
+        base, head = (max(round(time * 1e9, decimals), 0) for time in seconds)
         if base or head:
-            yield f"{stack} {base} {head}"
+            yield f"{stack} {base:z.{decimals}f} {head:z.{decimals}f}"
 
 
 def _frame(name: str) -> str:

@@ -27,6 +27,10 @@ class FoldedTest(absltest.TestCase):
         text = folded(profile({("main", "old"): (1e-3, 0), ("main", "new"): (0, 2e-3)}))
         self.assertEqual(text, "main;old 1000000 0\nmain;new 0 2000000\n")
 
+    def test_a_brief_iteration_keeps_its_stacks_of_under_a_nanosecond(self):
+        text = folded(profile({("f",): (2.4e-9, 1.6e-9), ("f", "g"): (0, 0.25e-9)}))
+        self.assertEqual(text, "f 2.4000 1.6000\nf;g 0.0000 0.2500\n")
+
     def test_several_profiles_start_with_their_workloads(self):
         text = folded(profile({("f",): (1, 2)}), "a;b", "c")
         self.assertEqual(re.findall(r"(?m)^\S+", text), ["a:b;f", "c;f"])
