@@ -6,6 +6,7 @@ import os
 from absl.testing import absltest, parameterized
 
 from pairbench.testing import processes
+from pairbench.testing import profiles as examples
 from pairbench.testing.commands import ABBA, BY_SIZE, LARGE, MEASURE, ONE_PAIR, SMALL, CommandCase
 from pairbench.testing.repositories import Repo
 
@@ -115,6 +116,13 @@ class BinariesTest(ExplainCase):
         process.terminate()
         self.finish(process, 1)
         self.assertEqual(self.stored(), before)
+
+    def test_a_failed_attempt_does_not_replace_a_stored_profile(self):
+        stored = self.workloads(quiet=1, loud=0)
+        stored["profiles"] = [examples.profile(workload="quiet0").model_dump(mode="json")]
+        self.output.write_text(json.dumps(stored))
+        self.refuses("quiet0 got no new profile")
+        self.call("explain", "r.json", "--output", "new.json")
 
     def test_a_binary_that_is_gone_is_named(self):
         self.workloads(quiet=1, loud=0)

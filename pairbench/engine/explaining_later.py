@@ -69,14 +69,17 @@ def explain_stored(request: ExplainRequest, listener: ExplainListener) -> Report
     if left_out := chosen[MAX_PROFILES:]:
         listener.workloads_left_out([title(*scenario.key) for scenario in left_out])
     try:
-        return _profile(report, chosen[:MAX_PROFILES], request, listener)
+        explained = _profile(report, chosen[:MAX_PROFILES], request, listener)
+        if _replaces_its_input(request):
+            _check_nothing_is_lost(report, explained)
+        return explained
     except PairbenchError as error:
         raise PairbenchError(f"{refused}: {str(error).removesuffix('.')}.") from error
 
 
 def _load(request: ExplainRequest) -> Report:
     """Returns the file's report, or the wanted entry's if it is a bundle."""
-    path, output, entry = request.stored.path, request.output, request.entry
+    path, entry = request.stored.path, request.entry
     stored, name = load_report_or_bundle(path), printable(path)
     reports = stored.reports if isinstance(stored, Bundle) else [stored]
     if not reports:
@@ -85,7 +88,7 @@ def _load(request: ExplainRequest) -> Report:
         raise PairbenchError(
             f"{name} is a ranking. To explain two of its programs, use `compare --explain`."
         )
-    if isinstance(stored, Bundle) and output and output.exists() and output.samefile(path):
+    if isinstance(stored, Bundle) and _replaces_its_input(request):
         raise UsageError(
             f"{name} is a bundle, which one explained report would replace. "
             "Give --output another file."
@@ -95,6 +98,20 @@ def _load(request: ExplainRequest) -> Report:
         names = listed([repr(one.entry) for one in reports], 20)
         raise UsageError(f"Name one entry of {name} with --entry. It has {names}.")
     return wanted[0]
+
+
+def _replaces_its_input(request: ExplainRequest) -> bool:
+    output = request.output
+    return output is not None and output.exists() and output.samefile(request.stored.path)
+
+
+def _check_nothing_is_lost(stored: Report, explained: Report) -> None:
+    """Raises if an attempt that got no samples would take the place of a profile with some."""
+    sampled = {one.key for one in stored.profiles or () if one.pairs}
+    for one in explained.profiles or ():
+        if one.key in sampled and not one.pairs:
+            loss = f"{title(*one.key)} got no new profile, so the file is left as it was."
+            raise PairbenchError(" ".join([loss, *(note.text for note in one.notes)]))
 
 
 def _obstacle(report: Report) -> str | None:
