@@ -47,6 +47,11 @@ class InstructionsTest(CommandCase):
         (result,) = json.loads((self.folder / "r.json").read_text())["outcome"]["workloads"]
         return next(cell for cell in result["cells"] if cell["metric"] == "instructions")
 
+    def test_a_schedule_that_only_describes_still_prints_the_counts(self):
+        self.history([100, 110])
+        self.measure("--schedule", "alternate", "--repetitions", "1")
+        self.assertRegex(self.stdout, r"instructions +100 M +110 M")
+
     def test_a_regression_fails_the_gate_and_can_be_resumed(self):
         self.history([100, 103])
         first = self.measure("--fail-on-regression", status=3)

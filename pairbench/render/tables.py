@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pairbench.analysis import outcomes
 from pairbench.formats.contract import SIDES, Scenario
 from pairbench.formats.metrics import (
+    INSTRUCTIONS,
     JUDGED_BY_DEFAULT,
     JUDGED_WITH_A_SERVICE,
     PHASE,
@@ -67,7 +68,7 @@ def main_cells(workload: WorkloadResult) -> list[Cell]:
         cell
         for cell in workload.cells
         if not (cell.measure or is_phase(cell.metric) or outcomes.repeats_elapsed(workload, cell))
-        if cell.verdict or cell.metric in usual
+        if cell.verdict or cell.metric in (*usual, INSTRUCTIONS)
     ]
     return cells + [cell for cell in overview_cells(workload) if cell.measure or is_mean(cell)]
 
