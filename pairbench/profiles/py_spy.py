@@ -4,13 +4,15 @@ A py-spy that starts the command itself misses the first imports, gives up behin
 and hides the program's exit status.
 """
 
+import collections
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairbench.probe.invocation import Job
-from pairbench.profiles.profiler import HOOKS, Frame, Profiler, Samples, wrapped
+from pairbench.profiles.profiler import HOOKS, Frame, Profiler, Samples, Stack, wrapped
 from pairbench.profiles.tools import Tools, UnavailableError
 
 _RATE = 500
@@ -60,23 +62,41 @@ class PySpy(Profiler):
         return wrapped(job, ("/bin/sh", "-c", _WAIT, "sh"), variables)
 
     def read(self, folder: Path) -> Samples:
-        samples = Samples()
-        for file in folder.glob("*.stacks"):
-            before = samples.stacks.total()
-            for line in file.read_text(encoding="utf-8", errors="backslashreplace").splitlines():
-                frames, _, count = line.rpartition(" ")
-                stack = tuple(
-                    Frame(*m.groups()) for m in map(_FRAME.fullmatch, frames.split(";")) if m
-                )
-                if stack and count.isdigit() and not any(f.file == str(_HOOK) for f in stack):
-                    samples.stacks[stack] += int(count)
-            taken, clock = samples.stacks.total() - before, file.with_suffix(".cpu")
-            # A process that is killed, or leaves through os._exit, does not tell its CPU time.
-            told = clock.read_text() if taken and clock.is_file() else ""
-            samples.seconds += float(told or taken / _RATE)
-        if not samples.stacks:
+        processes = [one for one in map(_process, folder.glob("*.stacks")) if one.stacks]
+        if not processes:
             _check_attached(folder)
-        return samples
+        samples = Samples(seconds=sum(one.seconds for one in processes))
+        taken, shared_out = sum(one.stacks.total() for one in processes), 0.0
+        for one in processes:
+            weight = one.seconds / one.stacks.total() * taken / samples.seconds
+            for stack, count in one.stacks.items():
+                before, shared_out = shared_out, shared_out + count * weight
+                samples.stacks[stack] += round(shared_out) - round(before)
+        return Samples(+samples.stacks, samples.seconds)
+
+
+def _process(file: Path) -> Samples:
+    """Returns one process's samples, with its CPU time."""
+    stacks = collections.Counter[Stack]()
+    for line in file.read_text(encoding="utf-8", errors="backslashreplace").splitlines():
+        frames, _, count = line.rpartition(" ")
+        stack = tuple(Frame(*m.groups()) for m in map(_FRAME.fullmatch, frames.split(";")) if m)
+        if stack and count.isdigit() and not any(f.file == str(_HOOK) for f in stack):
+            stacks[stack] += int(count)
+    return Samples(stacks, _cpu_seconds(file) or stacks.total() / _RATE)
+
+
+def _cpu_seconds(stacks: Path) -> float | None:
+    """Returns the CPU time that a process told at its exit, or else the last that was polled."""
+    told, polled = (
+        file.read_text() if file.is_file() else ""
+        for file in map(stacks.with_suffix, (".cpu", ".stat"))
+    )
+    if told:
+        return float(told)
+    # Each line is that of /proc/PID/stat, from the state on.
+    ticks = [sum(map(int, line.split()[11:13])) for line in polled.split("\n")[:-1]]
+    return (ticks[-1] - ticks[0] + 0.5) / os.sysconf("SC_CLK_TCK") if ticks[1:] else None
 
 
 def _check_attached(folder: Path) -> None:

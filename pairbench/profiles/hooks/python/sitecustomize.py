@@ -11,8 +11,12 @@ import time
 
 # The shell exits at once, so that the program has no child that it does not know of. py-spy pauses
 # the program for each sample. With --nonblocking it would lose those in code that makes many calls.
+# A process that is killed, or leaves through os._exit, cannot tell its CPU time, so that is polled.
 _SAMPLE = """
 (
+  while [ -e "$1.sampling" ] && read -r line <"/proc/$2/stat"; do
+    echo "${line##*)}" && sleep 0.02
+  done >"$1.stat" 2>/dev/null &
   "$PAIRBENCH_PY_SPY" record --pid "$2" --rate "$PAIRBENCH_PY_SPY_RATE" \
     --format raw --function --full-filenames --output "$1.stacks"
   rm "$1.sampling"
