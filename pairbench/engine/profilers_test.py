@@ -166,6 +166,11 @@ class PerfTest(ProfilerCase):
         burn = self.assert_busiest(self.profile(), "burn")
         self.assertNotEqual(burn.code.base.digest, burn.code.head.digest)
 
+    def test_two_builds_that_a_setup_installs_at_one_path_are_not_called_the_same(self):
+        self.build(steps=(100000, 200000))
+        keys = 'setup = ["cp", "{binary}", "app"]\ncommand = ["sh", "-c", "./app", "{binary}"]'
+        self.assertIsNone(self.assert_busiest(self.profile(keys), "burn").code)
+
     def test_a_wrapper_finds_the_same_programs_as_without_perf(self):
         self.build()
         (self.folder / "bin").mkdir()

@@ -3,6 +3,7 @@
 import contextlib
 import random
 import tempfile
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,7 @@ class _Profiling:
 
     def profile(self) -> Profile:
         task, base, head = self._task, self._base, self._head
-        profiler, shared, instructions = None, False, None
+        profiler, shared, instructions, start = None, False, None, time.time()
         with self._noting_errors():
             profiler = self._runs.choose_profiler()
         if self._runs.cpu_seconds:  # The count needs no profiler, only sides that run.
@@ -94,7 +95,7 @@ class _Profiling:
         self._budget.reserved = 0
         functions, calls = condense(base, head, task.room, task.prepared.checkouts)
         with self._noting_errors():
-            functions = native_code.with_code(functions, base, head, self._tools)
+            functions = native_code.with_code(functions, base, head, self._tools, start)
         return Profile(
             workload=task.prepared.scenario.name,
             fixture=task.prepared.scenario.fixture,

@@ -18,23 +18,33 @@ _UNNAMED_SHARE = 0.2
 
 
 def with_code(
-    functions: Sequence[Function], base: Sequence[Samples], head: Sequence[Samples], tools: Tools
+    functions: Sequence[Function],
+    base: Sequence[Samples],
+    head: Sequence[Samples],
+    tools: Tools,
+    since: float,
 ) -> list[Function]:
-    """Returns the functions, each tested one with its code. Raises `UnavailableError`."""
+    """Returns the functions, each tested one with its code. Raises `UnavailableError`.
+
+    `since` is a Unix time before the first run.
+    """
     tested = {function.name for function in functions if function.own}
     old, new = _binaries(base), _binaries(head)
     wanted = {
         n for names in (*old.values(), *new.values()) for n in names if stored_name(n) in tested
     }
-    # A file that both sides run needs no reading, and may have no symbols to read.
+    # A file that both sides run needs no reading, and may have no symbols to read. But a setup
+    # may have put each side's own at one path.
+    shared = {file for file in old.keys() & new.keys() if not _was_written(file, since)}
     common = {
         name: MachineCode(digest=hashlib.sha256(bytes(file)).hexdigest()[:16], address=0)
-        for file in old.keys() & new.keys()
+        for file in shared
         for name in old[file] | new[file]
     }
     found = []
     for own, other in ((old, new), (new, old)):
-        code = dict(common)
+        elsewhere = {name for file in own.keys() - shared for name in own[file]}
+        code = {name: one for name, one in common.items() if name not in elsewhere}
         for file in sorted(own.keys() - other.keys()):
             # Code that this side never ran may still be there, unless another file has the name.
             names = wanted & (own[file] | (wanted - code.keys()))
@@ -64,6 +74,13 @@ def stripped_notes(runs: Sequence[Samples]) -> Iterator[Note]:
                 text=f"{name} has no symbols for {share:.0%} of the time. Build it without strip, "
                 "-s or Cargo's `strip`, or install its debug symbols.",
             )
+
+
+def _was_written(file: Path, since: float) -> bool:
+    try:
+        return file.stat().st_ctime >= since
+    except OSError:
+        return file.is_absolute()  # `[vdso]` is no file.
 
 
 def _binaries(runs: Sequence[Samples]) -> dict[Path, set[str]]:
