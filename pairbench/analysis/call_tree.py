@@ -75,17 +75,16 @@ class CallTree:
         """Returns whether nearly all the time of a run, or of that root, is under a function."""
         return self._seconds[function] >= _NEARLY_ALL * self._seconds[root]
 
-    def change_with_callees(self, function: int | None) -> float:
-        """Returns the change in a function's time with its callees, or for None in all time."""
-        return sum(node.own for node in self.nodes if function is None or function in node.path)
-
-    def unexplained(self, function: int, own: Collection[int], whole: Collection[int]) -> float:
-        """Returns the change under a function that lies neither in `own` nor under `whole`."""
+    def unexplained(
+        self, function: int | None, own: Collection[int], whole: Collection[int]
+    ) -> float:
+        """Returns the change under a function, or in all, but not in `own` or under `whole`."""
+        left_out = set(whole)
         return sum(
             node.own
             for node in self.nodes
-            if function in node.path and node.path[-1] not in own
-            if not any(other in node.path for other in whole)
+            if function is None or function in node.path
+            if node.path[-1] not in own and left_out.isdisjoint(node.path)
         )
 
     def called_from(self, function: int, *, with_callees: bool) -> Iterator[int]:

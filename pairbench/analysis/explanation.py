@@ -1,6 +1,6 @@
 """Derives from a profile where a workload's time changed, and whether its code did."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 from pairbench.analysis import moved_time
@@ -8,7 +8,7 @@ from pairbench.analysis.call_tree import CallTree
 from pairbench.analysis.function_times import ERROR, FEWEST_PAIRS, Series, Times
 from pairbench.formats.contract import Both
 from pairbench.formats.outcome import SIGNALS, Cell, Change, Explanation, FunctionChange, Note
-from pairbench.formats.profile import UNKNOWN_CALLERS, Function, Profile
+from pairbench.formats.profile import MAX_TESTED, UNKNOWN_CALLERS, Function, Profile
 
 _OWN_ERROR = 0.7 * ERROR
 """The rest of the error is for the times with callees."""
@@ -40,27 +40,42 @@ def explanation(profile: Profile, cells: Sequence[Cell]) -> Explanation:
         )
         few = Note(code="profile-out-of-time", text=text)
         return bare.model_copy(update={"notes": [*profile.notes, few]})
-    signal = _signal(profile, cells)
-    changes = _Changes(profile, signal)
+    changes = _Changes(profile, next(iter(_signals(profile, cells)), None))
     whole = changes.times.whole
+    waiting = [*_waiting_notes(profile, cells)]
+    in_user_mode = not waiting and _is_in_user_mode(profile, cells, whole)
     return bare.model_copy(
         update={
             "seconds": Both[float](
                 base=float(f"{whole.base:.6g}"), head=float(f"{whole.head:.6g}")
             ),
-            "notes": [*profile.notes, *_waiting_notes(profile, cells)],
+            "notes": [*profile.notes, *waiting],
             "functions": changes.functions,
             "callers": changes.callers,
-            "layout_likely": signal is not None and _is_layout(profile, changes),
+            "layout_likely": in_user_mode and _is_layout(profile, changes),
         }
     )
 
 
-def _signal(profile: Profile, cells: Sequence[Cell]) -> Cell | None:
-    """Returns the cell with a signal that is nearest to what the profiler sampled, if any."""
+def _signals(profile: Profile, cells: Sequence[Cell]) -> list[Cell]:
+    """Returns the times that signal, the nearest to what the profiler sampled first."""
     metrics = [profile.benchmark] if profile.benchmark else ["service_cpu", "cpu", "elapsed"]
     signals = {cell.metric: cell for cell in cells if cell.verdict in SIGNALS}
-    return next((signals[metric] for metric in metrics if metric in signals), None)
+    return [signals[metric] for metric in metrics if metric in signals]
+
+
+def _is_in_user_mode(profile: Profile, cells: Sequence[Cell], whole: Series) -> bool:
+    """Returns whether there is a signal, and most of it is time in the program's own instructions.
+
+    Waits and the kernel's work add none of those, so an equal count says nothing about them.
+    """
+    sampled = whole.difference / whole.base
+    changes = [cell.ratio - 1 for cell in _signals(profile, cells) if cell.ratio]
+    if not changes or any(sampled * change < change**2 / 2 for change in changes):
+        return False
+    seconds = {cell.metric: cell.difference or 0 for cell in cells if not profile.benchmark}
+    cpu, kernel = seconds.get("cpu", 0), seconds.get("system_cpu", 0)
+    return kernel * cpu <= cpu**2 / 2
 
 
 def _waiting_notes(profile: Profile, cells: Sequence[Cell]) -> Iterator[Note]:
@@ -91,6 +106,8 @@ class _Changes:
         self.times = times = Times(profile)
         self._whole = _whole_change(times, signal)
         numbered = [(i, f) for i, f in enumerate(profile.functions) if f.name != UNKNOWN_CALLERS]
+        # Only a profile from elsewhere has more to test, and the work grows with their square.
+        numbered = [(i, f) for i, f in numbered if f.own or f.total][:MAX_TESTED]
         self.own = {index: times.of(one.own) for index, one in numbered if one.own}
         totals = {index: times.of(one.total) for index, one in numbered if one.total}
         groups = moved_time.groups(profile.functions, self.own, self._tree, times.least)
@@ -99,12 +116,13 @@ class _Changes:
         self._with_callees = {
             index: change
             for index, change in times.changes(totals, ERROR - _OWN_ERROR).items()
-            if not self._only_moved(index, change)
+            if not self._only_moved(index, change.difference)
         }
         self.functions = _largest_first(
             [self._named(index, change, members[index].members) for index, change in own.items()]
         )
-        explained = {member for index in own for member in members[index].members}
+        # A group's time is named as one, or else it only moved.
+        explained = {*own, *(one for group in groups if group.members[1:] for one in group.members)}
         self.callers = _largest_first(
             [
                 self._named(index, self._with_callees[index], [index], is_caller=True)
@@ -117,11 +135,16 @@ class _Changes:
         direction = group.series.difference
         return max(group.members, key=lambda index: self.own[index].difference * direction)
 
-    def _only_moved(self, index: int, change: Change) -> bool:
-        """Returns whether a time with callees changed by calls that their callers never felt."""
+    def _only_moved(
+        self, index: int, difference: float, own: Collection[int] = (), whole: Collection[int] = ()
+    ) -> bool:
+        """Returns whether a time with callees changed by calls that their callers never felt.
+
+        What they felt in `own`, or under `whole`, has another cause.
+        """
         move = self._tree.move(index)
-        felt = sum(map(self._tree.change_with_callees, sorted(move.anchors, key=str)))
-        return move.total / change.difference > 0.5 and not felt / change.difference > 0.5
+        felt = (self._tree.unexplained(one, own, whole) for one in sorted(move.anchors, key=str))
+        return move.total / difference > 0.5 and not sum(felt) / difference > 0.5
 
     def _deepest_callers(self, totals: Mapping[int, Series], explained: set[int]) -> Iterator[int]:
         """Yields the functions with a change under them that is mostly not named otherwise."""
@@ -130,7 +153,8 @@ class _Changes:
             difference = self._with_callees[index].difference
             rest = self._tree.unexplained(index, explained, found)
             is_part = not self._tree.is_nearly_all(index)
-            if is_part and rest / difference > 0.5 and abs(rest) >= self.times.least:
+            is_most = rest / difference > 0.5 and abs(rest) >= self.times.least
+            if is_part and is_most and not self._only_moved(index, difference, explained, found):
                 found.append(index)
                 yield index
 
@@ -190,6 +214,7 @@ def _is_layout(profile: Profile, changes: _Changes) -> bool:
     return (
         sum(share for function, share in shares if _code(function) == "same") >= _KNOWN_CODE
         and not any(_code(function) == "changed" for function in hot)
-        and all(function.code == "same" for function in changes.functions)
+        # A caller that changed may hand the same code other data, which misses the cache more.
+        and all(one.code == "same" and not one.changed_caller for one in changes.functions)
         and any(f.code and f.code.base != f.code.head and _code(f) == "same" for f in hot)
     )

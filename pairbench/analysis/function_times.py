@@ -1,6 +1,7 @@
 """Tests whether a time in a profile changed, from its samples in each pair."""
 
-from typing import NamedTuple
+import functools
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,19 +19,20 @@ _LEAST_SHARE = 0.005
 _PAIRS_FOR_EACH_STRAY = 10
 
 
-class Series(NamedTuple):
+@dataclass(frozen=True)
+class Series:
     """A time in each pair: in a row for base, and one for head."""
 
     seconds: Values
     variance: Values
     """What the chance of sampling alone adds to each."""
 
-    @property
+    @functools.cached_property
     def base(self) -> float:
         """Base's mean."""
         return float(self.seconds[0].mean())
 
-    @property
+    @functools.cached_property
     def head(self) -> float:
         """Head's mean."""
         return float(self.seconds[1].mean())

@@ -31,6 +31,7 @@ def groups(
     """
     group_of = {index: Group([index], series) for index, series in own.items()}
     lone = {index for index, series in own.items() if is_one_sided(series.base, series.head)}
+    clear = {index for index, series in own.items() if _is_clear(series)}
     for index in sorted(own, key=lambda one: (one not in lone, -abs(own[one].difference))):
         move, difference = tree.move(index), own[index].difference
         moved = difference if index in lone else min(move.own, difference, key=abs)
@@ -38,7 +39,7 @@ def groups(
             continue
         # Where the tree has no room for the function, any other may have taken its time.
         near = {one for anchor in move.anchors for one in tree.below[anchor]} or set(own)
-        likely = lone | move.anchors
+        candidates = move.anchors | (near & (lone | clear))
         ranked = sorted(
             (
                 not _is_same_function(functions[index], functions[other]),
@@ -48,7 +49,7 @@ def groups(
                 other,
             )
             for other in own
-            if other in near | move.anchors and (other in likely or _is_clear(own[other]))
+            if other in candidates
         )
         group = group_of[index]
         for *_, other in ranked:

@@ -26,6 +26,10 @@ _REGRESSED = Cell(
 )
 
 
+def _cell(metric, **fields):
+    return _REGRESSED.model_copy(update={"metric": metric, **fields})
+
+
 def _changed(**stacks):
     """Returns the usual stacks with these changes. `__` stands for `;`, and None removes one."""
     changed = _USUAL | {name.replace("__", ";"): ms for name, ms in stacks.items()}
@@ -130,6 +134,15 @@ class NamingTest(parameterized.TestCase):
         head = _changed(main__write=None, main__emit=15, main__read=25)
         self.assertEqual(_names(_explained(head).functions), ["read"])
 
+    @parameterized.parameters(
+        {"main__write": None, "main__emit": 15},
+        {"main__parse": None, "main__parse__lex": None, "main__load": 10, "main__load__lex": 20},
+        {"main__write": None, "main__parse": 25},
+    )
+    def test_a_regression_elsewhere_does_not_make_one_of_a_rename(self, **renamed):
+        why = _explained(_changed(main__read=35, **renamed))
+        self.assertEqual((_names(why.functions), why.callers), (["read"], []))
+
     def test_a_new_function_is_named_itself(self):
         (found,) = _explained(_changed(main__read__check=10)).functions
         self.assertEqual((found.name, found.merged), ("check", []))
@@ -138,6 +151,12 @@ class NamingTest(parameterized.TestCase):
         spread = {f"main;write;format;part{n}": 0.3 for n in range(30)}
         why = _explained(_USUAL | spread)
         self.assertEqual((_names(why.functions), _names(why.callers)), ([], ["format"]))
+
+    def test_no_more_functions_are_tested_than_a_profile_has_room_for(self):
+        profile = _profile(_USUAL, _changed(main__read=30))
+        (read,) = (one for one in profile.functions if one.name == "read")
+        crowded = profile.model_copy(update={"functions": [read] * MAX_CALLS})
+        self.assertLen(explanation(crowded, [_REGRESSED]).functions, MAX_TESTED)
 
     def test_times_with_callees_need_complete_stacks(self):
         (found,) = _explained(_changed(main__parse__lex=30), flat=True).functions
@@ -175,6 +194,10 @@ class LayoutTest(parameterized.TestCase):
         {"instructions": 1_020_000},
         {"instructions": None},
         {"cells": ()},
+        {"digest": "b", "edited": "main"},
+        {"cells": [_cell("elapsed", ratio=1.5)]},
+        {"cells": [_REGRESSED, _cell("elapsed", ratio=1.5)]},
+        {"cells": [_cell("cpu", difference=0.01), _cell("system_cpu", difference=0.008)]},
     )
     def test_nothing_else_is_layout(self, **difference):
         self.assertFalse(self.why(**difference).layout_likely)
