@@ -103,7 +103,7 @@ class ExplainingTest(parameterized.TestCase):
         self.counter_seconds = 10
         counted = self.why(report).instructions
         self.assertEqual((counted.base, counted.head), (None, None))
-        self.assertRegex(counted.reason, "counter would need a budget of about [56]. s")
+        self.assertRegex(counted.reason, "counter needs `pairbench explain --budget [56].s`")
 
     def test_with_no_time_left_a_note_says_how_to_get_more(self):
         why = self.why(_report({"work": 1.1}), budget=-1)

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 
 from pairbench.analysis.comparability import refusal
+from pairbench.analysis.function_times import FEWEST_PAIRS
 from pairbench.analysis.method_v2.evidence import Evidence
 from pairbench.analysis.pairs import by_scenario
 from pairbench.analysis.summary import recomputed
@@ -22,7 +23,7 @@ from pairbench.engine.session import Session, open_session
 from pairbench.engine.subjects import BuiltSides, Revisions
 from pairbench.errors import AbortError
 from pairbench.formats.contract import SIDES, Contract
-from pairbench.formats.metrics import BENCHMARK, PEAK_MEMORY
+from pairbench.formats.metrics import BENCHMARK, PEAK_MEMORY, unit_of
 from pairbench.formats.outcome import SIGNALS
 from pairbench.formats.report import Report, SetupStep
 from pairbench.formats.run import HOOKS, Run
@@ -120,13 +121,16 @@ class Measurement:
             effort=self._request.settings.effort,
         )
         announce = session.listener.sampling_started
+        units = {f.metric: f.unit for one in contract.scenarios for f in one.figures}
+        judged = {metric for one in contract.scenarios for metric in one.floors}
+        times = {metric for metric in judged if units.get(metric, unit_of(metric)) == "seconds"}
         kept = 0.0
 
         def on_evidence(scenario: str, evidence: Evidence) -> None:
             nonlocal kept
             _tell_estimate(session.listener, scenario, evidence)
             # Until there is a signal to explain, the verdicts get all the time.
-            signals = any(cell.verdict in SIGNALS for cell in evidence.cells.values())
+            signals = any(c.verdict in SIGNALS for m, c in evidence.cells.items() if m in times)
             if self._request.settings.explain and signals and not kept:
                 kept = min(session.budget.remaining * 2 / 3, explaining.USUAL_SECONDS)
                 session.budget.reserved += kept
@@ -145,7 +149,8 @@ class Measurement:
         """Returns the report of a sampled measurement, with profiles of what signals in it."""
         report = self.report()
         prepared = {runner.scenario.key: runner.prepared for runner in self.runners}
-        scenarios = [prepared[key] for key in explaining.signalling(report)]
+        resumed = {one.key for one in report.profiles or () if one.pairs >= FEWEST_PAIRS}
+        scenarios = [prepared[key] for key in explaining.signalling(report) if key not in resumed]
         if not scenarios:
             return report
         if self._policy.demo:

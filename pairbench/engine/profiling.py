@@ -129,7 +129,7 @@ class _Profiling:
             self._runs.check_countable()
             if (needed := 2 * counter.seconds(self._runs.cpu_seconds)) > allowed:
                 budget = self._task.seconds + (needed - allowed) / _COUNTING_SHARE * 1.2
-                reason = f"{counter.name} would need a budget of about {budget:.0f} s."
+                reason = f"{counter.name} needs `pairbench explain --budget {budget:.0f}s`."
                 return Instructions(reason=reason)
             base, head = (self._runs.instructions(counter, side) for side in (0, 1))
             return Instructions(base=base, head=head, counter=counter.name)

@@ -43,14 +43,14 @@ class Reader(HarnessReader):
         return {"PYTEST_ADDOPTS": f"{environment.get('PYTEST_ADDOPTS', '')} {shlex.join(flags)}"}
 
     def shared_variables(self, common: Path, environment: Mapping[str, str]) -> dict[str, str]:
-        variables = _with_plugin("pairbench_waits", environment)
-        variables["PYTEST_ADDOPTS"] += " --benchmark-timer=time.process_time"
+        flags = "--benchmark-timer=time.process_time -p pairbench_waits"
+        variables = _with_plugins(flags, environment)
         return variables | {"PAIRBENCH_ARRIVALS": str(common)}
 
     def alone(
         self, benchmark: Figure, seconds: float, argv: Sequence[str], environment: Mapping[str, str]
     ) -> Alone:
-        variables = _with_plugin("pairbench_alone", environment)
+        variables = _with_plugins("-p pairbench_alone", environment)
         return Alone(argv, variables | {"PAIRBENCH_TEST": benchmark.full_name})
 
     def read_shared(self, results: Path, stdout: Path, readings: Readings) -> None:
@@ -79,10 +79,10 @@ class Reader(HarnessReader):
                 readings.add_mishap(_benchmark(node_id), "skipped")
 
 
-def _with_plugin(name: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """Returns the variables that make pytest load one of pairbench's plugins."""
+def _with_plugins(flags: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """Returns the variables that give pytest these flags, and let it find pairbench's plugins."""
     return {
-        "PYTEST_ADDOPTS": f"{environment['PYTEST_ADDOPTS']} -p {name}",
+        "PYTEST_ADDOPTS": f"{environment['PYTEST_ADDOPTS']} {flags}",
         "PYTHONPATH": ":".join(filter(None, (environment.get("PYTHONPATH"), str(_PLUGINS)))),
     }
 
