@@ -1,5 +1,7 @@
 """Groups the functions between which time only moved: by a rename, an inlining or a split."""
 
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -32,14 +34,21 @@ def groups(
     group_of = {index: Group([index], series) for index, series in own.items()}
     lone = {index for index, series in own.items() if is_one_sided(series.base, series.head)}
     clear = {index for index, series in own.items() if _is_clear(series)}
-    for index in sorted(own, key=lambda one: (one not in lone, -abs(own[one].difference))):
+    matched: set[int] = set()
+    order = sorted(own, key=lambda one: (one not in lone, -abs(own[one].difference)))
+    # Each finds its old self first, or one that got slower would take those of the others too.
+    for only_itself, index in itertools.product((True, False), order):
         move, difference = tree.move(index), own[index].difference
         moved = difference if index in lone else min(move.own, difference, key=abs)
-        if moved * difference <= 0 or abs(moved) < least / 2:
+        if index in matched or moved * difference <= 0 or abs(moved) < least / 2:
             continue
         # Where the tree has no room for the function, any other may have taken its time.
         near = {one for anchor in move.anchors for one in tree.below[anchor]} or set(own)
         candidates = move.anchors | (near & (lone | clear))
+        if only_itself:
+            candidates = {
+                one for one in near & lone if _is_same_function(functions[index], functions[one])
+            }
         ranked = sorted(
             (
                 not _is_same_function(functions[index], functions[other]),
@@ -62,6 +71,7 @@ def groups(
                 group.members += joining.members
                 group.series = group.series.plus(joining.series)
                 group_of |= dict.fromkeys(joining.members, group)
+                matched.update(group.members if only_itself else ())
     return list({id(group): group for group in group_of.values()}.values())
 
 
@@ -71,9 +81,10 @@ def _is_clear(series: Series) -> bool:
 
 
 def _is_same_function(first: Function, second: Function) -> bool:
-    """Returns whether two functions have one name, or one's machine code is the other's."""
+    """Returns whether two functions have one name, less its package or class, or the same code."""
     digests = [
         {code.digest for code in (one.code.base, one.code.head) if code} if one.code else set()
         for one in (first, second)
     ]
-    return first.name == second.name or bool(digests[0] & digests[1])
+    names = {re.split(r"\.|::", one.name)[-1] for one in (first, second)}
+    return len(names) == 1 or bool(digests[0] & digests[1])

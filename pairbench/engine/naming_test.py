@@ -143,6 +143,19 @@ class NamingTest(parameterized.TestCase):
         why = _explained(_changed(main__read=35, **renamed))
         self.assertEqual((_names(why.functions), why.callers), (["read"], []))
 
+    def test_a_regression_is_found_in_a_package_that_was_renamed(self):
+        base, head = (
+            {stack.replace(";", f";{package}."): ms for stack, ms in stacks.items()}
+            for package, stacks in (("old", _USUAL), ("new", _changed(main__read=25)))
+        )
+        (found,) = (why := _explained(head, base)).functions
+        self.assertEqual((found.name, found.merged, why.callers), ("new.read", ["old.read"], []))
+
+    def test_a_callee_that_is_inlined_in_a_renamed_package_is_no_change(self):
+        base = _USUAL | {"main;old.emit": 15, "main;old.emit;copy": 10}
+        why = _explained(_USUAL | {"main;new.emit": 25}, base)
+        self.assertEqual((why.functions, why.callers), ([], []))
+
     def test_a_new_function_is_named_itself(self):
         (found,) = _explained(_changed(main__read__check=10)).functions
         self.assertEqual((found.name, found.merged), ("check", []))
