@@ -179,6 +179,17 @@ class PerfTest(ProfilerCase):
         self.script("env true")
         self.assert_busiest(self.profile(), "burn")
 
+    def test_a_library_that_only_one_side_runs_has_no_code_to_compare(self):
+        self.build()
+        library = ["cc", "-O2", "-shared", "-fPIC", "-DSTEPS=100000", "-Dburn=other", "-xc", "-"]
+        subprocess.run([*library, "-o", "libb.so"], input=_C, text=True, check=True)
+        program = ["cc", "-xc", "-", "-xnone", self.folder / "libb.so", "-o", "b/run"]
+        subprocess.run(
+            program, input="void other(void); int main(void) { other(); }", text=True, check=True
+        )
+        (other,) = (one for one in self.profile().functions if one.name == "other")
+        self.assertIsNone(other.code)
+
     def test_a_stripped_binary_gets_a_note(self):
         self.build("-s")
         self.assertEqual(self.note(self.profile())[0], "stripped-binary")

@@ -48,7 +48,9 @@ def with_code(
         for file in sorted(own.keys() - other.keys()):
             # Code that this side never ran may still be there, unless another file has the name.
             names = wanted & (own[file] | (wanted - code.keys()))
-            if own[file] & wanted and file.is_file():
+            # A library that the other side never ran has nothing to be compared with.
+            is_paired = _library(file) in map(_library, other)
+            if own[file] & wanted and is_paired and file.is_file():
                 code |= machine_code(file, names, tools)
         found.append({stored_name(name): one for name, one in code.items()})
     return [
@@ -81,6 +83,12 @@ def _was_written(file: Path, since: float) -> bool:
         return file.stat().st_ctime >= since
     except OSError:
         return file.is_absolute()  # `[vdso]` is no file.
+
+
+def _library(file: Path) -> str | None:
+    """Returns a shared library's name without its version, or None for a program."""
+    name, is_library, _ = file.name.partition(".so")
+    return name if is_library else None
 
 
 def _binaries(runs: Sequence[Samples]) -> dict[Path, set[str]]:
