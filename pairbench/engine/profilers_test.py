@@ -106,6 +106,7 @@ class ProfilerCase(parameterized.TestCase):
         uncounted = UnavailableError("uncounted", "No counter.")
         self.enterContext(mock.patch.object(profiling, "find_counter", side_effect=uncounted))
         self.environment = {**os.environ, "HOME": str(self.folder), "PYTHONPATH": ""}
+        self.environment.pop("PYTHONSAFEPATH", None)
 
     def script(self, text, head=None):
         processes.write_files(

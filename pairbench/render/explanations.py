@@ -141,7 +141,14 @@ def _summary(explanation: Explanation) -> str:
 
 def _rows(explanation: Explanation) -> Iterator[Row]:
     yield from (_row(function) for function in explanation.functions[:_MOST_FUNCTIONS])
-    yield from (_row(caller, " and its callees") for caller in explanation.callers[:_MOST_CALLERS])
+    yield from (_row(caller, " and its callees") for caller in _callers_shown(explanation))
+
+
+def _callers_shown(explanation: Explanation) -> list[FunctionChange]:
+    """Returns the first callers, unless a function with a larger change has no row either."""
+    left_out = explanation.functions[_MOST_FUNCTIONS:]
+    least = abs(left_out[0].difference) if left_out else 0
+    return [one for one in explanation.callers[:_MOST_CALLERS] if abs(one.difference) > least]
 
 
 def _row(function: FunctionChange, suffix: str = "") -> Row:
@@ -149,8 +156,6 @@ def _row(function: FunctionChange, suffix: str = "") -> Row:
     context = []
     if function.called_from:
         context.append(f"called from {', from '.join(function.called_from[:2])}")
-    if function.changed_caller:
-        context.append(f"the code of its caller {function.changed_caller} changed")
     if function.merged:
         context.append(f"counted with {listed(function.merged, 2)}")
     # A function that calls little would only repeat its own figure.
@@ -173,7 +178,12 @@ def _share(function: FunctionChange) -> str:
 
 def _notes(explanation: Explanation, rows: list[Row]) -> Iterator[Note]:
     legend = [text for word, text in _SHARE_LEGEND.items() if any(r.share == word for r in rows)]
-    if more := len(explanation.functions[_MOST_FUNCTIONS:]):
+    shown = [*explanation.functions[:_MOST_FUNCTIONS], *_callers_shown(explanation)]
+    under = collections.Counter(one.changed_caller for one in shown if one.changed_caller)
+    for caller, count in under.most_common():
+        these = f"{count} of these run" if count > 1 else "One of these runs"
+        yield Note(code="changed-caller", text=f"{these} under {caller}, whose code changed.")
+    if more := len(explanation.functions) + len(explanation.callers) - len(shown):
         legend.insert(0, f"The report's JSON has {more:,} more with a smaller change.")
     if rows and not any(row.share for row in rows):
         legend.append("The whole change is too uncertain to give shares of it.")

@@ -89,6 +89,18 @@ class EveryViewTest(parameterized.TestCase):
             self.assertIn(words, text)
         self.assertNotRegex(text, "rank6|Layout|To see which")
 
+    def test_a_caller_whose_code_changed_is_named_once(self, view):
+        functions = [change(name, code="same", changed_caller="parse") for name in ("a", "b")]
+        text = view(explained(regressed(), explanation(*functions)))
+        self.assertIn("2 of these run under parse, whose code changed.", text)
+
+    def test_a_caller_has_no_row_if_a_larger_change_has_none(self, view):
+        functions = [change(f"f{n}", 0.01) for n in range(6)]
+        callers = [change("large", 0.02), change("slight", 0.001)]
+        text = view(explained(regressed(), explanation(*functions, callers=callers)))
+        self.assertRegex(text, "large and its callees.*has 2 more")
+        self.assertNotIn("slight", text)
+
     def test_callees_are_given_where_they_add_something(self, view):
         def with_callees(size):
             whole = Change(difference=size, interval=(size, size))
