@@ -42,6 +42,14 @@ class Pull(Model):
     merged: AwareDatetime | None = None
 
 
+class Provenance(Model):
+    """A result's `provenance.json`: what its record needs besides the reports."""
+
+    schema_version: Literal["1.0"]
+    source: Source
+    pull: Pull | None = None
+
+
 class Step(Model):
     """One commit's effect on one metric, from the pairs of one report."""
 

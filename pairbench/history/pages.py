@@ -11,6 +11,7 @@ INDEX = "index.html"
 TRENDS = "trends.html"
 RESULTS = "results"
 RAW = "report.json"
+PROVENANCE = "provenance.json"
 
 
 def result_path(key: str) -> str:

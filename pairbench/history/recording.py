@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pairbench.analysis.steps import leading_verdict, steps_of
-from pairbench.formats.history import EntryRecord, Pull, Record, Source
+from pairbench.formats.history import EntryRecord, Provenance, Pull, Record, Source
 from pairbench.formats.outcome import Summarized
 from pairbench.formats.report import Bundle, Report
 from pairbench.history import pages
@@ -30,7 +30,9 @@ def result_of(bundle: Bundle, source: Source, pull: Pull | None = None) -> Resul
     if source.kind == "local":
         key = "local-" + _digest(repr(sorted(report.id for report in bundle.reports)))[:20]
     is_single = len(bundle.reports) == 1 and not bundle.missing and not bundle.contest
-    files = {
+    provenance = Provenance(schema_version="1.0", source=source, pull=pull)
+    files = {  # They are written in this order, and the reports make a folder a result.
+        pages.PROVENANCE: provenance.model_dump_json().encode() + b"\n",
         pages.RAW: (bundle.reports[0] if is_single else bundle).model_dump_json().encode() + b"\n",
         pages.INDEX: pages.result_page(bundle, source, pull).encode(),
     }

@@ -9,10 +9,11 @@ from unittest import mock
 from absl.testing import absltest, parameterized
 
 from pairbench.errors import PairbenchError
+from pairbench.formats.history import Pull
 from pairbench.history.retention import Bounds
 from pairbench.history.store import publish
 from pairbench.testing import processes
-from pairbench.testing.histories import ROOMY, measured, result, whole_site
+from pairbench.testing.histories import ROOMY, hour, measured, result, whole_site
 from pairbench.testing.repositories import files_below
 
 TWO = Bounds(2, ROOMY.bytes)
@@ -67,7 +68,7 @@ class StoreTest(parameterized.TestCase):
     def test_a_disk_that_fills_at_any_file_leaves_a_whole_site(self):
         publish(self.site, result(1), ROOMY)
         last, full = result(2), OSError(errno.ENOSPC, "No space left on device")
-        for room in range(5):
+        for room in range(6):
             site = shutil.copytree(self.site, self.site.with_name(str(room)))
             with (
                 mock.patch.object(os, "fsync", side_effect=[None] * room + [full]),
@@ -134,6 +135,56 @@ class StoreTest(parameterized.TestCase):
         with self.assertRaisesRegex(PairbenchError, cause):
             publish(self.site, result(1), ROOMY)
         self.assertEqual(list(contents(self.site).values()), [text.encode()])
+
+    @parameterized.parameters("missing", "older")
+    def test_a_history_that_lost_results_is_rebuilt_from_them(self, fault):
+        manifest, told = self.site / "history.json", []
+        pull = Pull(number=7, title="Faster", state="open", updated=hour(2))
+        publish(self.site, result(1), ROOMY)
+        older = manifest.read_bytes()
+        publish(self.site, result(2, pull=pull, kind="pull-request"), ROOMY)
+        publish(self.site, result(3, kind="local"), ROOMY)
+        intact = shutil.copytree(self.site, self.site.with_name("intact"))
+        manifest.write_bytes(older) if fault == "older" else manifest.unlink()
+        last = result(4)
+        for site in (intact, self.site):
+            self.assertEqual(publish(site, last, ROOMY, tell=told.append).status, "added")
+        self.assertEqual(contents(self.site), contents(intact))
+        self.assertLen(told, 1)
+        self.assertIn("run-2-1", told[0])
+
+    def test_a_result_with_no_provenance_is_listed_as_published_by_hand(self):
+        publish(self.site, result(1), ROOMY)
+        before = (self.site / "results/run-1-1/index.html").read_bytes()
+        for name in ("history.json", "results/run-1-1/provenance.json"):
+            (self.site / name).unlink()
+        records = publish(self.site, result(2), ROOMY).history.records
+        self.assertEqual([record.source.kind for record in records], ["local", "main"])
+        self.assertEqual(whole_site(self.site), ["run-1-1", "run-2-1"])
+        self.assertEqual((self.site / "results/run-1-1/index.html").read_bytes(), before)
+
+    def test_retention_still_holds_for_rebuilt_records(self):
+        results = [result(number) for number in (1, 2, 3)]
+        for one in results:
+            publish(self.site, one, ROOMY)
+        (self.site / "history.json").unlink()
+        self.assertEqual(publish(self.site, results[-1], TWO).status, "replayed")
+        self.assertCountEqual(os.listdir(self.site / "results"), ["run-2-1", "run-3-1"])
+
+    def test_an_unlisted_result_that_cannot_be_read_is_kept_and_named(self):
+        told, path = [], "results/run-1-1/report.json"
+        processes.write_files(self.site, {path: "<<<<<<< ours"})
+        publish(self.site, result(2), ROOMY, tell=told.append)
+        self.assertEqual((self.site / path).read_text(), "<<<<<<< ours")
+        self.assertRegex(*told, "run-1-1 is left as it is")
+
+    @parameterized.parameters(shutil.rmtree, lambda folder: (folder / "index.html").unlink())
+    def test_a_replay_restores_its_missing_files(self, damage):
+        publish(self.site, first := result(1), ROOMY)
+        before = contents(self.site)
+        damage(self.site / "results/run-1-1")
+        self.assertEqual(publish(self.site, first, ROOMY).status, "replayed")
+        self.assertEqual(contents(self.site), before)
 
     @parameterized.parameters(0, 2)
     def test_a_publisher_killed_at_any_step_leaves_a_whole_site(self, earlier):

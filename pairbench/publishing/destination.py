@@ -1,5 +1,6 @@
 """Where results are published: a local folder, or a folder of a remote's branch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,10 +34,17 @@ class Destination:
     branch: Branch | None = None
     export: Path | None = None
     """A new folder to which the whole branch is copied after the push."""
+    on_step: Callable[[str], None] = lambda _: None
+    """Is told what is done next."""
+    on_notice: Callable[[str], None] = lambda _: None
+    """Is told of the results that the site's history had lost."""
 
     def publish(self, result: Result, refresh: store.Refresh = lambda _: ()) -> Publication:
         """Adds the result to the site, and pushes the branch if there is one."""
-        change = partial(store.publish, result=result, bounds=self.bounds, refresh=refresh)
+        change = partial(
+            store.publish, result=result, bounds=self.bounds, refresh=refresh, tell=self.on_notice
+        )
+        self.on_step("updating the site" + (f" on {self.branch.name}" if self.branch else ""))
         if self.branch:
             status, history = self.branch.publish(self.site, change, self.export)
         else:

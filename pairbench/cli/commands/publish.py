@@ -4,10 +4,11 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from pairbench.cli.heartbeat import heartbeat
 from pairbench.cli.output import print_lines, say
 from pairbench.errors import UsageError
 from pairbench.formats.history import WEB_ADDRESS
@@ -26,17 +27,19 @@ _MESSAGES = {
 
 def main(args: argparse.Namespace) -> int:
     """Publishes a report file or a workflow run, and returns the exit status."""
-    if args.github:
-        _publish_workflow_run(args)
-        return 0
-    if args.repository and not re.fullmatch(WEB_ADDRESS, args.repository):
+    if not args.github and args.repository and not re.fullmatch(WEB_ADDRESS, args.repository):
         raise UsageError("--repository is a web address, such as https://github.com/OWNER/NAME.")
-    destination = _destination(args, args.remote)
-    _print_publication(destination, publish_report(args.report, args.repository, destination))
+    with heartbeat("checking the reports, and recomputing their verdicts") as on_step:
+        if args.github:
+            _publish_workflow_run(args, on_step)
+        else:
+            destination = _destination(args, on_step, args.remote)
+            publication = publish_report(args.report, args.repository, destination)
+            _print_publication(destination, publication)
     return 0
 
 
-def _publish_workflow_run(args: argparse.Namespace) -> None:
+def _publish_workflow_run(args: argparse.Namespace, on_step: Callable[[str], None]) -> None:
     """Publishes the run that triggered this job. A run with nothing to publish is no error."""
     # Imported here, so that --report does not load httpx.
     from pairbench.github.event import read_trigger, variable
@@ -44,7 +47,9 @@ def _publish_workflow_run(args: argparse.Namespace) -> None:
     from pairbench.publishing.workflow_run import publish_run
 
     trigger = read_trigger(args.environment)
-    destination = _destination(args, args.remote or trigger.git_url, trigger.git_credentials)
+    destination = _destination(
+        args, on_step, args.remote or trigger.git_url, trigger.git_credentials
+    )
     api_url = variable(args.environment, "GITHUB_API_URL")
     try:
         should_deploy = publish_run(
@@ -64,20 +69,23 @@ def _publish_workflow_run(args: argparse.Namespace) -> None:
 
 
 def _destination(
-    args: argparse.Namespace, remote: str | None, git_settings: Sequence[tuple[str, str]] = ()
+    args: argparse.Namespace,
+    on_step: Callable[[str], None],
+    remote: str | None,
+    git_settings: Sequence[tuple[str, str]] = (),
 ) -> Destination:
     """Checks the flags that say where to publish, and returns that place."""
     bounds = Bounds(args.keep, int(args.max_size))
     if remote is None:
         if args.branch or args.squash or args.export:
             raise UsageError("--branch, --squash and --export are for a --remote.")
-        return Destination(args.site, bounds)
+        return Destination(args.site, bounds, on_step=on_step, on_notice=say)
     if args.site.is_absolute() or {"..", ".git"} & set(args.site.parts):
         raise UsageError("With a remote, --site is a folder of its branch, such as benchmarks.")
     if args.export and os.path.lexists(args.export):
         raise UsageError(f"--export makes a new folder, and {args.export} exists.")
     branch = Branch(remote, args.branch or "gh-pages", args.squash, git_settings)
-    return Destination(args.site, bounds, branch, args.export)
+    return Destination(args.site, bounds, branch, args.export, on_step, say)
 
 
 def _print_publication(destination: Destination, publication: Publication) -> None:
