@@ -28,6 +28,11 @@ Call = tuple[Count | None, Count, Amount, Amount]
 seconds with callees. A root has no caller, and any other call comes after its caller."""
 
 
+def function_label(name: str, file: str | None) -> str:
+    """Returns what a function is called in a view: its name, with its file if it has one."""
+    return f"{name} ({file})" if file else name
+
+
 class MachineCode(Model):
     """One function's code in one side's binary."""
 
@@ -47,7 +52,7 @@ class Function(Model):
     @property
     def label(self) -> str:
         """Returns the name, with the file if there is one."""
-        return f"{self.name} ({self.file})" if self.file else self.name
+        return function_label(self.name, self.file)
 
 
 class Profile(Model):

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from pairbench.probe.invocation import Job
 from pairbench.profiles.perf import under_perf
-from pairbench.profiles.tools import Tools, UnavailableError
+from pairbench.profiles.tools import OUT_OF_TIME, Tools, UnavailableError
 
 
 class Counter(Protocol):
@@ -35,7 +35,7 @@ def find_counter(tools: Tools) -> Counter:
         try:
             return _tried(_Perf(perf), tools)
         except UnavailableError as error:
-            if error.code == "profile-out-of-time":
+            if error.code == OUT_OF_TIME:
                 raise
             forbidden = error.code == "tool-failed" and _is_perf_restricted()
             fault = "perf is not allowed to count" if forbidden else "perf has no hardware counter"

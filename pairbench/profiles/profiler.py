@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from pairbench.formats.profile import UNKNOWN_CALLERS
+from pairbench.formats.profile import UNKNOWN_CALLERS, function_label
 from pairbench.probe.invocation import Job
 
 HOOKS = Path(__file__).with_name("hooks")
@@ -29,7 +29,7 @@ class Frame(NamedTuple):
     @property
     def label(self) -> str:
         """The name, with the file if there is one."""
-        return f"{self.name} ({self.file})" if self.file else self.name
+        return function_label(self.name, self.file)
 
 
 Stack = tuple[Frame, ...]

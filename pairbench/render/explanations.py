@@ -16,6 +16,7 @@ from pairbench.formats.outcome import (
     Summarized,
     WorkloadResult,
 )
+from pairbench.formats.profile import function_label
 from pairbench.formats.report import Report
 from pairbench.render import numbers
 
@@ -152,7 +153,7 @@ def _callers_shown(explanation: Explanation) -> list[FunctionChange]:
 
 
 def _row(function: FunctionChange, suffix: str = "") -> Row:
-    name = function.name + (f" ({function.file})" if function.file else "")
+    name = function_label(function.name, function.file)
     context = []
     if function.called_from:
         context.append(f"called from {', from '.join(function.called_from[:2])}")
